@@ -1,0 +1,84 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser};
+use regscope_engine::{Direction, Options, Pass};
+
+const EXIT_CODES: &str = "Exit codes: 0 fine; 1 LLVM fails here; 2 bad input; 3 not modelled.";
+
+/// Replays LLVM's frame-index elimination and register scavenging on a MIR file.
+#[derive(Parser)]
+#[command(name = "regscope", version, after_help = EXIT_CODES)]
+pub(crate) enum Command {
+    /// Print the resulting MIR
+    Run(Input),
+    /// Print each decision and its reason
+    Explain {
+        #[command(flatten)]
+        input: Input,
+        /// Also print the steps that only cross an instruction or rewrite one in place
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print the trace as JSON
+    Trace(Input),
+}
+
+#[derive(Args)]
+#[command(after_help = EXIT_CODES)]
+pub(crate) struct Input {
+    /// A MIR file, or - for standard input
+    pub(crate) file: PathBuf,
+    /// Only this function
+    #[arg(long, value_name = "NAME")]
+    pub(crate) function: Option<String>,
+    /// Target triple [default: from the RUN line, else the IR]
+    #[arg(long)]
+    triple: Option<String>,
+    /// Processor
+    #[arg(long)]
+    cpu: Option<String>,
+    /// Target features, such as +m,+c
+    #[arg(long, allow_hyphen_values = true)]
+    features: Option<String>,
+    /// prologepilog, scavenger-test or postrapseudos [default: from the RUN line, else prologepilog]
+    #[arg(long)]
+    pass: Option<Pass>,
+    /// Direction of the elimination walk; also sets --scavenger
+    #[arg(long, value_name = "backward|forward", help_heading = "Switches")]
+    walk: Option<Direction>,
+    /// Direction of the search and of the virtual-register pass
+    #[arg(long, value_name = "backward|forward", help_heading = "Switches")]
+    scavenger: Option<Direction>,
+    /// The forward search drops registers that are on loan and still in use
+    #[arg(long, value_parser = on_off(), value_name = "on|off", hide_possible_values = true, help_heading = "Switches")]
+    exclude_scavenged: Option<bool>,
+    /// Reserving a register reserves every tuple that contains it
+    #[arg(long, value_parser = on_off(), value_name = "on|off", hide_possible_values = true, help_heading = "Switches")]
+    reserve_super_regs: Option<bool>,
+    /// Before gfx9, use the scalar unit when no SGPR pair can take a carry-out
+    #[arg(long, value_parser = on_off(), value_name = "on|off", hide_possible_values = true, help_heading = "Switches")]
+    carry_fallback: Option<bool>,
+}
+
+fn on_off() -> impl TypedValueParser<Value = bool> {
+    PossibleValuesParser::new(["on", "off"]).map(|word| word == "on")
+}
+
+impl Input {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.triple.clone_from(&self.triple);
+        options.cpu.clone_from(&self.cpu);
+        options.features.clone_from(&self.features);
+        options.pass = self.pass;
+        options.walk = self.walk;
+        options.scavenger = self.scavenger;
+        options.exclude_scavenged = self.exclude_scavenged;
+        options.reserve_super_regs = self.reserve_super_regs;
+        options.carry_fallback = self.carry_fallback;
+        options
+    }
+}

@@ -1,0 +1,164 @@
+//! The `regscope` command: a thin shell over the engine.
+
+mod arguments;
+
+use std::io::{self, BufWriter, Read, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use regscope_engine::trace::{FORMAT_VERSION, Trace};
+use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options, explain};
+use serde::Serialize;
+
+use crate::arguments::{Command, Input};
+
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let (Command::Run(input) | Command::Explain { input, .. } | Command::Trace(input)) = &command;
+    let name =
+        if input.file.as_os_str() == "-" { "<stdin>".into() } else { input.file.display().to_string() };
+    let mut report = Report { file: name, text: String::new(), code: None };
+    match execute(&command, input, &mut report) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            eprintln!("regscope: {}: {error}", report.file);
+            ExitCode::from(BAD_INPUT)
+        }
+        _ => ExitCode::from(report.code.unwrap_or(0)),
+    }
+}
+
+fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<()> {
+    report.text = read(input)?;
+    let module = match Module::read(report.text.as_str()) {
+        Ok(module) => module,
+        Err(error) => {
+            report.add(None, &error);
+            return Ok(());
+        }
+    };
+    let functions = select(&module, input.function.as_deref())?;
+    let (options, mut out) = (input.options(), BufWriter::new(io::stdout().lock()));
+    match command {
+        Command::Run(_) => run(&module, &functions, &options, &mut out, report)?,
+        Command::Explain { all, .. } => {
+            for trace in functions.iter().filter_map(|&function| report.trace(function, &options).ok()) {
+                writeln!(out, "{}", explain::transcript(&trace, *all))?;
+            }
+        }
+        Command::Trace(_) => {
+            let entry = |&function: &MachineFunction<'_>| match report.trace(function, &options) {
+                Ok(trace) => Entry::Ran(Box::new(trace)),
+                Err(error) => Entry::Refused { function: function.name().into(), error },
+            };
+            serde_json::to_writer(
+                &mut out,
+                &TraceFile { version: FORMAT_VERSION, functions: functions.iter().map(entry).collect() },
+            )?;
+            writeln!(out)?;
+        }
+    }
+    out.flush()
+}
+
+fn read(input: &Input) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if input.file.as_os_str() == "-" {
+        io::stdin().read_to_end(&mut bytes)?;
+    } else {
+        bytes = std::fs::read(&input.file)?;
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn select<'a>(module: &'a Module, name: Option<&str>) -> io::Result<Vec<MachineFunction<'a>>> {
+    let name = name.map(|name| name.trim_start_matches('@'));
+    let chosen: Vec<_> =
+        module.functions().filter(|function| name.is_none_or(|name| name == function.name())).collect();
+    if chosen.is_empty() {
+        let known: Vec<&str> = module.functions().map(MachineFunction::name).collect();
+        return Err(io::Error::other(format!(
+            "no function `{}`; the file has {}",
+            name.unwrap_or_default(),
+            known.join(", ")
+        )));
+    }
+    Ok(chosen)
+}
+
+fn run(
+    module: &Module,
+    functions: &[MachineFunction<'_>],
+    options: &Options,
+    out: &mut impl Write,
+    report: &mut Report,
+) -> io::Result<()> {
+    // The IR is printed with the first result, so that a run with none prints nothing.
+    let mut ir = Some(module.ir_document());
+    for &function in functions {
+        match function.run(options) {
+            Ok(mir) => write!(out, "{}{mir}", ir.take().unwrap_or_default())?,
+            // Only a trace can say why LLVM fails.
+            Err(error) if error.kind == ErrorKind::Fatal => drop(report.trace(function, options)),
+            Err(error) => report.add(Some(function.name()), &error),
+        }
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct TraceFile {
+    version: u32,
+    functions: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry {
+    Ran(Box<Trace>),
+    Refused { function: String, error: Error },
+}
+
+/// Prints errors as they come, and keeps the exit code.
+struct Report {
+    file: String,
+    text: String,
+    /// The lowest failing code: a real failure of LLVM matters more than a function that was skipped.
+    code: Option<u8>,
+}
+
+impl Report {
+    fn trace(&mut self, function: MachineFunction<'_>, options: &Options) -> Result<Trace, Error> {
+        let trace = function.trace(options).inspect_err(|error| self.add(Some(function.name()), error))?;
+        if let Err(error) = &trace.outcome {
+            let mut error = error.clone();
+            if error.kind == ErrorKind::Fatal {
+                eprintln!("LLVM ERROR: {}", error.message);
+                error.message = explain::failure(&trace);
+            }
+            self.add(Some(function.name()), &error);
+        }
+        Ok(trace)
+    }
+
+    fn add(&mut self, function: Option<&str>, error: &Error) {
+        let code = match error.kind {
+            ErrorKind::Fatal => 1,
+            ErrorKind::BadInput => BAD_INPUT,
+            ErrorKind::Unsupported => 3,
+        };
+        self.code = Some(self.code.map_or(code, |known| known.min(code)));
+        let place = error.location.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
+        let function =
+            function.filter(|name| !name.is_empty()).map(|name| format!("in @{name}: ")).unwrap_or_default();
+        eprintln!("{}{place}: error: {function}{}", self.file, error.message);
+        if let Some(at) = error.location
+            && let Some(line) = self.text.lines().nth(at.line as usize - 1)
+        {
+            let skipped = (at.column as usize).saturating_sub(60);
+            let excerpt: String = line.chars().skip(skipped).take(120).collect();
+            eprintln!("  {excerpt}\n  {:>1$}", "^", at.column as usize - skipped);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A function under edit. Code changes only through here, so that the trace misses none of it.
+
+use std::ops::Deref;
+
+use smol_str::SmolStr;
+
+use crate::ids::{InstId, ObjectId};
+use crate::mir::{Function, Inst, Point, Stage};
+use crate::regs::Reg;
+use crate::trace::{Access, Event, Reach, Recorder, Role};
+
+/// A place to insert at, with what the instructions inserted there have in common.
+#[derive(Clone)]
+pub(crate) struct Spot {
+    pub(crate) at: Point,
+    pub(crate) role: Role,
+    pub(crate) stage: Stage,
+    pub(crate) debug_location: SmolStr,
+}
+
+impl Spot {
+    pub(crate) fn new(at: Point, role: Role) -> Self {
+        Self { at, role, stage: Stage::Body, debug_location: SmolStr::default() }
+    }
+
+    /// Just above an instruction, with its debug location.
+    pub(crate) fn above(func: &Function, id: InstId, role: Role) -> Self {
+        Self::new(Point::Before(id), role).located(func.code[id].debug_location.clone())
+    }
+
+    /// For the code that takes an instruction's place.
+    pub(crate) fn replacing(func: &Function, id: InstId) -> Self {
+        let role = func.code[id].role;
+        Self::above(func, id, if role == Role::Original { Role::Expansion } else { role })
+    }
+
+    pub(crate) fn located(&self, debug_location: SmolStr) -> Self {
+        Self { debug_location, ..self.clone() }
+    }
+
+    pub(crate) fn staged(&self, stage: Stage) -> Self {
+        Self { stage, ..self.clone() }
+    }
+
+    pub(crate) fn moved(&self, at: Point) -> Self {
+        Self { at, ..self.clone() }
+    }
+
+    pub(crate) fn in_role(&self, role: Role) -> Self {
+        Self { role, ..self.clone() }
+    }
+}
+
+/// Where a stack object is, seen from a base register.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) object: ObjectId,
+    /// None: the offset is the whole address.
+    pub(crate) base: Option<Reg>,
+    pub(crate) offset: i64,
+}
+
+pub(crate) struct Editor {
+    pub(crate) func: Function,
+    pub(crate) recorder: Option<Recorder>,
+}
+
+impl Deref for Editor {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.func
+    }
+}
+
+impl Editor {
+    /// Runs `record` only if the run is traced.
+    pub(crate) fn record<T>(&mut self, record: impl FnOnce(&mut Recorder, &Function) -> T) -> Option<T> {
+        self.recorder.as_mut().map(|recorder| record(recorder, &self.func))
+    }
+
+    pub(crate) fn step(&mut self, event: Event, line: Option<InstId>) {
+        self.record(|recorder, func| recorder.step(func, event, line));
+    }
+
+    /// Notes the address that `line` needs, and the offsets that it could encode.
+    pub(crate) fn note_access(
+        &mut self,
+        line: InstId,
+        place: Place,
+        displacement: i64,
+        reach: Option<Reach>,
+    ) {
+        self.record(|recorder, func| {
+            let base = place.base.map(|base| recorder.reg(base));
+            recorder.access(
+                func,
+                Access { line, object: place.object, base, object_offset: place.offset, displacement, reach },
+            );
+        });
+    }
+
+    pub(crate) fn emit(&mut self, spot: &Spot, inst: Inst) -> InstId {
+        let traits = self.isa.traits_of(&inst.opcode);
+        let inst = Inst {
+            traits,
+            role: spot.role,
+            stage: spot.stage,
+            debug_location: spot.debug_location.clone(),
+            ..inst
+        };
+        let id = self.func.code.insert(spot.at, inst);
+        self.record(|recorder, func| recorder.added(func, id));
+        id
+    }
+
+    pub(crate) fn update(&mut self, id: InstId, change: impl FnOnce(&mut Inst)) {
+        change(&mut self.func.code[id]);
+        self.record(|recorder, func| recorder.changed(func, id));
+    }
+
+    pub(crate) fn remove(&mut self, id: InstId) {
+        self.func.code.remove(id);
+        self.record(|recorder, _| recorder.removed(id));
+    }
+}

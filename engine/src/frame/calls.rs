@@ -1,0 +1,48 @@
+//! Call sequences: the markers around a call that say how much stack its arguments take.
+
+use crate::edit::Editor;
+use crate::error::Result;
+use crate::ids::InstId;
+use crate::mir::{Function, Inst, Traits, align_to};
+use crate::target::Lowering;
+use crate::trace::Event;
+
+/// Finds the largest call frame. Where no address will depend on a moved SP, lowers the markers too.
+pub(super) fn measure(ed: &mut Editor, target: &dyn Lowering) -> Result<()> {
+    let markers: Vec<InstId> = ed.code.all_insts().filter(|&id| ed.code[id].is_call_frame()).collect();
+    let mut largest = 0;
+    for &id in &markers {
+        largest = largest.max(ed.code[id].offset_at(0)?);
+    }
+    ed.func.frame.max_call_frame = Some(largest);
+
+    let lowered = target.lowers_call_frames_early(ed);
+    if lowered {
+        markers.iter().try_for_each(|&id| lower(ed, target, id))?;
+        forget_open_sequences(&mut ed.func);
+    }
+    if !markers.is_empty() {
+        ed.step(Event::CallFrames { largest, in_frame: target.reserves_call_frame(ed), lowered }, None);
+    }
+    Ok(())
+}
+
+pub(super) fn lower(ed: &mut Editor, target: &dyn Lowering, marker: InstId) -> Result<()> {
+    let shift = sp_shift(&ed.code[marker], target)?;
+    if shift != 0 && !target.reserves_call_frame(ed) {
+        target.move_sp_for_call(ed, marker, shift)?;
+    }
+    ed.remove(marker);
+    Ok(())
+}
+
+/// How far a marker takes SP in the direction that the stack grows.
+pub(super) fn sp_shift(marker: &Inst, target: &dyn Lowering) -> Result<i64> {
+    let size = align_to(marker.offset_at(0)?, target.stack().align);
+    Ok(if marker.is(Traits::CALL_FRAME_SETUP) { size } else { -size })
+}
+
+/// With the markers gone, a block that claimed to start inside a sequence would not verify.
+pub(super) fn forget_open_sequences(func: &mut Function) {
+    func.code.blocks().for_each(|block| func.code[block].call_frame_size = 0);
+}

@@ -1,0 +1,107 @@
+//! Gives every stack object its offset.
+//!
+//! From the stack pointer on entry, in the direction of growth, come the fixed objects, the callee
+//! saves, the stack protector, the other objects and the outgoing arguments. The emergency slots go
+//! at whichever end is nearer to the register that will address them, since a slot that is out of
+//! reach is of no use.
+
+use crate::ids::ObjectId;
+use crate::mir::{Frame, Function, align_to};
+use crate::target::{Lowering, StackRules};
+
+/// A guess at the frame's size for decisions that layout itself depends on.
+pub(crate) fn estimate_size(func: &Function, target: &dyn Lowering) -> i64 {
+    let on_stack = || func.frame.objects().filter(|object| object.is_on_stack());
+    let fixed_end = on_stack().filter(|object| object.fixed).map(|object| -object.offset).fold(0, i64::max);
+    let size = on_stack()
+        .filter(|object| !object.fixed)
+        .fold(fixed_end, |size, object| align_to(size + object.size, object.align));
+    let max_align = on_stack()
+        .filter(|object| !object.fixed)
+        .map(|object| object.align)
+        .fold(func.frame.max_align, i64::max);
+    align_to(size + outgoing_arguments(func, target), frame_align(func, target).max(max_align))
+}
+
+fn outgoing_arguments(func: &Function, target: &dyn Lowering) -> i64 {
+    let in_frame = func.frame.adjusts_stack && target.reserves_call_frame(func);
+    func.frame.max_call_frame.filter(|_| in_frame).unwrap_or(0)
+}
+
+/// A leaf with a fixed frame need not keep the alignment that calls rely on.
+fn frame_align(func: &Function, target: &dyn Lowering) -> i64 {
+    let frame = &func.frame;
+    let realigned = target.realigns(func) && frame.objects().any(|object| !object.fixed);
+    let stack = target.stack();
+    if frame.adjusts_stack || frame.has_variable_sized || realigned { stack.align } else { stack.leaf_align }
+}
+
+/// How much of the frame is taken so far.
+struct Extent {
+    rules: StackRules,
+    used: i64,
+    max_align: i64,
+}
+
+impl Extent {
+    fn place(&mut self, frame: &mut Frame, ids: impl IntoIterator<Item = ObjectId>) {
+        for id in ids {
+            let object = &mut frame[id];
+            self.max_align = self.max_align.max(object.align);
+            if self.rules.grows_down {
+                self.used = align_to(self.used + object.size, object.align);
+                object.offset = -self.used;
+            } else {
+                object.offset = align_to(self.used, object.align);
+                self.used = object.offset + object.size;
+            }
+        }
+    }
+}
+
+pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
+    let rules = target.stack();
+    let slots_first = target.keeps_slots_near_entry(func);
+    let (outgoing, align) = (outgoing_arguments(func, target), frame_align(func, target));
+    let frame = &func.frame;
+    let slots = frame.emergency_slots.clone();
+    let mut saves: Vec<ObjectId> = frame
+        .saves
+        .iter()
+        .map(|save| save.slot)
+        .filter(|&id| !frame[id].fixed && frame[id].is_on_stack())
+        .collect();
+    saves.sort_unstable();
+    if !rules.grows_down {
+        saves.reverse();
+    }
+    let is_ordinary =
+        |id: &ObjectId| !saves.contains(id) && !slots.contains(id) && Some(*id) != frame.protector;
+    let mut ordinary: Vec<ObjectId> =
+        frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack()).filter(is_ordinary).collect();
+    target.order_objects(func, &mut ordinary);
+
+    let frame = &mut func.frame;
+    let fixed = frame.objects().filter(|object| object.fixed && object.stack_id.is_none());
+    let fixed_end =
+        fixed.map(|object| if rules.grows_down { -object.offset } else { object.offset + object.size });
+    let mut extent =
+        Extent { rules, used: fixed_end.fold(rules.local_area, i64::max), max_align: frame.max_align };
+    let (early_slots, late_slots) = if slots_first { (slots, Vec::new()) } else { (Vec::new(), slots) };
+    let order = saves
+        .into_iter()
+        .chain(early_slots)
+        .chain(frame.protector)
+        .chain(ordinary)
+        .chain(late_slots.iter().copied());
+    extent.place(frame, order);
+
+    let unpadded = extent.used + outgoing;
+    let padded = align_to(unpadded, align.max(extent.max_align));
+    frame.size = padded - rules.local_area;
+    if rules.grows_down {
+        // The padding goes above the slots, so that they stay next to SP.
+        let padding = padded - unpadded;
+        late_slots.into_iter().for_each(|slot| frame[slot].offset -= padding);
+    }
+}

@@ -1,0 +1,103 @@
+//! The passes, phase by phase. Each phase leaves the target's part to a [`Lowering`].
+
+mod calls;
+mod copies;
+mod debug;
+pub(crate) mod layout;
+pub(crate) mod saves;
+mod walk;
+
+use crate::edit::Editor;
+use crate::error::{Error, Result};
+use crate::ids::BlockId;
+use crate::mir::Function;
+use crate::mir::ir::Ir;
+use crate::mir::yaml::Node;
+use crate::scavenger::virtuals;
+use crate::target::Lowering;
+use crate::trace::{Event, Role};
+use crate::{Pass, Switches};
+
+pub(crate) fn run(
+    pass: Pass,
+    ed: &mut Editor,
+    target: &mut dyn Lowering,
+    ir: Ir<'_>,
+    switches: Switches,
+) -> Result<()> {
+    match pass {
+        Pass::PrologEpilog => finalise(ed, target, ir, switches)?,
+        Pass::PostRaPseudos => return copies::lower_all(ed, target, switches),
+        Pass::ScavengerTest => {
+            target.choose_saves(ed, saves::modified(ed, ir))?;
+            reserve_slots(ed, target)?;
+        }
+    }
+    virtuals::assign_all(ed, target, switches)?;
+    if !ed.header.get("noVRegs").is_absent() {
+        ed.func.header.set("noVRegs", Node::plain(true));
+    }
+    Ok(())
+}
+
+fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Switches) -> Result<()> {
+    require_allocated(ed)?;
+    calls::measure(ed, target)?;
+
+    let (entry, exits) = (ed.frame.save_point.unwrap_or(ed.code.entry()), exits(ed));
+    let parameters = debug::entry_parameters(ed, ir, entry);
+    parameters.iter().for_each(|&id| ed.func.code.remove(id));
+    let built = build_frame(ed, target, ir, entry, &exits);
+    // A parameter's location holds from the very first instruction, so it stays above the prologue.
+    let top = ed.code.start(entry);
+    parameters.iter().for_each(|&id| ed.func.code.revive(id, top));
+    built?;
+    ed.record(|recorder, func| {
+        let inserted =
+            func.code.all_insts().filter(|&id| matches!(func.code[id].role, Role::Prologue | Role::Epilogue));
+        recorder.step(func, Event::Prologue { inserted: inserted.count() }, None);
+    });
+
+    target.before_walk(ed)?;
+    walk::eliminate_all(ed, target, ir, switches)
+}
+
+fn build_frame(
+    ed: &mut Editor,
+    target: &mut dyn Lowering,
+    ir: Ir<'_>,
+    entry: BlockId,
+    exits: &[BlockId],
+) -> Result<()> {
+    saves::choose(ed, target, ir)?;
+    saves::insert(ed, target, entry, exits)?;
+    reserve_slots(ed, target)?;
+    layout::assign_offsets(&mut ed.func, target);
+    target.after_layout(ed)?;
+    ed.step(Event::Layout, None);
+    target.prologue(ed, entry)?;
+    exits.iter().try_for_each(|&block| target.epilogue(ed, block))
+}
+
+fn reserve_slots(ed: &mut Editor, target: &mut dyn Lowering) -> Result<()> {
+    let plan = target.reserve_slots(ed)?;
+    ed.step(Event::Slots { plan }, None);
+    Ok(())
+}
+
+/// The blocks that get an epilogue.
+fn exits(func: &Function) -> Vec<BlockId> {
+    let code = &func.code;
+    match func.frame.restore_point {
+        Some(block) if code[block].successors.is_empty() && !code.returns(block) => Vec::new(),
+        Some(block) => vec![block],
+        None => code.blocks().filter(|&block| code.returns(block)).collect(),
+    }
+}
+
+fn require_allocated(func: &Function) -> Result<()> {
+    let user =
+        func.code.all_insts().map(|id| &func.code[id]).find(|inst| inst.virtual_regs().next().is_some());
+    let message = "a virtual register: prologepilog takes MIR from after register allocation, as `llc -stop-before=prologepilog` prints it";
+    user.map_or(Ok(()), |inst| Err(Error::bad_input(message).at(inst.location)))
+}

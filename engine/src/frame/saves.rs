@@ -1,0 +1,133 @@
+//! Callee-saved registers: which need saving, and the code that saves and restores them.
+
+use crate::edit::Editor;
+use crate::error::Result;
+use crate::ids::{BlockId, InstId};
+use crate::mir::ir::{self, Ir};
+use crate::mir::{Function, Operand, Traits};
+use crate::regs::{MaskId, Reg, UnitSet};
+use crate::target::Lowering;
+use crate::trace::Event;
+
+/// What the function does to each register, anywhere.
+#[derive(Default)]
+pub(crate) struct Usage {
+    written: UnitSet,
+    named: UnitSet,
+    masks: Vec<MaskId>,
+}
+
+impl Usage {
+    pub(crate) fn of(func: &Function) -> Self {
+        Self::ignoring_writes(func, |_| false)
+    }
+
+    fn ignoring_writes(func: &Function, ignored: impl Fn(InstId) -> bool) -> Self {
+        let mut usage = Self::default();
+        for id in func.code.all_insts().filter(|&id| !func.code[id].is(Traits::DEBUG)) {
+            let counts = !ignored(id);
+            for inst in func.code[id].members() {
+                for (reg, operand) in inst.physical_regs() {
+                    usage.named.insert(func.regs().units(reg));
+                    if counts && operand.is_def() {
+                        usage.written.insert(func.regs().units(reg));
+                    }
+                }
+                for mask in inst.masks() {
+                    if !usage.masks.contains(&mask) {
+                        usage.masks.push(mask);
+                    }
+                }
+            }
+        }
+        usage
+    }
+
+    fn clobbers(&self, func: &Function, reg: Reg) -> bool {
+        self.masks.iter().any(|&mask| func.regs().clobbers(mask, reg))
+    }
+
+    pub(crate) fn modifies(&self, func: &Function, reg: Reg) -> bool {
+        self.written.overlaps(func.regs().units(reg)) || self.clobbers(func, reg)
+    }
+
+    /// Whether some operand overlaps it.
+    pub(crate) fn names(&self, func: &Function, reg: Reg) -> bool {
+        self.named.overlaps(func.regs().units(reg))
+    }
+
+    pub(crate) fn uses(&self, func: &Function, reg: Reg) -> bool {
+        self.names(func, reg) || self.clobbers(func, reg)
+    }
+}
+
+/// The callee-saved registers that the function changes.
+pub(super) fn modified(func: &Function, ir: Ir<'_>) -> Vec<Reg> {
+    let keeps_unwind_table = ir.signature(&func.name).is_some_and(|signature| signature.has("uwtable"));
+    let usage = Usage::ignoring_writes(func, |id| !keeps_unwind_table && never_comes_back(func, ir, id));
+    let saves_all = func.header.get("callsUnwindInit").text() == "true";
+    func.callee_saved.iter().copied().filter(|&reg| saves_all || usage.modifies(func, reg)).collect()
+}
+
+/// Nobody will miss what a call overwrites if it neither returns nor unwinds.
+fn never_comes_back(func: &Function, ir: Ir<'_>, id: InstId) -> bool {
+    let inst = &func.code[id];
+    if !inst.is(Traits::CALL) || !func.code[func.code.block_of(id)].successors.is_empty() {
+        return false;
+    }
+    let callee = inst.operands.iter().find_map(|operand| match operand {
+        Operand::Other(text) => ir.signature(&ir::unescape(text.split_once('@')?.1)),
+        _ => None,
+    });
+    callee.is_some_and(|callee| callee.has("noreturn") && callee.has("nounwind"))
+}
+
+pub(super) fn choose(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>) -> Result<()> {
+    let chosen = target.choose_saves(ed, modified(ed, ir))?;
+    let in_order: Vec<Reg> = ed.callee_saved.iter().copied().filter(|reg| chosen.contains(reg)).collect();
+    ed.func.frame.saves = target.place_saves(&mut ed.func, &in_order);
+    ed.func.frame.saves_known = true;
+    Ok(())
+}
+
+pub(super) fn insert(
+    ed: &mut Editor,
+    target: &mut dyn Lowering,
+    entry: BlockId,
+    exits: &[BlockId],
+) -> Result<()> {
+    if !ed.frame.saves.is_empty() {
+        target.save_registers(ed, entry)?;
+        mark_live_outside_frame(&mut ed.func, entry);
+        exits.iter().try_for_each(|&block| target.restore_registers(ed, block))?;
+    }
+    ed.record(|recorder, func| {
+        let saved = func.frame.saves.iter().map(|save| recorder.reg(save.reg)).collect();
+        recorder.step(func, Event::CalleeSaves { saved }, None);
+    });
+    Ok(())
+}
+
+/// Up to the save point and after the restore point, the saved registers hold the caller's values.
+fn mark_live_outside_frame(func: &mut Function, save: BlockId) {
+    let (entry, restore) = (func.code.entry(), func.frame.restore_point);
+    let mut outside = vec![false; func.code.blocks().count()];
+    outside[entry.index()] = true;
+    outside[save.index()] = true;
+    let mut pending: Vec<BlockId> = restore.into_iter().chain([entry]).collect();
+    while let Some(block) = pending.pop() {
+        if block != save || Some(save) == restore {
+            let successors = func.code[block].successors.iter();
+            pending.extend(successors.filter(|next| !std::mem::replace(&mut outside[next.index()], true)));
+        }
+    }
+    let saved: Vec<Reg> =
+        func.frame.saves.iter().map(|save| save.reg).filter(|&reg| !func.is_reserved(reg)).collect();
+    for block in func.code.blocks().filter(|block| outside[block.index()]) {
+        for &reg in &saved {
+            if !func.code[block].has_live_in(reg) {
+                func.code[block].add_live_in(reg);
+            }
+        }
+    }
+}

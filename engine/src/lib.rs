@@ -1,0 +1,42 @@
+//! A model of LLVM's frame-index elimination and register scavenging that explains itself.
+//!
+//! ```
+//! use regscope_engine::{Module, Options};
+//!
+//! let module = Module::read(
+//!     "# RUN: llc -mtriple=riscv32
+//! name: far
+//! stack:
+//!   - { id: 0, size: 4, alignment: 4 }
+//!   - { id: 1, size: 8000, alignment: 4 }
+//! body: |
+//!   bb.0:
+//!     SW $x10, %stack.0, 0
+//!     PseudoRET
+//! ",
+//! )?;
+//! for function in module.functions() {
+//!     assert!(function.run(&Options::default())?.contains("SW $x10, killed $x10, -180"));
+//! }
+//! # Ok::<(), regscope_engine::Error>(())
+//! ```
+#![warn(missing_docs)]
+
+mod edit;
+mod error;
+pub mod explain;
+mod frame;
+mod ids;
+mod liveness;
+mod mir;
+mod module;
+mod options;
+mod regs;
+mod scavenger;
+mod target;
+pub mod trace;
+
+pub use error::{Error, ErrorKind, Location};
+pub use module::{MachineFunction, Module};
+pub use options::{Direction, Options, Pass, Switches};
+pub use target::Preset;

@@ -1,0 +1,254 @@
+//! Basic blocks as linked lists of instructions.
+//!
+//! A removed instruction stays in its list, hidden. So no position ever dangles, and the lists give
+//! one order to every instruction that existed at any time, which is the order that views draw.
+
+use std::iter::successors;
+use std::ops::{Index, IndexMut};
+
+use smol_str::SmolStr;
+
+use super::{Inst, Traits};
+use crate::ids::{BlockId, InstId};
+use crate::regs::Reg;
+
+/// A gap between instructions. What is inserted at a point goes above it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Point {
+    Before(InstId),
+    End(BlockId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LiveIn {
+    pub(crate) reg: Reg,
+    pub(crate) lanes: Option<u64>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Block {
+    /// Such as `bb.3.loop`.
+    pub(crate) label: SmolStr,
+    /// Those in the header's parentheses, but for `call-frame-size`.
+    pub(crate) attributes: Vec<SmolStr>,
+    /// The size of the call sequence that is open on entry.
+    pub(crate) call_frame_size: i64,
+    pub(crate) successors: Vec<BlockId>,
+    /// The `successors:` list with its probabilities, if the input has one.
+    pub(crate) successors_text: Option<SmolStr>,
+    pub(crate) live_ins: Vec<LiveIn>,
+    first: Option<InstId>,
+    last: Option<InstId>,
+}
+
+impl Block {
+    pub(crate) fn labelled(label: &str) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    pub(crate) fn has_live_in(&self, reg: Reg) -> bool {
+        self.live_ins.iter().any(|live_in| live_in.reg == reg)
+    }
+
+    pub(crate) fn add_live_in(&mut self, reg: Reg) {
+        match self.live_ins.iter_mut().find(|live_in| live_in.reg == reg) {
+            Some(known) => known.lanes = None,
+            None => self.live_ins.push(LiveIn { reg, lanes: None }),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Node {
+    inst: Inst,
+    block: BlockId,
+    above: Option<InstId>,
+    below: Option<InstId>,
+    removed: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Code {
+    blocks: Vec<Block>,
+    nodes: Vec<Node>,
+}
+
+/// Changing.
+impl Code {
+    pub(crate) fn add_block(&mut self, block: Block) -> BlockId {
+        self.blocks.push(block);
+        BlockId::new(self.blocks.len() - 1)
+    }
+
+    pub(crate) fn insert(&mut self, at: Point, inst: Inst) -> InstId {
+        let id = InstId::new(self.nodes.len());
+        let block = self.block_at(at);
+        self.nodes.push(Node { inst, block, above: None, below: None, removed: false });
+        self.link(id, at);
+        id
+    }
+
+    pub(crate) fn remove(&mut self, id: InstId) {
+        self.nodes[id.index()].removed = true;
+    }
+
+    /// Brings a removed instruction back at another point of its block.
+    pub(crate) fn revive(&mut self, id: InstId, at: Point) {
+        let Node { block, above, below, .. } = self.nodes[id.index()];
+        self.join(block, above, below);
+        self.link(id, at);
+        self.nodes[id.index()].removed = false;
+    }
+
+    fn link(&mut self, id: InstId, at: Point) {
+        let (block, above) = (self.block_at(at), self.node_above(at));
+        let below = match at {
+            Point::Before(below) => Some(below),
+            Point::End(_) => None,
+        };
+        self.join(block, above, Some(id));
+        self.join(block, Some(id), below);
+    }
+
+    fn join(&mut self, block: BlockId, above: Option<InstId>, below: Option<InstId>) {
+        match above {
+            Some(above) => self.nodes[above.index()].below = below,
+            None => self[block].first = below,
+        }
+        match below {
+            Some(below) => self.nodes[below.index()].above = above,
+            None => self[block].last = above,
+        }
+    }
+}
+
+/// Navigating.
+impl Code {
+    pub(crate) fn entry(&self) -> BlockId {
+        BlockId::new(0)
+    }
+
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.blocks.len()).map(BlockId::new)
+    }
+
+    pub(crate) fn is_removed(&self, id: InstId) -> bool {
+        self.nodes[id.index()].removed
+    }
+
+    pub(crate) fn block_of(&self, id: InstId) -> BlockId {
+        self.nodes[id.index()].block
+    }
+
+    pub(crate) fn block_at(&self, at: Point) -> BlockId {
+        match at {
+            Point::Before(id) => self.block_of(id),
+            Point::End(block) => block,
+        }
+    }
+
+    fn node_above(&self, at: Point) -> Option<InstId> {
+        match at {
+            Point::Before(id) => self.nodes[id.index()].above,
+            Point::End(block) => self[block].last,
+        }
+    }
+
+    fn nodes_from(&self, first: Option<InstId>) -> impl Iterator<Item = InstId> {
+        successors(first, |id| self.nodes[id.index()].below)
+    }
+
+    /// The instructions above a point, nearest first.
+    pub(crate) fn above(&self, at: Point) -> impl Iterator<Item = InstId> {
+        successors(self.node_above(at), |id| self.nodes[id.index()].above).filter(|&id| !self.is_removed(id))
+    }
+
+    /// The instructions below a point, nearest first.
+    pub(crate) fn below(&self, at: Point) -> impl Iterator<Item = InstId> {
+        let first = match at {
+            Point::Before(id) => Some(id),
+            Point::End(_) => None,
+        };
+        self.nodes_from(first).filter(|&id| !self.is_removed(id))
+    }
+
+    pub(crate) fn insts(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.history(block).filter(|&id| !self.is_removed(id))
+    }
+
+    /// Every instruction that the block has ever had.
+    pub(crate) fn history(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.nodes_from(self[block].first)
+    }
+
+    pub(crate) fn all_insts(&self) -> impl Iterator<Item = InstId> {
+        self.blocks().flat_map(|block| self.insts(block))
+    }
+
+    pub(crate) fn start(&self, block: BlockId) -> Point {
+        self.insts(block).next().map_or(Point::End(block), Point::Before)
+    }
+
+    pub(crate) fn after(&self, id: InstId) -> Point {
+        let next = self.nodes_from(self.nodes[id.index()].below).find(|&id| !self.is_removed(id));
+        next.map_or(Point::End(self.block_of(id)), Point::Before)
+    }
+
+    pub(crate) fn last(&self, block: BlockId) -> Option<InstId> {
+        self.above(Point::End(block)).next()
+    }
+
+    pub(crate) fn last_non_debug(&self, block: BlockId) -> Option<InstId> {
+        self.above(Point::End(block)).find(|&id| !self[id].is(Traits::DEBUG))
+    }
+
+    pub(crate) fn before_terminators(&self, block: BlockId) -> Point {
+        let tail =
+            self.above(Point::End(block)).take_while(|&id| self[id].is(Traits::TERMINATOR | Traits::DEBUG));
+        let first = tail.filter(|&id| self[id].is(Traits::TERMINATOR)).last();
+        first.map_or(Point::End(block), Point::Before)
+    }
+
+    pub(crate) fn returns(&self, block: BlockId) -> bool {
+        self.last(block).is_some_and(|id| self[id].is(Traits::RETURN))
+    }
+
+    /// The debug location of the first real instruction at or below a point.
+    pub(crate) fn debug_location_at(&self, at: Point) -> SmolStr {
+        let real = self.below(at).find(|&id| !self[id].is(Traits::DEBUG));
+        real.map(|id| self[id].debug_location.clone()).unwrap_or_default()
+    }
+
+    /// The debug location of the block's last real instruction, which epilogues take.
+    pub(crate) fn final_debug_location(&self, block: BlockId) -> SmolStr {
+        self.last_non_debug(block).map(|id| self[id].debug_location.clone()).unwrap_or_default()
+    }
+}
+
+impl Index<InstId> for Code {
+    type Output = Inst;
+
+    fn index(&self, id: InstId) -> &Inst {
+        &self.nodes[id.index()].inst
+    }
+}
+
+impl IndexMut<InstId> for Code {
+    fn index_mut(&mut self, id: InstId) -> &mut Inst {
+        &mut self.nodes[id.index()].inst
+    }
+}
+
+impl Index<BlockId> for Code {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.index()]
+    }
+}
+
+impl IndexMut<BlockId> for Code {
+    fn index_mut(&mut self, id: BlockId) -> &mut Block {
+        &mut self.blocks[id.index()]
+    }
+}

@@ -1,0 +1,83 @@
+//! A machine function.
+
+use smol_str::SmolStr;
+
+use super::yaml::Node;
+use super::{Code, Frame, Register, Traits, VirtualId};
+use crate::regs::{ClassId, Reg, RegFile, Reserved};
+
+/// What the reader must know of a target.
+#[derive(Clone, Copy)]
+pub(crate) struct InstSet {
+    pub(crate) regs: &'static RegFile,
+    /// Of the target's own opcodes. An unknown one has none.
+    pub(crate) traits: fn(&str) -> Traits,
+}
+
+impl InstSet {
+    pub(crate) fn traits_of(&self, opcode: &str) -> Traits {
+        if opcode.starts_with("DBG_") { Traits::DEBUG } else { (self.traits)(opcode) }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Virtual {
+    /// Without its `%`.
+    pub(crate) name: SmolStr,
+    pub(crate) class: Option<ClassId>,
+    /// What it holds, as a noun phrase. Empty if it came with the input.
+    pub(crate) purpose: &'static str,
+}
+
+#[derive(Clone)]
+pub(crate) struct Function {
+    pub(crate) name: SmolStr,
+    pub(crate) isa: InstSet,
+    pub(crate) code: Code,
+    pub(crate) frame: Frame,
+    pub(crate) virtuals: Vec<Virtual>,
+    pub(crate) reserved: Reserved,
+    /// The registers that the calling convention has it preserve.
+    pub(crate) callee_saved: Vec<Reg>,
+    /// The document's keys, with the target's `machineFunctionInfo` among them.
+    pub(crate) header: Node,
+}
+
+impl Function {
+    pub(crate) fn regs(&self) -> &'static RegFile {
+        self.isa.regs
+    }
+
+    pub(crate) fn is_reserved(&self, reg: Reg) -> bool {
+        self.reserved.contains(self.regs(), reg)
+    }
+
+    pub(crate) fn reserve(&mut self, regs: impl IntoIterator<Item = Reg>, why: &'static str) {
+        self.reserved.reserve(self.isa.regs, regs, why);
+    }
+
+    pub(crate) fn target_info(&self) -> &Node {
+        self.header.get("machineFunctionInfo")
+    }
+
+    pub(crate) fn set_target_info(&mut self, key: &str, value: Node) {
+        self.header.entry("machineFunctionInfo").set(key, value);
+    }
+
+    pub(crate) fn create_virtual(&mut self, class: ClassId, purpose: &'static str) -> Register {
+        // The input's own numbers need not be dense, so a name can be taken.
+        let taken = |name: &SmolStr| {
+            self.virtuals.iter().take_while(|v| v.purpose.is_empty()).any(|v| v.name == *name)
+        };
+        let mut name = smol_str::format_smolstr!("{}", self.virtuals.len());
+        while taken(&name) {
+            name = smol_str::format_smolstr!("t{name}");
+        }
+        self.virtuals.push(Virtual { name, class: Some(class), purpose });
+        Register::Virtual(VirtualId(self.virtuals.len() as u32 - 1))
+    }
+
+    pub(crate) fn virtual_reg(&self, id: VirtualId) -> &Virtual {
+        &self.virtuals[id.0 as usize]
+    }
+}

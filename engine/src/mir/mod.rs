@@ -1,0 +1,23 @@
+//! Machine IR: its data structures, its reader and its printer.
+//!
+//! Only what the pass reads or changes is parsed. Everything else is kept as text.
+
+mod code;
+pub(crate) mod document;
+mod function;
+mod inst;
+pub(crate) mod ir;
+pub(crate) mod print;
+mod read_body;
+mod read_function;
+mod read_inst;
+pub(crate) mod run_line;
+mod scan;
+mod stack;
+pub(crate) mod yaml;
+
+pub(crate) use code::{Block, Code, LiveIn, Point};
+pub(crate) use function::{Function, InstSet, Virtual};
+pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, Traits, VirtualId};
+pub(crate) use read_function::read_function;
+pub(crate) use stack::{Frame, Object, ObjectKind, Save, align_to};

@@ -1,0 +1,135 @@
+//! Reads the blocks under `body: |`.
+
+use super::read_inst::{Line, Names, read_inst};
+use super::scan::{find_outer, integer, leading_number, lines, split_outer};
+use super::{Block, Code, LiveIn, Operand, Point, Traits};
+use crate::error::{Error, Location, Result};
+use crate::ids::{BlockId, InstId};
+
+/// Each line that says something, with what it says.
+fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &str)> {
+    (first_line..).zip(lines(body)).filter_map(|(number, (_, text))| {
+        let comment = text.contains(';').then(|| find_outer(text, |rest| rest[0] == b';')).flatten();
+        let statement = text[..comment.unwrap_or(text.len())].trim();
+        (!statement.is_empty() && !statement.starts_with('#')).then_some((Line { number, text }, statement))
+    })
+}
+
+pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
+    let mut code = Code::default();
+    // Headers first, since a branch may name a later block.
+    let statements: Vec<_> = statements(body, first_line).collect();
+    for &(line, text) in statements.iter().filter(|(_, text)| text.starts_with("bb.")) {
+        let (number, block) = read_header(line, text)?;
+        if names.blocks.insert(number, code.add_block(block)).is_some() {
+            return Err(line.error(text, format!("bb.{number} is defined twice")));
+        }
+    }
+    if names.blocks.is_empty() && statements.is_empty() {
+        return Err(Error::bad_input("the body has no blocks").at(Location::line_start(first_line)));
+    }
+
+    let mut blocks = code.blocks();
+    let mut current = None;
+    let mut open_bundle: Option<InstId> = None;
+    for (line, text) in statements {
+        if text.starts_with("bb.") {
+            require_closed(&code, open_bundle)?;
+            current = blocks.next();
+            continue;
+        }
+        let block = current.ok_or_else(|| line.error(text, "expected a block header such as `bb.0:`"))?;
+        if let Some(list) = text.strip_prefix("liveins:") {
+            read_live_ins(names, line, list, &mut code[block])?;
+        } else if let Some(list) = text.strip_prefix("successors:") {
+            read_successors(names, line, list, &mut code[block])?;
+        } else if text == "}" {
+            open_bundle.take().ok_or_else(|| line.error(text, "this `}` closes no bundle"))?;
+        } else if let Some(head) = open_bundle {
+            let member = read_inst(names, line, text)?;
+            code[head].traits |= member.traits - Traits::DEBUG;
+            code[head].bundle.push(member);
+        } else {
+            let head = text.strip_suffix('{');
+            let id = code.insert(Point::End(block), read_inst(names, line, head.unwrap_or(text).trim_end())?);
+            open_bundle = head.map(|_| id);
+        }
+    }
+    require_closed(&code, open_bundle)?;
+    imply_successors(&mut code);
+    Ok(code)
+}
+
+fn require_closed(code: &Code, open_bundle: Option<InstId>) -> Result<()> {
+    open_bundle.map_or(Ok(()), |head| {
+        Err(Error::bad_input("this bundle has no closing `}`").at(code[head].location))
+    })
+}
+
+fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
+    let header = text
+        .strip_suffix(':')
+        .ok_or_else(|| line.error(&text[text.len()..], "expected `:` at the end of the block header"))?;
+    let (label, attributes) =
+        header.split_at(find_outer(header, |rest| rest[0] == b'(').unwrap_or(header.len()));
+    let (number, _) = leading_number(&label["bb.".len()..])
+        .ok_or_else(|| line.error(text, "expected a block number after `bb.`"))?;
+    let mut block = Block::labelled(label.trim_end());
+    let attributes = attributes.trim_end().strip_prefix('(').and_then(|list| list.strip_suffix(')'));
+    for attribute in split_outer(attributes.unwrap_or_default(), b',') {
+        match attribute.strip_prefix("call-frame-size") {
+            Some(size) => {
+                block.call_frame_size =
+                    size.trim().parse::<u32>().map_err(|_| line.error(size, "expected a size"))?.into()
+            }
+            None => block.attributes.push(attribute.into()),
+        }
+    }
+    Ok((number, block))
+}
+
+fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
+    for item in split_outer(list, b',') {
+        let (name, lanes) = item.split_once(':').map_or((item, None), |(name, lanes)| (name, Some(lanes)));
+        let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
+        let lanes =
+            lanes.map(|lanes| integer(lanes.trim()).ok_or_else(|| line.error(lanes, "expected a lane mask")));
+        let lanes = lanes.transpose()?.map(i64::cast_unsigned).filter(|&lanes| lanes != u64::MAX);
+        block.live_ins.push(LiveIn { reg, lanes });
+    }
+    Ok(())
+}
+
+fn read_successors(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
+    for item in split_outer(list, b',') {
+        block.successors.push(names.block(item).map_err(|error| error.at(line.locate(item)))?);
+    }
+    let earlier = block.successors_text.take().filter(|text| !text.is_empty());
+    block.successors_text =
+        Some(earlier.map_or(list.trim().into(), |earlier| smol_str::format_smolstr!("{earlier},{list}")));
+    Ok(())
+}
+
+/// A block with no `successors:` line leads to the blocks that it names, and to the next one unless
+/// it ends in a barrier.
+fn imply_successors(code: &mut Code) {
+    for block in code.blocks() {
+        if code[block].successors_text.is_some() {
+            continue;
+        }
+        let operands = code.insts(block).flat_map(|id| &code[id].operands);
+        let named = operands.filter_map(|operand| match operand {
+            Operand::Block(target) => Some(*target),
+            _ => None,
+        });
+        let falls_through = !code.last_non_debug(block).is_some_and(|id| code[id].is(Traits::BARRIER));
+        let next = code.blocks().nth(block.index() + 1).filter(|_| falls_through);
+        let mut successors: Vec<BlockId> = Vec::new();
+        for target in named.chain(next) {
+            if !successors.contains(&target) {
+                successors.push(target);
+            }
+        }
+        code[block].successors = successors;
+    }
+}

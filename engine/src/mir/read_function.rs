@@ -1,0 +1,149 @@
+//! Reads one function document: its YAML header, then its body.
+
+use super::document::FunctionText;
+use super::read_body::read_body;
+use super::read_inst::Names;
+use super::yaml::{self, Node};
+use super::{Frame, Function, InstSet, Object, ObjectKind, Save};
+use crate::error::{Error, Result};
+use crate::ids::BlockId;
+use crate::regs::Reserved;
+
+/// How MIR writes a call frame size that nobody has measured yet.
+const UNMEASURED: i64 = u32::MAX as i64;
+
+impl FunctionText {
+    pub(crate) fn read_header(&self, text: &str) -> Result<Node> {
+        let mut header = Node::default();
+        for span in &self.header {
+            let part = yaml::parse(span.of(text), span.first_line)?;
+            if part.entries().is_empty() {
+                return Err(part.expected("`key: value` lines").at(self.location()));
+            }
+            if header.is_absent() {
+                header = part;
+            } else {
+                part.entries().iter().for_each(|(key, value)| header.set(key, value.clone()));
+            }
+        }
+        if header.get("name").text().is_empty() {
+            let first_line = self.body.as_ref().map(|body| crate::Location::line_start(body.first_line));
+            return Err(Error::bad_input("this function has no `name:`").at(self.location()).at(first_line));
+        }
+        Ok(header)
+    }
+}
+
+pub(crate) fn read_function(
+    text: &str,
+    source: &FunctionText,
+    mut header: Node,
+    isa: InstSet,
+) -> Result<Function> {
+    let mut names = Names::new(isa);
+    let mut frame = read_frame_info(header.get("frameInfo"))?;
+    for (key, fixed) in [("fixedStack", true), ("stack", false)] {
+        for item in std::mem::take(header.entry(key)).into_items()? {
+            read_object(item, fixed, &mut frame, &mut names)?;
+        }
+    }
+    for item in header.get("registers").items()? {
+        names.virtual_reg(item.get("id").text(), item.get("class").text())?;
+    }
+
+    let missing = || {
+        Error::bad_input("expected `body: |` and the function's blocks")
+            .at(header.get("body").location)
+            .at(source.location())
+    };
+    let body = source.body.as_ref().ok_or_else(missing)?;
+    let code = read_body(&mut names, body.of(text), body.first_line)?;
+
+    let protector = frame.info.get("stackProtector");
+    if !protector.text().is_empty() {
+        frame.protector = Some(names.object(protector.text()).map_err(|error| error.at(protector.location))?);
+    }
+    frame.save_point = read_point(&frame.info.take("savePoint"), &names)?;
+    frame.restore_point = read_point(&frame.info.take("restorePoint"), &names)?;
+    if frame.save_point.is_some() != frame.restore_point.is_some() {
+        return Err(frame.info.expected("`savePoint` and `restorePoint` together"));
+    }
+    Ok(Function {
+        name: header.get("name").text().into(),
+        isa,
+        code,
+        frame,
+        virtuals: names.virtuals,
+        reserved: Reserved::default(),
+        callee_saved: Vec::new(),
+        header,
+    })
+}
+
+fn read_frame_info(info: &Node) -> Result<Frame> {
+    let mut frame = Frame::default();
+    frame.size = info.get("stackSize").amount()?;
+    frame.offset_adjustment = info.get("offsetAdjustment").number()?.unwrap_or(0);
+    frame.max_align = read_alignment(info.get("maxAlignment"))?;
+    frame.adjusts_stack = info.get("adjustsStack").flag()?;
+    frame.has_calls = info.get("hasCalls").flag()?;
+    frame.address_taken = info.get("isFrameAddressTaken").flag()?;
+    frame.max_call_frame = info.get("maxCallFrameSize").number()?.filter(|&size| size != UNMEASURED);
+    frame.saves_known = info.get("isCalleeSavedInfoValid").flag()?;
+    frame.info = info.clone();
+    Ok(frame)
+}
+
+/// As in llc, zero means that none was given.
+fn read_alignment(node: &Node) -> Result<i64> {
+    let align = node.amount()?.max(1);
+    let valid = align.count_ones() == 1 && align <= 1 << 32;
+    if valid { Ok(align) } else { Err(node.expected("an alignment that is a power of two, at most 2^32")) }
+}
+
+fn read_object(mut item: Node, fixed: bool, frame: &mut Frame, names: &mut Names) -> Result<()> {
+    let id = item.take("id");
+    let number = id.number()?.and_then(|number| i32::try_from(number).ok()?.try_into().ok());
+    let number = number.ok_or_else(|| id.expected("an `id:` from 0 to 2^31").at(item.location))?;
+    let kind = item.take("type");
+    let spelled = ObjectKind::SPELLINGS.iter().find(|(_, word)| kind.is_absent() || kind.text() == *word);
+    let (kind, _) = *spelled.ok_or_else(|| kind.expected("default, spill-slot or variable-sized"))?;
+    let (saved, restored) = (item.take("callee-saved-register"), item.take("callee-saved-restored"));
+    let location = item.location;
+    let object = Object {
+        fixed,
+        number,
+        name: item.take("name").text().into(),
+        kind,
+        offset: item.take("offset").number()?.unwrap_or(0),
+        size: item.take("size").amount()?,
+        align: read_alignment(&item.take("alignment"))?,
+        stack_id: Some(item.take("stack-id").text().into())
+            .filter(|id: &smol_str::SmolStr| !matches!(id.as_str(), "" | "0" | "default")),
+        removed: false,
+        rest: item,
+    };
+    let label = object.to_string();
+    let slot = frame.add(object);
+    if names.objects.insert((fixed, number), slot).is_some() {
+        return Err(Error::bad_input(format!("`{label}` is declared twice")).at(location));
+    }
+    if !saved.text().is_empty() {
+        let reg = names.physical(saved.text()).map_err(|error| error.at(saved.location))?;
+        frame.saves.push(Save { reg, slot, restored: restored.is_absent() || restored.flag()? });
+        frame.saves_known = true;
+    }
+    Ok(())
+}
+
+/// A save or restore point: a block, or since LLVM 22 a list of `point:` entries.
+fn read_point(node: &Node, names: &Names) -> Result<Option<BlockId>> {
+    let point = match node.items() {
+        Ok([]) => return Ok(None),
+        Ok([only]) => only.get("point"),
+        Ok(_) => return Err(Error::unsupported("several save or restore points").at(node.location)),
+        Err(_) => node,
+    };
+    let block = Some(point.text()).filter(|text| !text.is_empty()).map(|text| names.block(text));
+    block.transpose().map_err(|error| error.at(point.location))
+}

@@ -1,0 +1,288 @@
+//! Reads one instruction line.
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::scan::{find_outer, first_word, integer, leading_number, offset_in, split_outer};
+use super::{Flags, Inst, InstSet, Operand, RegOperand, Register, Stage, Virtual, VirtualId};
+use crate::error::{Error, Location, Result};
+use crate::ids::{BlockId, ObjectId};
+use crate::regs::Reg;
+
+const MODIFIERS: &[&str] = &[
+    "nnan",
+    "ninf",
+    "nsz",
+    "arcp",
+    "contract",
+    "afn",
+    "reassoc",
+    "nuw",
+    "nsw",
+    "exact",
+    "nofpexcept",
+    "nomerge",
+    "unpredictable",
+    "noconvergent",
+    "nneg",
+    "disjoint",
+    "nusw",
+    "samesign",
+    "inbounds",
+];
+const ANNOTATIONS: &[&str] = &[
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "mmra",
+    "cfi-type",
+    "deactivation-symbol",
+    "debug-instr-number",
+];
+/// Operands that start with a letter and are not register masks.
+const KEYWORDS: &[&str] = &[
+    "target-flags",
+    "target-index",
+    "blockaddress",
+    "intrinsic",
+    "intpred",
+    "floatpred",
+    "shufflemask",
+    "liveout",
+    "lanemask",
+    "dbg-instr-ref",
+    "half",
+    "bfloat",
+    "float",
+    "double",
+    "fp128",
+    "x86_fp80",
+    "ppc_fp128",
+    "distinct",
+];
+
+/// A line of the body, for pointing at its parts.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub(super) number: u32,
+    pub(super) text: &'a str,
+}
+
+impl Line<'_> {
+    pub(super) fn locate(self, part: &str) -> Location {
+        Location::within(self.number, self.text, offset_in(self.text, part))
+    }
+
+    pub(super) fn error(self, part: &str, message: impl Into<String>) -> Error {
+        Error::bad_input(message).at(self.locate(part))
+    }
+}
+
+/// What the names in a body refer to.
+pub(super) struct Names {
+    pub(super) isa: InstSet,
+    pub(super) blocks: FxHashMap<u32, BlockId>,
+    /// By whether the object is fixed, and its number.
+    pub(super) objects: FxHashMap<(bool, u32), ObjectId>,
+    pub(super) virtuals: Vec<Virtual>,
+    virtual_ids: FxHashMap<SmolStr, VirtualId>,
+}
+
+impl Names {
+    pub(super) fn new(isa: InstSet) -> Self {
+        Self {
+            isa,
+            blocks: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            virtuals: Vec::new(),
+            virtual_ids: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn physical(&self, text: &str) -> Result<Reg> {
+        let reg = text.strip_prefix('$').and_then(|name| self.isa.regs.find(name));
+        reg.ok_or_else(|| Error::bad_input(format!("`{text}` is not a register of this target")))
+    }
+
+    pub(super) fn block(&self, text: &str) -> Result<BlockId> {
+        let found = text
+            .strip_prefix("%bb.")
+            .and_then(leading_number)
+            .and_then(|(number, _)| self.blocks.get(&number));
+        found.copied().ok_or_else(|| Error::bad_input(format!("`{text}` is not a block of this function")))
+    }
+
+    pub(super) fn object(&self, text: &str) -> Result<ObjectId> {
+        let fixed = text.starts_with("%fixed-stack.");
+        let number = text.split_once("stack.").and_then(|(_, rest)| leading_number(rest));
+        number.and_then(|(number, _)| self.objects.get(&(fixed, number))).copied().ok_or_else(|| {
+            let table = if fixed { "fixedStack" } else { "stack" };
+            Error::bad_input(format!("`{text}` is not declared under `{table}:`"))
+        })
+    }
+
+    /// Declares the virtual register if it is new, and its class if one is given.
+    pub(super) fn virtual_reg(&mut self, name: &str, class: &str) -> Result<VirtualId> {
+        let id = *self.virtual_ids.entry(name.into()).or_insert_with(|| {
+            self.virtuals.push(Virtual { name: name.into(), class: None, purpose: "" });
+            VirtualId(self.virtuals.len() as u32 - 1)
+        });
+        let known = &mut self.virtuals[id.0 as usize].class;
+        *known = known.or(self.isa.regs.find_class(class));
+        Ok(id)
+    }
+}
+
+/// Reads `text`, a part of `line` with no comment or bundle brace.
+pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result<Inst> {
+    let mut inst = Inst { location: Some(line.locate(text)), ..Inst::default() };
+    let (first, _) = first_word(text);
+    let mut rest = text;
+    if text.starts_with(['$', '%', '_']) || register_flag(first).is_some() {
+        let equals = find_outer(text, |rest| rest[0] == b'=');
+        let equals = equals.ok_or_else(|| {
+            line.error(text, "expected `=` after the registers that the instruction defines")
+        })?;
+        for def in split_outer(&text[..equals], b',') {
+            let operand =
+                read_register(names, def, Flags::DEF).map_err(|error| error.at(line.locate(def)))?;
+            inst.operands.push(operand.ok_or_else(|| line.error(def, "expected a register"))?);
+        }
+        rest = text[equals + 1..].trim_start();
+    }
+    rest = read_opcode(&mut inst, line, rest)?;
+    inst.traits = names.isa.traits_of(&inst.opcode);
+
+    if let Some(at) = find_outer(rest, |rest| rest.starts_with(b"::")) {
+        inst.memory = rest[at + 2..].trim().into();
+        rest = &rest[..at];
+    }
+    for part in split_outer(rest, b',') {
+        let (word, value) = first_word(part);
+        if word == "debug-location" {
+            inst.debug_location = value.into();
+        } else if ANNOTATIONS.contains(&word) {
+            let comma = if inst.annotations.is_empty() { "" } else { ", " };
+            inst.annotations = smol_str::format_smolstr!("{}{comma}{part}", inst.annotations);
+        } else if inst.opcode == "CFI_INSTRUCTION" {
+            inst.operands.push(Operand::Other(part.into()));
+        } else {
+            inst.operands.push(read_operand(names, part).map_err(|error| error.at(line.locate(part)))?);
+        }
+    }
+    Ok(inst)
+}
+
+fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result<&'a str> {
+    loop {
+        let (word, rest) = first_word(text);
+        let is_name = word.starts_with(|c: char| c.is_ascii_alphabetic())
+            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        match word {
+            "frame-setup" => inst.stage = Stage::Setup,
+            "frame-destroy" => inst.stage = Stage::Destroy,
+            _ if MODIFIERS.contains(&word) => {
+                inst.modifiers = smol_str::format_smolstr!("{}{word} ", inst.modifiers)
+            }
+            _ if is_name && word.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+                inst.opcode = word.into();
+                return Ok(rest);
+            }
+            "" => return Err(line.error(text, "expected an opcode")),
+            _ => return Err(line.error(text, format!("expected an opcode, found `{word}`"))),
+        }
+        text = rest;
+    }
+}
+
+fn register_flag(word: &str) -> Option<Flags> {
+    Some(match word {
+        "implicit" => Flags::IMPLICIT,
+        "implicit-def" => Flags::IMPLICIT | Flags::DEF,
+        "def" => Flags::DEF,
+        "dead" => Flags::DEAD,
+        "killed" => Flags::KILL,
+        "undef" => Flags::UNDEF,
+        "internal" => Flags::INTERNAL,
+        "early-clobber" => Flags::EARLY_CLOBBER,
+        "renamable" => Flags::RENAMABLE,
+        "debug-use" => Flags::empty(),
+        _ => return None,
+    })
+}
+
+fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
+    if text.starts_with("%stack.") || text.starts_with("%fixed-stack.") {
+        return names.object(alone(text)?).map(Operand::Frame);
+    }
+    if text.starts_with("%bb.") {
+        return names.block(alone(text)?).map(Operand::Block);
+    }
+    let is_table = |table| text.strip_prefix('%').is_some_and(|rest| rest.starts_with(table));
+    if text.starts_with(['@', '&', '!', '<'])
+        || ["const.", "jump-table.", "subreg.", "ir.", "ir-block."].into_iter().any(is_table)
+    {
+        return Ok(Operand::Other(text.into()));
+    }
+    if let Some(operand) = read_register(names, text, Flags::empty())? {
+        return Ok(operand);
+    }
+    let (word, rest) = first_word(text);
+    let keyword = word.split('(').next().unwrap_or(word);
+    match integer(word) {
+        Some(value) if rest.starts_with("/*") && rest.ends_with("*/") => {
+            Ok(Operand::NotedImm(value, rest.into()))
+        }
+        Some(value) => alone(text).map(|_| Operand::Imm(value)),
+        None if KEYWORDS.contains(&keyword) || word.strip_prefix('i').and_then(leading_number).is_some() => {
+            Ok(Operand::Other(text.into()))
+        }
+        None => names.isa.regs.find_mask(text).map(Operand::Mask).ok_or_else(|| match text {
+            "" => Error::bad_input("expected an operand"),
+            _ if text.starts_with("csr_") || keyword == "CustomRegMask" => {
+                Error::unsupported(format_args!("the register mask `{keyword}`"))
+            }
+            _ => Error::bad_input(format!("expected an operand, found `{text}`")),
+        }),
+    }
+}
+
+/// Refuses a second word where one operand should have ended.
+fn alone(text: &str) -> Result<&str> {
+    match first_word(text) {
+        (_, rest) if rest.is_empty() || text.ends_with('"') => Ok(text),
+        (word, _) => Err(Error::bad_input(format!("expected `,` after `{word}`"))),
+    }
+}
+
+/// None if `text` is some other kind of operand.
+fn read_register(names: &mut Names, mut text: &str, mut flags: Flags) -> Result<Option<Operand>> {
+    let whole = text;
+    while let (word, rest) = first_word(text)
+        && let Some(flag) = register_flag(word)
+    {
+        flags |= flag;
+        text = rest;
+    }
+    if !text.starts_with(['$', '%']) && text != "_" {
+        let expected = || Error::bad_input(format!("expected a register after the flags in `{whole}`"));
+        return if text.len() == whole.len() { Ok(None) } else { Err(expected()) };
+    }
+    let (name, suffix) = text.split_once('(').unwrap_or((text, ""));
+    let name = alone(name.trim_end())?;
+    let tied_def =
+        suffix.strip_prefix("tied-def ").and_then(leading_number).and_then(|(at, _)| at.try_into().ok());
+    let reg = match name.strip_prefix('%') {
+        None if name == "$noreg" || name == "_" => Register::None,
+        None => Register::Physical(names.physical(name)?),
+        Some(name) => {
+            let (name, class) = name.split_once(':').unwrap_or((name, ""));
+            if name.contains('.') {
+                return Err(Error::unsupported("sub-registers of virtual registers"));
+            }
+            Register::Virtual(names.virtual_reg(name, class)?)
+        }
+    };
+    Ok(Some(Operand::Reg(RegOperand { reg, flags, tied_def })))
+}

@@ -1,0 +1,70 @@
+//! Small text tools that MIR's and IR's line syntaxes share.
+
+use std::iter::from_fn;
+
+/// The lines of `text` without their line ends, each with its byte offset.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+        let (at, line) = (start, &text[start..end]);
+        start = end + 1;
+        (at, line.strip_suffix('\r').unwrap_or(line))
+    })
+}
+
+/// The byte offset of `part` within `whole`, of which it is a slice.
+pub(crate) fn offset_in(whole: &str, part: &str) -> usize {
+    (part.as_ptr() as usize).saturating_sub(whole.as_ptr() as usize)
+}
+
+/// The first byte that `wanted` accepts outside all quotes, brackets and `/* comments */`.
+pub(crate) fn find_outer(text: &str, wanted: impl Fn(&[u8]) -> bool) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let (mut at, mut depth) = (0, 0usize);
+    while at < bytes.len() {
+        let rest = &bytes[at..];
+        if !rest[0].is_ascii_alphanumeric() && depth == 0 && wanted(rest) {
+            return Some(at);
+        }
+        match rest {
+            [b'"', tail @ ..] => at += 1 + memchr::memchr(b'"', tail)?,
+            [b'/', b'*', tail @ ..] => at += 3 + memchr::memmem::find(tail, b"*/")?,
+            [b'(' | b'[', ..] => depth += 1,
+            [b')' | b']', ..] => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        at += 1;
+    }
+    None
+}
+
+/// Splits at each `separator` outside quotes and brackets, and trims the pieces.
+pub(crate) fn split_outer(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text.trim()).filter(|text| !text.is_empty());
+    from_fn(move || {
+        let text = rest.take()?;
+        let Some(at) = find_outer(text, |bytes| bytes[0] == separator) else { return Some(text) };
+        rest = Some(text[at + 1..].trim_start());
+        Some(text[..at].trim_end())
+    })
+}
+
+/// Splits off the first word. The rest has no leading space.
+pub(crate) fn first_word(text: &str) -> (&str, &str) {
+    let end = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
+    (&text[..end], text[end..].trim_start())
+}
+
+/// Splits off a leading decimal number.
+pub(crate) fn leading_number(text: &str) -> Option<(u32, &str)> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    Some((text[..digits].parse().ok()?, &text[digits..]))
+}
+
+/// A decimal or `0x` integer. Values up to `u64::MAX` wrap, as llc's immediates do.
+pub(crate) fn integer(text: &str) -> Option<i64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(u64::cast_signed),
+        None => text.parse().ok().or_else(|| text.parse().ok().map(u64::cast_signed)),
+    }
+}

@@ -1,0 +1,164 @@
+//! Stack objects and the other facts that MIR keeps about a frame.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use smol_str::{SmolStr, format_smolstr};
+
+use super::yaml::Node;
+use crate::ids::{BlockId, ObjectId};
+use crate::regs::Reg;
+
+/// Rounds up to a multiple of `align`, a power of two.
+pub(crate) fn align_to(value: i64, align: i64) -> i64 {
+    (value + align - 1) & -align
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ObjectKind {
+    #[default]
+    Default,
+    SpillSlot,
+    VariableSized,
+}
+
+impl ObjectKind {
+    pub(crate) const SPELLINGS: [(Self, &str); 3] = [
+        (Self::Default, "default"),
+        (Self::SpillSlot, "spill-slot"),
+        (Self::VariableSized, "variable-sized"),
+    ];
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Object {
+    /// A fixed object has its offset from the start: an argument, or a slot that the ABI places.
+    pub(crate) fixed: bool,
+    /// The user's number for it.
+    pub(crate) number: u32,
+    pub(crate) name: SmolStr,
+    pub(crate) kind: ObjectKind,
+    /// From the stack pointer's value on entry.
+    pub(crate) offset: i64,
+    pub(crate) size: i64,
+    pub(crate) align: i64,
+    /// Set if it lives somewhere other than the ordinary stack, such as `sgpr-spill`.
+    pub(crate) stack_id: Option<SmolStr>,
+    pub(crate) removed: bool,
+    /// The keys that the pass does not read.
+    pub(crate) rest: Node,
+}
+
+impl Object {
+    /// Whether layout must find room for it.
+    pub(crate) fn is_on_stack(&self) -> bool {
+        !self.removed && self.stack_id.is_none()
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let table = if self.fixed { "fixed-stack" } else { "stack" };
+        let dot = if self.name.is_empty() { "" } else { "." };
+        write!(f, "%{table}.{}{dot}{}", self.number, self.name)
+    }
+}
+
+/// A callee-saved register that the function saves.
+#[derive(Clone, Copy)]
+pub(crate) struct Save {
+    pub(crate) reg: Reg,
+    pub(crate) slot: ObjectId,
+    /// False where the value comes back in another register, as a return address may.
+    pub(crate) restored: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Frame {
+    objects: Vec<Object>,
+    pub(crate) size: i64,
+    pub(crate) offset_adjustment: i64,
+    pub(crate) max_align: i64,
+    pub(crate) adjusts_stack: bool,
+    pub(crate) has_calls: bool,
+    pub(crate) address_taken: bool,
+    pub(crate) has_variable_sized: bool,
+    /// Unknown until the pass, or an earlier one, measures it.
+    pub(crate) max_call_frame: Option<i64>,
+    pub(crate) protector: Option<ObjectId>,
+    /// Where shrink-wrapping wants the prologue and the epilogue.
+    pub(crate) save_point: Option<BlockId>,
+    pub(crate) restore_point: Option<BlockId>,
+    pub(crate) saves: Vec<Save>,
+    /// Until this is set no register counts as pristine.
+    pub(crate) saves_known: bool,
+    pub(crate) emergency_slots: Vec<ObjectId>,
+    /// `frameInfo` as read.
+    pub(crate) info: Node,
+}
+
+impl Frame {
+    pub(crate) fn add(&mut self, object: Object) -> ObjectId {
+        if object.stack_id.is_none() {
+            self.max_align = self.max_align.max(object.align);
+        }
+        self.has_variable_sized |= object.kind == ObjectKind::VariableSized;
+        self.objects.push(object);
+        ObjectId::new(self.objects.len() - 1)
+    }
+
+    /// Adds an object under the next free number.
+    pub(crate) fn create(&mut self, object: Object) -> ObjectId {
+        let peers = self.objects.iter().filter(|other| other.fixed == object.fixed);
+        let number = peers.map(|other| other.number + 1).max().unwrap_or(0);
+        self.add(Object { number, ..object })
+    }
+
+    pub(crate) fn create_spill_slot(&mut self, size: i64, align: i64) -> ObjectId {
+        self.create(Object { kind: ObjectKind::SpillSlot, size, align, ..Object::default() })
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        (0..self.objects.len()).map(ObjectId::new)
+    }
+
+    /// Every object, the removed ones too.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter()
+    }
+
+    pub(crate) fn has_objects(&self) -> bool {
+        !self.objects.is_empty()
+    }
+
+    /// The memory operand for loading a whole object.
+    pub(crate) fn load_of(&self, id: ObjectId) -> SmolStr {
+        self.access("load", "from", id)
+    }
+
+    /// The memory operand for storing a whole object.
+    pub(crate) fn store_of(&self, id: ObjectId) -> SmolStr {
+        self.access("store", "into", id)
+    }
+
+    fn access(&self, verb: &str, preposition: &str, id: ObjectId) -> SmolStr {
+        let object = &self[id];
+        let align =
+            if object.align == object.size { String::new() } else { format!(", align {}", object.align) };
+        format_smolstr!("({verb} (s{}) {preposition} {object}{align})", object.size * 8)
+    }
+}
+
+impl Index<ObjectId> for Frame {
+    type Output = Object;
+
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.index()]
+    }
+}
+
+impl IndexMut<ObjectId> for Frame {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.index()]
+    }
+}

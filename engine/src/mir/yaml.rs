@@ -1,0 +1,260 @@
+//! The YAML of a function's header, as a tree that remembers where each value stood.
+
+use std::fmt::Write;
+
+use saphyr_parser::{Event, Parser, ScalarStyle};
+use smol_str::{SmolStr, ToSmolStr};
+
+use super::inst::MAX_OFFSET;
+use crate::error::{Error, Location, Result};
+
+/// MIR's own keys nest five deep.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+enum Value {
+    #[default]
+    Absent,
+    Plain(SmolStr),
+    Quoted(SmolStr),
+    List(Vec<Node>),
+    Map(Vec<(SmolStr, Node)>),
+}
+
+/// A YAML value. Looking up a missing key gives an absent node, which reads as its default.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    value: Value,
+    pub(crate) location: Option<Location>,
+}
+
+static ABSENT: Node = Node { value: Value::Absent, location: None };
+
+/// Parses `text`, whose first line is line `first_line` of the file.
+pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
+    let locate = |marker: &saphyr_parser::Marker| Location {
+        line: first_line + (marker.line() as u32).saturating_sub(1),
+        column: marker.col() as u32 + 1,
+    };
+    // Each open collection, with the key that waits for its value.
+    let mut open: Vec<(Node, Option<SmolStr>)> = Vec::new();
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.map_err(|error| {
+            Error::bad_input(format!("invalid YAML: {}", error.info())).at(locate(error.marker()))
+        })?;
+        let location = Some(locate(&span.start));
+        let node = |value| Node { value, location };
+        let finished = match event {
+            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
+                return Err(Error::bad_input(format!("YAML nests more than {MAX_DEPTH} deep")).at(location));
+            }
+            Event::SequenceStart(..) => {
+                open.push((node(Value::List(Vec::new())), None));
+                continue;
+            }
+            Event::MappingStart(..) => {
+                open.push((node(Value::Map(Vec::new())), None));
+                continue;
+            }
+            Event::SequenceEnd | Event::MappingEnd => open.pop().unwrap_or_default().0,
+            Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty() || text == "~" => {
+                node(Value::Absent)
+            }
+            Event::Scalar(text, ScalarStyle::Plain, ..) => node(Value::Plain(text.into())),
+            Event::Scalar(text, ..) => node(Value::Quoted(text.into())),
+            Event::Alias(_) => return Err(Error::bad_input("MIR does not allow YAML aliases").at(location)),
+            _ => continue,
+        };
+        match open.last_mut() {
+            None => return Ok(finished),
+            Some((Node { value: Value::Map(entries), .. }, key)) => match key.take() {
+                Some(key) => entries.push((key, finished)),
+                None => *key = Some(finished.text().into()),
+            },
+            Some((list, _)) => list.push(finished),
+        }
+    }
+    Ok(Node::default())
+}
+
+/// Reading.
+impl Node {
+    pub(crate) fn is_absent(&self) -> bool {
+        matches!(self.value, Value::Absent)
+    }
+
+    pub(crate) fn entries(&self) -> &[(SmolStr, Node)] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn get(&self, key: &str) -> &Node {
+        self.entries().iter().find(|(name, _)| name == key).map_or(&ABSENT, |(_, node)| node)
+    }
+
+    pub(crate) fn items(&self) -> Result<&[Node]> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            Value::Absent => Ok(&[]),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    pub(crate) fn into_items(self) -> Result<Vec<Node>> {
+        match self.value {
+            Value::List(items) => Ok(items),
+            _ => self.items().map(<[Node]>::to_vec),
+        }
+    }
+
+    /// Empty for anything but a scalar.
+    pub(crate) fn text(&self) -> &str {
+        match &self.value {
+            Value::Plain(text) | Value::Quoted(text) => text,
+            _ => "",
+        }
+    }
+
+    pub(crate) fn flag(&self) -> Result<bool> {
+        match self.text() {
+            "true" | "True" | "TRUE" => Ok(true),
+            "false" | "False" | "FALSE" => Ok(false),
+            _ if self.is_absent() => Ok(false),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub(crate) fn number(&self) -> Result<Option<i64>> {
+        if self.is_absent() {
+            return Ok(None);
+        }
+        let value = super::scan::integer(self.text()).filter(|n| (-MAX_OFFSET..=MAX_OFFSET).contains(n));
+        value.map(Some).ok_or_else(|| self.expected("a whole number of at most 40 bits"))
+    }
+
+    /// A number that is zero unless given, and never negative.
+    pub(crate) fn amount(&self) -> Result<i64> {
+        let value = self.number()?.unwrap_or(0);
+        if value < 0 { Err(self.expected("a number that is not negative")) } else { Ok(value) }
+    }
+
+    pub(crate) fn expected(&self, what: &str) -> Error {
+        Error::bad_input(format!("expected {what}")).at(self.location)
+    }
+}
+
+/// Building.
+impl Node {
+    pub(crate) fn plain(value: impl ToSmolStr) -> Self {
+        Self { value: Value::Plain(value.to_smolstr()), location: None }
+    }
+
+    pub(crate) fn quoted(value: impl ToSmolStr) -> Self {
+        Self { value: Value::Quoted(value.to_smolstr()), location: None }
+    }
+
+    pub(crate) fn list(items: impl IntoIterator<Item = Node>) -> Self {
+        Self { value: Value::List(items.into_iter().collect()), location: None }
+    }
+
+    pub(crate) fn push(&mut self, item: Node) {
+        match &mut self.value {
+            Value::List(items) => items.push(item),
+            other => *other = Value::List(vec![item]),
+        }
+    }
+
+    /// The value at `key`, added as absent if it is missing.
+    pub(crate) fn entry(&mut self, key: &str) -> &mut Node {
+        if !matches!(self.value, Value::Map(_)) {
+            self.value = Value::Map(Vec::new());
+        }
+        let Value::Map(entries) = &mut self.value else { unreachable!("just made a map") };
+        let at = entries.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+            entries.push((key.into(), Node::default()));
+            entries.len() - 1
+        });
+        &mut entries[at].1
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: Node) {
+        *self.entry(key) = value;
+    }
+
+    pub(crate) fn take(&mut self, key: &str) -> Node {
+        let Value::Map(entries) = &mut self.value else { return Node::default() };
+        let at = entries.iter().position(|(name, _)| name == key);
+        at.map(|at| entries.remove(at).1).unwrap_or_default()
+    }
+}
+
+/// Printing, in llc's layout.
+impl Node {
+    /// Writes a map's entries, one to a line.
+    pub(crate) fn write_entries(&self, out: &mut String, indent: usize) {
+        for (key, node) in self.entries() {
+            match &node.value {
+                Value::Absent => {}
+                Value::Map(entries) if !entries.is_empty() => {
+                    let _ = writeln!(out, "{:indent$}{key}:", "");
+                    node.write_entries(out, indent + 2);
+                }
+                Value::List(items) if items.iter().any(|item| !item.entries().is_empty()) => {
+                    let _ = writeln!(out, "{:indent$}{key}:", "");
+                    items.iter().for_each(|item| item.write_item(out, indent + 2, key == "constants"));
+                }
+                _ => {
+                    let _ = write!(
+                        out,
+                        "{:indent$}{key}: {:pad$}",
+                        "",
+                        "",
+                        pad = 15usize.saturating_sub(key.len())
+                    );
+                    node.write_inline(out);
+                    out.push('\n');
+                }
+            }
+        }
+    }
+
+    fn write_item(&self, out: &mut String, indent: usize, as_block: bool) {
+        let start = out.len();
+        if as_block && self.entries().iter().any(|(_, node)| !node.is_absent()) {
+            self.write_entries(out, indent + 2);
+            out.replace_range(start + indent..=start + indent, "-");
+        } else {
+            let _ = write!(out, "{:indent$}- ", "");
+            self.write_inline(out);
+            out.push('\n');
+        }
+    }
+
+    fn write_inline(&self, out: &mut String) {
+        match &self.value {
+            Value::Absent => out.push_str("''"),
+            Value::Plain(text) if !text.contains([',', '[', ']', '{', '}', '\n']) => out.push_str(text),
+            Value::Plain(text) | Value::Quoted(text) => {
+                let _ = write!(out, "'{}'", text.replace('\'', "''").replace('\n', "\n\n    "));
+            }
+            Value::List(items) => {
+                out.push('[');
+                for (at, item) in items.iter().enumerate() {
+                    out.push_str(if at == 0 { " " } else { ", " });
+                    item.write_inline(out);
+                }
+                out.push_str(if items.is_empty() { "]" } else { " ]" });
+            }
+            Value::Map(entries) => {
+                out.push('{');
+                for (at, (key, node)) in entries.iter().filter(|(_, node)| !node.is_absent()).enumerate() {
+                    out.extend([if at == 0 { " " } else { ", " }, key, ": "]);
+                    node.write_inline(out);
+                }
+                out.push_str(if entries.is_empty() { "}" } else { " }" });
+            }
+        }
+    }
+}

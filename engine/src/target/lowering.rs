@@ -1,0 +1,144 @@
+//! What the pass asks of a target, in the order of asking.
+
+use smol_str::SmolStr;
+
+use crate::edit::{Editor, Place, Spot};
+use crate::error::{Error, Result};
+use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::{Function, Save};
+use crate::regs::Reg;
+use crate::scavenger::Scavenger;
+use crate::trace::{Role, SlotPlan};
+use crate::{Pass, Switches};
+
+#[derive(Clone, Copy)]
+pub(crate) struct StackRules {
+    pub(crate) grows_down: bool,
+    /// What SP is aligned to at a call.
+    pub(crate) align: i64,
+    /// What it is aligned to at all times.
+    pub(crate) leaf_align: i64,
+    /// How far from offset zero the function's own part of the stack starts, in the direction of growth.
+    pub(crate) local_area: i64,
+}
+
+/// One frame index in one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct FrameUse {
+    pub(crate) inst: InstId,
+    pub(crate) operand: usize,
+    pub(crate) object: ObjectId,
+    /// How far an open call sequence has moved SP, in the direction that the stack grows.
+    pub(crate) sp_adjust: i64,
+}
+
+/// A target's frame lowering for one function.
+pub(crate) trait Lowering {
+    /// The name that people know the processor by.
+    fn name(&self) -> SmolStr;
+
+    /// The releases that had these switches here, if any did.
+    fn releases(&self, pass: Pass, switches: Switches) -> Option<&'static str>;
+
+    fn stack(&self) -> StackRules;
+
+    /// Whether the prologue has to align SP beyond what the caller did.
+    fn realigns(&self, func: &Function) -> bool;
+
+    /// Whether outgoing arguments have room in the frame, so that SP stays put around calls.
+    fn reserves_call_frame(&self, func: &Function) -> bool;
+
+    /// Whether no address depends on where SP is inside a call sequence.
+    fn lowers_call_frames_early(&self, _func: &Function) -> bool {
+        true
+    }
+
+    /// Emits code above `marker` that grows the stack by `bytes`, which may be negative.
+    fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()>;
+
+    /// The registers to save, given the callee-saved ones that the function modifies.
+    fn choose_saves(&mut self, ed: &mut Editor, modified: Vec<Reg>) -> Result<Vec<Reg>>;
+
+    /// The size of a register in memory, which is also its alignment there.
+    fn spill_size(&self, reg: Reg) -> i64;
+
+    fn place_saves(&mut self, func: &mut Function, regs: &[Reg]) -> Vec<Save> {
+        let place = |&reg| {
+            let size = self.spill_size(reg);
+            Save {
+                reg,
+                slot: func.frame.create_spill_slot(size, size.min(self.stack().align)),
+                restored: true,
+            }
+        };
+        regs.iter().map(place).collect()
+    }
+
+    fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        let spot = Spot::new(ed.code.start(block), Role::Prologue);
+        ed.frame
+            .saves
+            .clone()
+            .iter()
+            .try_for_each(|save| self.store(ed, &spot, save.reg, save.slot).map(drop))
+    }
+
+    fn restore_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        let spot = Spot::new(ed.code.before_terminators(block), Role::Epilogue);
+        ed.frame
+            .saves
+            .clone()
+            .iter()
+            .rev()
+            .try_for_each(|save| self.load(ed, &spot, save.reg, save.slot).map(drop))
+    }
+
+    /// Makes the last changes to the frame's objects, the emergency slots among them.
+    fn reserve_slots(&mut self, ed: &mut Editor) -> Result<SlotPlan>;
+
+    /// Whether the emergency slots go at the start of the frame rather than at its end.
+    fn keeps_slots_near_entry(&self, func: &Function) -> bool;
+
+    /// Sorts the ordinary objects into the order of layout.
+    fn order_objects(&self, _func: &Function, _objects: &mut [ObjectId]) {}
+
+    fn after_layout(&mut self, _ed: &mut Editor) -> Result<()> {
+        Ok(())
+    }
+
+    fn prologue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()>;
+
+    fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()>;
+
+    fn before_walk(&mut self, _ed: &mut Editor) -> Result<()> {
+        Ok(())
+    }
+
+    /// Each base register's label, and where it points on the scale of the objects' offsets.
+    fn pointers(&self, func: &Function) -> Vec<(&'static str, Reg, i64)>;
+
+    /// Where an object is, outside any call sequence.
+    fn locate(&self, func: &Function, object: ObjectId) -> Place;
+
+    /// Replaces one frame index. It may ask the scavenger, or leave virtual registers for later.
+    fn eliminate(&self, ed: &mut Editor, scavenger: &mut Scavenger, site: FrameUse) -> Result<()>;
+
+    /// Emits a store that kills `reg`, with a frame index.
+    fn store(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId>;
+
+    /// Emits a load with a frame index.
+    fn load(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId>;
+
+    /// Replaces a `COPY` with real instructions, for the `postrapseudos` pass.
+    fn lower_copy(&self, _ed: &mut Editor, _switches: Switches, _copy: InstId) -> Result<()> {
+        Err(Error::unsupported(format_args!("the postrapseudos pass on {}", self.name())))
+    }
+
+    /// Copies a scavenged register to one that the target keeps for this, in place of a slot.
+    fn park(&self, _ed: &mut Editor, _reg: Reg, _spot: &Spot) -> Option<Reg> {
+        None
+    }
+
+    /// Copies it back from `parking`.
+    fn unpark(&self, _ed: &mut Editor, _reg: Reg, _parking: Reg, _spot: &Spot) {}
+}

@@ -1,0 +1,58 @@
+//! Everything that differs between targets. No other module names one.
+
+mod lowering;
+mod riscv;
+mod setup;
+
+pub(crate) use lowering::{FrameUse, Lowering, StackRules};
+pub(crate) use setup::Setup;
+
+use crate::error::{Error, Result};
+use crate::mir::{Function, InstSet};
+
+/// A target family, as the registry knows it.
+pub(crate) struct Target {
+    /// Whether it serves the first part of a triple.
+    serves: fn(&str) -> bool,
+    /// Configurations to offer in a picker, as triple and CPU.
+    presets: &'static [(&'static str, &'static str)],
+    pub(crate) isa: fn(&Setup<'_>) -> InstSet,
+    /// Checks that it can model the function, and sets its reserved and callee-saved registers.
+    pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
+}
+
+const TARGETS: &[&Target] = &[&riscv::TARGET];
+
+/// A target that regscope models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Preset {
+    /// The value for [`Options::triple`](crate::Options::triple).
+    pub triple: &'static str,
+    /// The value for [`Options::cpu`](crate::Options::cpu). Empty: leave it to the file.
+    pub cpu: &'static str,
+}
+
+impl Preset {
+    /// Every modelled target, with one entry for each kind of processor.
+    pub fn all() -> impl Iterator<Item = Self> {
+        TARGETS.iter().flat_map(|target| target.presets).map(|&(triple, cpu)| Self { triple, cpu })
+    }
+
+    /// The name that people know it by.
+    pub fn name(self) -> &'static str {
+        if self.cpu.is_empty() { architecture(self.triple) } else { self.cpu }
+    }
+}
+
+fn architecture(triple: &str) -> &str {
+    triple.split('-').next().unwrap_or(triple)
+}
+
+pub(crate) fn find(triple: &str) -> Result<&'static Target> {
+    TARGETS.iter().copied().find(|target| (target.serves)(architecture(triple))).ok_or_else(|| {
+        let mut known: Vec<&str> = Preset::all().map(|preset| architecture(preset.triple)).collect();
+        known.dedup();
+        Error::unsupported(format_args!("the target `{triple}` (regscope has {})", known.join(", ")))
+    })
+}

@@ -1,0 +1,209 @@
+//! RISC-V: RV32 and RV64, with integer and floating-point registers.
+
+mod arithmetic;
+mod elimination;
+mod frame;
+mod opcodes;
+mod registers;
+mod subtarget;
+
+use smol_str::SmolStr;
+
+use self::registers::{BP, FP, RA, SP, ZERO, x};
+use self::subtarget::{Has, Subtarget};
+use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
+use crate::edit::{Editor, Place, Spot};
+use crate::error::{Error, Result};
+use crate::frame::layout;
+use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::{Flags, Function, Inst, InstSet, Operand, Stage, Traits, align_to};
+use crate::regs::Reg;
+use crate::scavenger::Scavenger;
+use crate::trace::{Role, SlotPlan};
+use crate::{Direction, Pass, Switches};
+
+pub(super) const TARGET: Target = Target {
+    serves: |architecture| matches!(architecture, "riscv32" | "riscv64"),
+    presets: &[("riscv32", ""), ("riscv64", "")],
+    isa: |setup| InstSet {
+        regs: if setup.architecture() == "riscv64" { &registers::RV64 } else { &registers::RV32 },
+        traits: opcodes::traits,
+    },
+    prepare,
+};
+
+const STACK_ALIGN: i64 = 16;
+/// Half of what an immediate reaches, because the estimate can fall short.
+const SLOT_THRESHOLD: i64 = 1024;
+/// From this many bytes of code a branch may need a register to reach its target, and so a slot.
+const FAR_BRANCH_SIZE: usize = 1 << 19;
+
+struct RiscV {
+    subtarget: Subtarget,
+    forces_fp: bool,
+    forces_realignment: bool,
+    needs_cfi: bool,
+    /// The bytes at the top of the frame where unnamed register arguments are stored. FP points below them.
+    varargs_size: i64,
+}
+
+fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
+    setup.require_modelled(&["fastcc", "coldcc"], |_| false)?;
+    setup::require_stack_ids(func, &[])?;
+    let target = RiscV {
+        subtarget: Subtarget::new(setup)?,
+        forces_fp: setup.forces_frame_pointer(func),
+        forces_realignment: setup.forces_realignment(),
+        needs_cfi: setup.needs_cfi(),
+        varargs_size: func.target_info().get("varArgsSaveSize").amount()?,
+    };
+    setup::set_callee_saved(func, registers::callee_saved(target.subtarget.saved_float))?;
+    let file = func.regs();
+    func.reserve([ZERO], "as the constant zero");
+    func.reserve([SP], "as the stack pointer");
+    func.reserve([x(3)], "as the global pointer");
+    func.reserve([x(4)], "as the thread pointer");
+    func.reserve(registers::STATUS.iter().filter_map(|name| file.find(name)), "as a status register");
+    func.reserve(target.subtarget.user_reserved.iter().copied(), "by a `reserve-x` feature");
+    func.reserve(target.has_fp(func).then_some(FP), "as the frame pointer");
+    func.reserve(target.has_bp(func).then_some(BP), "as the base pointer");
+    Ok(Box::new(target))
+}
+
+impl Lowering for RiscV {
+    fn name(&self) -> SmolStr {
+        if self.subtarget.is_64_bit { "riscv64" } else { "riscv32" }.into()
+    }
+
+    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
+        match (switches.walk, switches.scavenger) {
+            _ if !switches.reserve_super_regs => None,
+            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
+            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
+            (_, Direction::Forward) => None,
+        }
+    }
+
+    fn stack(&self) -> StackRules {
+        StackRules { grows_down: true, align: STACK_ALIGN, leaf_align: STACK_ALIGN, local_area: 0 }
+    }
+
+    fn realigns(&self, func: &Function) -> bool {
+        self.forces_realignment || func.frame.max_align > STACK_ALIGN
+    }
+
+    /// With vectors LLVM assumes that the frame may have a part of unknown size.
+    fn reserves_call_frame(&self, func: &Function) -> bool {
+        !(func.frame.has_variable_sized || self.subtarget.has.contains(Has::VECTOR) && self.has_fp(func))
+    }
+
+    fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()> {
+        self.move_sp(ed, &Spot::above(ed, marker, Role::CallFrame), -bytes)
+    }
+
+    fn choose_saves(&mut self, ed: &mut Editor, mut saved: Vec<Reg>) -> Result<Vec<Reg>> {
+        saved.extend([RA, FP].into_iter().filter(|_| self.has_fp(ed)));
+        saved.extend(self.has_bp(ed).then_some(BP));
+        saved.retain(|reg| !self.subtarget.user_reserved.contains(reg));
+        Ok(saved)
+    }
+
+    fn spill_size(&self, reg: Reg) -> i64 {
+        opcodes::transfer(reg, self.subtarget.is_64_bit).size
+    }
+
+    fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        let spot = Spot::new(ed.code.start(block), Role::Prologue).staged(Stage::Setup);
+        for save in ed.frame.saves.clone() {
+            let id = self.store(ed, &spot, save.reg, save.slot)?;
+            if ed.code[block].has_live_in(save.reg) {
+                ed.update(id, |inst| inst.regs_mut().for_each(|operand| operand.flags -= Flags::KILL));
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        let at = ed.code.before_terminators(block);
+        let spot =
+            Spot::new(at, Role::Epilogue).staged(Stage::Destroy).located(ed.code.debug_location_at(at));
+        ed.frame.saves.clone().iter().try_for_each(|save| self.load(ed, &spot, save.reg, save.slot).map(drop))
+    }
+
+    fn reserve_slots(&mut self, ed: &mut Editor) -> Result<SlotPlan> {
+        if self.subtarget.has.contains(Has::VECTOR) {
+            ed.func.frame.max_align = ed.frame.max_align.max(STACK_ALIGN);
+        }
+        let estimate = layout::estimate_size(ed, self);
+        if estimate >= SLOT_THRESHOLD || has_far_branches(ed)? {
+            let word = self.spill_size(RA);
+            let slot = ed.func.frame.create_spill_slot(word, word);
+            ed.func.frame.emergency_slots.push(slot);
+        }
+        Ok(SlotPlan { count: ed.frame.emergency_slots.len(), estimate, threshold: Some(SLOT_THRESHOLD) })
+    }
+
+    fn keeps_slots_near_entry(&self, func: &Function) -> bool {
+        self.has_fp(func) && !self.realigns(func)
+    }
+
+    fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
+        ed.func.frame.size = align_to(ed.frame.size, STACK_ALIGN);
+        Ok(())
+    }
+
+    fn prologue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        self.emit_prologue(ed, block)
+    }
+
+    fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        self.emit_epilogue(ed, block)
+    }
+
+    fn pointers(&self, func: &Function) -> Vec<(&'static str, Reg, i64)> {
+        let fp = self.has_fp(func).then_some(("FP", FP, -self.varargs_size));
+        let bp = self.has_bp(func).then_some(("BP", BP, -func.frame.size));
+        [("SP", SP, -func.frame.size)].into_iter().chain(fp).chain(bp).collect()
+    }
+
+    fn locate(&self, func: &Function, object: ObjectId) -> Place {
+        self.place_of(func, object)
+    }
+
+    fn eliminate(&self, ed: &mut Editor, _: &mut Scavenger, site: FrameUse) -> Result<()> {
+        self.rewrite(ed, site)
+    }
+
+    fn store(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
+        let opcode = opcodes::transfer(reg, self.subtarget.is_64_bit).store;
+        Ok(ed.emit(spot, Inst::new(opcode).kill(reg).frame(slot).imm(0).memory(ed.frame.store_of(slot))))
+    }
+
+    fn load(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
+        let opcode = opcodes::transfer(reg, self.subtarget.is_64_bit).load;
+        Ok(ed.emit(spot, Inst::new(opcode).def(reg).frame(slot).imm(0).memory(ed.frame.load_of(slot))))
+    }
+}
+
+/// LLVM adds up the encoded sizes, which are not modelled. Bounds on them settle nearly every case.
+fn has_far_branches(func: &Function) -> Result<bool> {
+    let (mut least, mut most) = (0, 0);
+    for inst in func.code.all_insts().map(|id| &func.code[id]) {
+        let is_plain = inst.opcode.len() <= 5 && !matches!(inst.opcode.as_str(), "COPY" | "KILL" | "PHI");
+        least += if is_plain { 2 } else { 0 };
+        most += match inst.operands.first() {
+            Some(Operand::Other(text)) if inst.is_inline_asm() && text.contains(".space") => FAR_BRANCH_SIZE,
+            Some(Operand::Other(text)) if inst.is_inline_asm() => 4 * text.len(),
+            _ if inst.is(Traits::DEBUG) => 0,
+            _ if inst.is(Traits::TERMINATOR) => 24,
+            _ if inst.opcode.starts_with("Pseudo") => 44,
+            _ => 4,
+        };
+    }
+    if least < FAR_BRANCH_SIZE && most >= FAR_BRANCH_SIZE {
+        return Err(Error::unsupported(
+            "instruction sizes, which decide whether a function of about 512 KiB gets an emergency slot",
+        ));
+    }
+    Ok(least >= FAR_BRANCH_SIZE)
+}

@@ -1,0 +1,126 @@
+//! What a RISC-V processor, its features and its ABI mean for the frame.
+
+use bitflags::bitflags;
+
+use super::registers::{Float, x};
+use crate::error::{Error, Result};
+use crate::regs::Reg;
+use crate::target::Setup;
+
+bitflags! {
+    /// The extensions that change frame code.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub(super) struct Has: u8 {
+        const COMPRESSED = 1;
+        const SHIFT_ADD = 1 << 1;
+        const SINGLE = 1 << 2;
+        const DOUBLE = 1 << 3;
+        const VECTOR = 1 << 4;
+        const LUI_ADDI_FUSION = 1 << 5;
+    }
+}
+
+const FLOAT: Has = Has::SINGLE.union(Has::DOUBLE);
+const GC: Has = FLOAT.union(Has::COMPRESSED);
+const GCB: Has = GC.union(Has::SHIFT_ADD);
+const GCBV: Has = GCB.union(Has::VECTOR);
+
+const PROCESSORS: &[(&str, Has)] = &[
+    ("generic generic-rv32 generic-rv64 rocket-rv32 rocket-rv64", Has::empty()),
+    ("sifive-e20 sifive-e21 sifive-e31 sifive-s21 sifive-s51", Has::COMPRESSED),
+    ("syntacore-scr1-base syntacore-scr1-max syntacore-scr3-rv32 syntacore-scr3-rv64", Has::COMPRESSED),
+    ("sifive-e24 sifive-e34 sifive-e76", Has::COMPRESSED.union(Has::SINGLE)),
+    ("sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC),
+    ("syntacore-scr4-rv32 syntacore-scr4-rv64 syntacore-scr5-rv32 syntacore-scr5-rv64", GC),
+    ("xiangshan-nanhu", GCB),
+    ("sifive-p450 sifive-p550 veyron-v1", GCB.union(Has::LUI_ADDI_FUSION)),
+    ("sifive-x280 spacemit-x60 syntacore-scr7 tt-ascalon-d8 xiangshan-kunminghu", GCBV),
+    ("sifive-p470 sifive-p670 sifive-p870", GCBV.union(Has::LUI_ADDI_FUSION)),
+];
+
+/// Each feature that may be turned on, by what it implies.
+const FEATURES: &[(&str, Has)] = &[
+    ("c zca zcb zcmop zcmt", Has::COMPRESSED),
+    ("zcf", Has::COMPRESSED.union(Has::SINGLE)),
+    ("zcd rva20u64", GC),
+    ("b zba", Has::SHIFT_ADD),
+    ("rva22u64 rvb23u64", GCB),
+    ("rva23u64", GCBV),
+    ("f zfa zfh zfhmin zfbfmin", Has::SINGLE),
+    ("d q", FLOAT),
+    (
+        "zve32x zve64x zvbb zvbc zvkb zvkg zvkn zvknc zvkned zvkng zvknha zvknhb zvks zvksc zvksed zvksg zvksh",
+        Has::VECTOR,
+    ),
+    ("zve32f zve64f zvfh zvfhmin zvfbfmin zvfbfwma", Has::VECTOR.union(Has::SINGLE)),
+    ("v zve64d", Has::VECTOR.union(FLOAT)),
+    ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
+    (
+        "32bit 64bit a h i m relax experimental forced-atomics unaligned-scalar-mem unaligned-vector-mem supm za64rs za128rs zaamo \
+         zabha zacas zalasr zalrsc zama16b zawrs zbb zbc zbkb zbkc zbkx zbs zfinx zic64b zicbom zicbop zicboz ziccamoa ziccamoc \
+         ziccif zicclsm ziccrse zicntr zicond zicsr zifencei zihintntl zihintpause zihpm zimop zk zkn zknd zkne zknh zkr zks zksed \
+         zksh zkt zmmul ztso zvkt zvl32b zvl64b zvl128b zvl256b zvl512b zvl1024b",
+        Has::empty(),
+    ),
+];
+
+/// The features whose removal takes an extension away, and those that then go with it.
+const REMOVALS: &[(&str, Has)] = &[
+    ("zca", Has::COMPRESSED),
+    ("zba", Has::SHIFT_ADD),
+    ("d", Has::DOUBLE),
+    ("f", FLOAT),
+    ("zicsr", FLOAT.union(Has::VECTOR)),
+    ("zve32x zvl32b", Has::VECTOR),
+    ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
+];
+
+fn look_up(table: &[(&str, Has)], name: &str) -> Option<Has> {
+    table.iter().find(|(names, _)| names.split(' ').any(|known| known == name)).map(|(_, has)| *has)
+}
+
+pub(super) struct Subtarget {
+    pub(super) is_64_bit: bool,
+    pub(super) has: Has,
+    /// The widest view of the floating-point registers that the ABI preserves.
+    pub(super) saved_float: Option<Float>,
+    pub(super) user_reserved: Vec<Reg>,
+}
+
+impl Subtarget {
+    pub(super) fn new(setup: &Setup<'_>) -> Result<Self> {
+        let cpu = if setup.cpu.is_empty() { "generic" } else { &setup.cpu };
+        let base = look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?;
+        let tune = setup.signature.value("tune-cpu").unwrap_or(cpu);
+        let tuning = look_up(PROCESSORS, tune)
+            .ok_or_else(|| Error::unsupported(format_args!("tuning for `{tune}`")))?;
+        let mut has = (base - Has::LUI_ADDI_FUSION) | (tuning & Has::LUI_ADDI_FUSION);
+        let mut user_reserved = Vec::new();
+        for (on, name) in &setup.features {
+            let register = name.strip_prefix("reserve-x").and_then(|number| number.parse().ok());
+            match (register.filter(|number| (3..32).contains(number) && ![8, 9].contains(number)), on) {
+                (Some(number), true) => user_reserved.push(x(number)),
+                (Some(number), false) => user_reserved.retain(|&reg| reg != x(number)),
+                (None, true) => {
+                    has |= look_up(FEATURES, name)
+                        .ok_or_else(|| Error::unsupported(format_args!("the RISC-V feature `+{name}`")))?
+                }
+                (None, false) => has -= look_up(REMOVALS, name).unwrap_or(Has::empty()),
+            }
+        }
+
+        let is_64_bit = setup.architecture() == "riscv64";
+        let widest = [(Has::DOUBLE, Float::Double), (Has::SINGLE, Float::Single)]
+            .into_iter()
+            .find(|(needs, _)| has.contains(*needs));
+        let abi = setup.abi().unwrap_or_default();
+        // llc falls back on the default for an ABI that the processor cannot provide.
+        let saved_float = match abi.strip_prefix(if is_64_bit { "lp64" } else { "ilp32" }) {
+            Some("") => None,
+            Some("f") if has.contains(Has::SINGLE) => Some(Float::Single),
+            Some("e") => return Err(Error::unsupported(format_args!("the ABI `{abi}`"))),
+            _ => widest.map(|(_, view)| view),
+        };
+        Ok(Self { is_64_bit, has, saved_float, user_reserved })
+    }
+}

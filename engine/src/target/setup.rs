@@ -1,0 +1,257 @@
+//! Gathers what configures a target from the options, the `RUN:` line and the IR.
+//!
+//! Attributes are checked against a list of those that are modelled or cannot matter. So one that
+//! nobody thought of is declined, not ignored.
+
+use crate::error::{Error, Location, Result};
+use crate::mir::ir::{Ir, Signature};
+use crate::mir::run_line::RunLine;
+use crate::mir::{Function, yaml::Node};
+use crate::options::{Direction, Options, Pass, Switches};
+use crate::regs::Reg;
+
+/// Attributes that every target models, or that cannot change the pass's result.
+const KNOWN_ATTRIBUTES: &[&str] = &[
+    "addrspace",
+    "allockind",
+    "allocsize",
+    "alloc-family",
+    "alwaysinline",
+    "approx-func-fp-math",
+    "argmemonly",
+    "builtin",
+    "cold",
+    "comdat",
+    "convergent",
+    "correctly-rounded-divide-sqrt-fp-math",
+    "denormal-fp-math",
+    "denormal-fp-math-f32",
+    "disable_sanitizer_instrumentation",
+    "disable-tail-calls",
+    "frame-pointer",
+    "hot",
+    "inaccessiblemem_or_argmemonly",
+    "inaccessiblememonly",
+    "inlinehint",
+    "less-precise-fpmad",
+    "local_unnamed_addr",
+    "memory",
+    "min-legal-vector-width",
+    "minsize",
+    "modular-format",
+    "mustprogress",
+    "no-infs-fp-math",
+    "no-jump-tables",
+    "no-nans-fp-math",
+    "no-signed-zeros-fp-math",
+    "no-stack-arg-probe",
+    "no-trapping-math",
+    "nobuiltin",
+    "nocallback",
+    "nocf_check",
+    "nocreateundeforpoison",
+    "nodivergencesource",
+    "noduplicate",
+    "nofree",
+    "noimplicitfloat",
+    "noinline",
+    "nomerge",
+    "nonlazybind",
+    "nooutline",
+    "noprofile",
+    "norecurse",
+    "noredzone",
+    "noreturn",
+    "nosanitize_bounds",
+    "nosanitize_coverage",
+    "nosync",
+    "nounwind",
+    "null_pointer_is_valid",
+    "optdebug",
+    "optforfuzzing",
+    "optnone",
+    "optsize",
+    "readnone",
+    "readonly",
+    "returns_twice",
+    "sanitize_address",
+    "sanitize_memory",
+    "sanitize_thread",
+    "skipprofile",
+    "speculatable",
+    "ssp",
+    "sspreq",
+    "sspstrong",
+    "stack-protector-buffer-size",
+    "stackrealign",
+    "strictfp",
+    "target-cpu",
+    "target-features",
+    "tune-cpu",
+    "uniform-work-group-size",
+    "unnamed_addr",
+    "unsafe-fp-math",
+    "uwtable",
+    "vscale_range",
+    "warn-stack-size",
+    "willreturn",
+    "writeonly",
+];
+
+pub(crate) struct Setup<'a> {
+    pub(crate) ir: Ir<'a>,
+    pub(crate) signature: Signature,
+    pub(crate) triple: String,
+    pub(crate) cpu: String,
+    /// Each `+feature` or `-feature` in order, with whether it is turned on.
+    pub(crate) features: Vec<(bool, String)>,
+    pub(crate) pass: Pass,
+    pub(crate) switches: Switches,
+    /// The file is AMDGPU MIR of LLVM 10, the one release besides 22 that is modelled.
+    pub(crate) is_llvm_10: bool,
+    run_line: &'a RunLine,
+}
+
+impl<'a> Setup<'a> {
+    pub(crate) fn new(options: &Options, run_line: &'a RunLine, ir: Ir<'a>, header: &Node) -> Result<Self> {
+        let name = header.get("name");
+        let signature = match ir.signature(name.text()) {
+            None if ir.is_present() => {
+                return Err(Error::bad_input(format!(
+                    "the IR does not define the function `{}`",
+                    name.text()
+                ))
+                .at(name.location));
+            }
+            signature => signature.unwrap_or_default(),
+        };
+        let triple = options.triple.as_deref().or(run_line.triple.as_deref()).or(ir.triple()).ok_or_else(|| {
+            Error::bad_input("the file names no target: choose one, or add a line such as `# RUN: llc -mtriple=riscv64`").at(Location::line_start(1))
+        })?;
+        // As in llc, -mcpu is only the default for functions that name no processor.
+        let cpu = options.cpu.as_deref().or(signature.value("target-cpu")).or(run_line.cpu.as_deref());
+        let lists = [
+            signature.value("target-features"),
+            options.features.as_deref().or(run_line.features.as_deref()),
+        ];
+        let features = lists
+            .into_iter()
+            .flatten()
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+            .filter(|word| !word.is_empty());
+        let is_llvm_10 = !header.get("machineFunctionInfo").get("scratchWaveOffsetReg").is_absent();
+        let defaults = if is_llvm_10 {
+            Switches {
+                walk: Direction::Forward,
+                scavenger: Direction::Forward,
+                exclude_scavenged: false,
+                ..Switches::LLVM_22
+            }
+        } else {
+            Switches::LLVM_22
+        };
+        Ok(Self {
+            ir,
+            triple: triple.into(),
+            cpu: cpu.unwrap_or_default().into(),
+            features: features
+                .map(|word| (!word.starts_with('-'), word.trim_start_matches(['+', '-']).into()))
+                .collect(),
+            pass: match options.pass {
+                Some(pass) => pass,
+                None => run_line.pass()?.unwrap_or(Pass::PrologEpilog),
+            },
+            switches: defaults.overridden_by(options),
+            is_llvm_10,
+            signature,
+            run_line,
+        })
+    }
+
+    pub(crate) fn architecture(&self) -> &str {
+        super::architecture(&self.triple)
+    }
+
+    pub(crate) fn abi(&self) -> Option<&str> {
+        self.run_line.abi.as_deref().or(self.ir.module_flag("target-abi"))
+    }
+
+    /// Whether the function must keep a frame pointer whatever its frame looks like.
+    pub(crate) fn forces_frame_pointer(&self, func: &Function) -> bool {
+        match self.frame_pointer_policy() {
+            "all" => true,
+            "non-leaf" | "non-leaf-no-reserve" => func.frame.has_calls,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn frame_pointer_policy(&self) -> &str {
+        self.signature.value("frame-pointer").or(self.run_line.frame_pointer.as_deref()).unwrap_or("none")
+    }
+
+    pub(crate) fn forces_realignment(&self) -> bool {
+        self.signature.has("stackrealign")
+    }
+
+    /// Whether the prologue must describe itself to unwinders and debuggers.
+    pub(crate) fn needs_cfi(&self) -> bool {
+        let signature = &self.signature;
+        signature.has("uwtable")
+            || !signature.has("nounwind")
+            || signature.has_personality
+            || self.ir.has_debug_info()
+    }
+
+    /// Declines any flag, convention or attribute that is neither generic nor the target's `own`.
+    pub(crate) fn require_modelled(&self, conventions: &[&str], own: impl Fn(&str) -> bool) -> Result<()> {
+        self.run_line.require_known_flags()?;
+        let Signature { convention, attributes, location, .. } = &self.signature;
+        if !convention.is_empty() && !conventions.contains(&convention.as_str()) {
+            return Err(
+                Error::unsupported(format_args!("the calling convention `{convention}`")).at(*location)
+            );
+        }
+        if self.ir.module_flag("override-stack-alignment").is_some() {
+            return Err(Error::unsupported("the module flag `override-stack-alignment`"));
+        }
+        let is_known =
+            |name: &str| KNOWN_ATTRIBUTES.contains(&name) || name.starts_with("no-builtin") || own(name);
+        attributes.iter().find(|attribute| !is_known(&attribute.name)).map_or(Ok(()), |attribute| {
+            Err(Error::unsupported(format_args!("the function attribute `{}`", attribute.name))
+                .at(attribute.location))
+        })
+    }
+
+    pub(crate) fn unknown_cpu(&self) -> Error {
+        Error::unsupported(format_args!("the processor `{}` for {}", self.cpu, self.architecture()))
+    }
+}
+
+/// Declines stack objects that live anywhere but the ordinary stack or one of `known`.
+pub(super) fn require_stack_ids(func: &Function, known: &[&str]) -> Result<()> {
+    let exotic = func.frame.objects().find_map(|object| {
+        Some((object, object.stack_id.as_ref().filter(|id| !known.contains(&id.as_str()))?))
+    });
+    exotic.map_or(Ok(()), |(object, id)| {
+        Err(Error::unsupported(format_args!("`{object}`, which is on the `{id}` stack"))
+            .at(object.rest.location))
+    })
+}
+
+/// The callee-saved registers: the file's own list if it has one, else the convention's.
+pub(super) fn set_callee_saved(func: &mut Function, by_convention: Vec<Reg>) -> Result<()> {
+    let listed = func.header.get("calleeSavedRegisters");
+    func.callee_saved = if listed.is_absent() {
+        by_convention
+    } else {
+        listed.items()?.iter().map(|item| register_in(func, item)).collect::<Result<_>>()?
+    };
+    Ok(())
+}
+
+/// The physical register that a header value names.
+pub(super) fn register_in(func: &Function, node: &Node) -> Result<Reg> {
+    let reg = node.text().strip_prefix('$').and_then(|name| func.regs().find(name));
+    reg.ok_or_else(|| node.expected("a register of this target"))
+}

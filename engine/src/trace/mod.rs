@@ -1,0 +1,145 @@
+//! The record of a run: everything that a view may read.
+//!
+//! A trace is a list of [`Step`]s over tables of lines, requests and accesses. A step holds only
+//! what changed. [`Trace::state`] rebuilds the whole picture at any step from a nearby checkpoint.
+
+mod lanes;
+mod line;
+mod record;
+mod record_line;
+mod record_request;
+mod request;
+mod stack;
+mod state;
+mod step;
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+pub use crate::ids::{AccessId, BlockId, InstId, ObjectId, RegId, RequestId};
+pub use crate::regs::Unit;
+use crate::{Error, Pass, Switches};
+pub use lanes::Stretch;
+pub use line::{Block, Effect, Line, Role, Token, Version};
+pub(crate) use record::{Cause, Heading, Recorder};
+pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Verdict};
+pub use stack::{Access, Frame, FrameObject, ObjectUse, Pointer, Reach, SlotPlan};
+pub use state::{Row, State};
+pub use step::{Cursor, Event, Holder, Step};
+
+/// The version of the JSON form of a [`Trace`].
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A register that the trace mentions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Register {
+    /// As MIR spells it, with the `$`.
+    pub name: SmolStr,
+    /// Two registers overlap when they share one of these.
+    pub units: Vec<Unit>,
+    /// Why it may not be allocated, if so: a phrase that follows "reserved".
+    pub reserved: Option<SmolStr>,
+}
+
+/// Registers that are drawn together. No two cells share a unit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Bank {
+    /// Such as `VGPR`.
+    pub name: SmolStr,
+    /// Each register with its short label.
+    pub cells: Vec<(RegId, SmolStr)>,
+    /// How many cells make a natural group.
+    pub columns: u16,
+}
+
+/// One function's run, up to its end or its failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Trace {
+    /// The function's name.
+    pub function: SmolStr,
+    /// The target as people name it, such as `gfx900`.
+    pub target: SmolStr,
+    /// The pass that ran.
+    pub pass: Pass,
+    /// The switches in force.
+    pub switches: Switches,
+    /// The LLVM releases that had these switches on this target. None: the run is a what-if.
+    pub releases: Option<SmolStr>,
+    /// Indexed by [`RegId`].
+    pub registers: Vec<Register>,
+    /// The register file, for drawing.
+    pub banks: Vec<Bank>,
+    /// Indexed by [`BlockId`].
+    pub blocks: Vec<Block>,
+    /// Indexed by [`InstId`].
+    pub lines: Vec<Line>,
+    /// The frame as it ended.
+    pub frame: Frame,
+    /// Indexed by [`AccessId`].
+    pub accesses: Vec<Access>,
+    /// Indexed by [`RequestId`].
+    pub requests: Vec<Request>,
+    /// Never empty. Elsewhere, a step is named by its index here.
+    pub steps: Vec<Step>,
+    checkpoints: Vec<state::Checkpoint>,
+    /// The finished function as a MIR document, or why there is none.
+    pub outcome: Result<String, Error>,
+}
+
+macro_rules! indexed_by {
+    ($($id:ty => $($field:ident).+ : $item:ty),* $(,)?) => {$(
+        impl Index<$id> for Trace {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$($field).+[id.index()]
+            }
+        }
+    )*};
+}
+
+indexed_by! {
+    RegId => registers: Register,
+    BlockId => blocks: Block,
+    InstId => lines: Line,
+    ObjectId => frame.objects: FrameObject,
+    AccessId => accesses: Access,
+    RequestId => requests: Request,
+}
+
+impl Trace {
+    /// The index of the last step.
+    pub fn last_step(&self) -> usize {
+        self.steps.len() - 1
+    }
+
+    /// Every cell of every bank.
+    pub fn cells(&self) -> impl Iterator<Item = RegId> {
+        self.banks.iter().flat_map(|bank| &bank.cells).map(|(reg, _)| *reg)
+    }
+
+    /// Whether two registers share a unit.
+    pub fn overlap(&self, a: RegId, b: RegId) -> bool {
+        self[a].units.iter().any(|unit| self[b].units.contains(unit))
+    }
+
+    /// The step that best shows what the run is about: its failure, else its first exclusion of a
+    /// scavenged register, spill, choice or rewrite, whichever of those it has.
+    pub fn highlight(&self) -> usize {
+        let wanted: [fn(&Event) -> bool; 5] = [
+            |event| matches!(event, Event::Fail),
+            |event| matches!(event, Event::Skip { .. }),
+            |event| matches!(event, Event::Restore { .. }),
+            |event| matches!(event, Event::Decide { .. }),
+            |event| matches!(event, Event::Rewrite { .. }),
+        ];
+        let found = wanted.iter().find_map(|wanted| self.steps.iter().position(|step| wanted(&step.event)));
+        found.unwrap_or(0)
+    }
+}

@@ -1,0 +1,145 @@
+//! The frame, and how each frame index reaches into it.
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use super::{InstId, ObjectId, RegId};
+
+/// What a stack object is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ObjectUse {
+    /// A local variable.
+    Local,
+    /// A value that the register allocator spilled.
+    Spill,
+    /// An argument, or another object with a fixed place.
+    Fixed,
+    /// The caller's value of this register.
+    CalleeSave(RegId),
+    /// The emergency slot with this number, from 1.
+    Emergency(usize),
+    /// Memory that is allocated at run time.
+    VariableSized,
+    /// It takes no room on the stack.
+    Absent,
+}
+
+/// A stack object with its final place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FrameObject {
+    /// Such as `%stack.0`.
+    pub label: SmolStr,
+    /// Its lowest address, from the stack pointer on entry.
+    pub offset: i64,
+    /// In bytes.
+    pub size: i64,
+    /// What it is for.
+    pub usage: ObjectUse,
+    /// The first step that has it.
+    pub since: usize,
+}
+
+/// Where a base register points once the prologue has run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pointer {
+    /// `SP`, `FP` or `BP`.
+    pub label: SmolStr,
+    /// The register.
+    pub reg: RegId,
+    /// On the scale of [`FrameObject::offset`].
+    pub offset: i64,
+}
+
+/// A function's stack frame.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Frame {
+    /// Indexed by [`ObjectId`].
+    pub objects: Vec<FrameObject>,
+    /// The base registers.
+    pub pointers: Vec<Pointer>,
+    /// In bytes.
+    pub size: i64,
+    /// The step from which the offsets hold. None: the pass lays nothing out.
+    pub laid_out_at: Option<usize>,
+}
+
+/// How the target chose its number of emergency slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SlotPlan {
+    /// How many it set aside.
+    pub count: usize,
+    /// Its guess at the frame's size, made before layout.
+    pub estimate: i64,
+    /// The guess from which it sets one aside. None: its rule is not about size.
+    pub threshold: Option<i64>,
+}
+
+/// The offsets that an instruction can encode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reach {
+    /// The lowest.
+    pub min: i64,
+    /// The highest.
+    pub max: i64,
+    /// Each is a multiple of this.
+    pub multiple: i64,
+}
+
+impl Reach {
+    pub(crate) const fn signed(bits: u32) -> Self {
+        Self { min: -(1 << (bits - 1)), max: (1 << (bits - 1)) - 1, multiple: 1 }
+    }
+
+    pub(crate) const fn unsigned(bits: u32) -> Self {
+        Self { min: 0, max: (1 << bits) - 1, multiple: 1 }
+    }
+
+    /// For a field that counts in units of `multiple` bytes.
+    pub(crate) const fn scaled(self, multiple: i64) -> Self {
+        Self { min: self.min * multiple, max: self.max * multiple, multiple }
+    }
+
+    /// Whether it can encode an offset.
+    pub fn contains(self, offset: i64) -> bool {
+        (self.min..=self.max).contains(&offset) && offset % self.multiple == 0
+    }
+}
+
+/// The address that one frame index stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Access {
+    /// The instruction that has the frame index.
+    pub line: InstId,
+    /// The object that it names.
+    pub object: ObjectId,
+    /// The register that the address is measured from. None: from zero.
+    pub base: Option<RegId>,
+    /// From the base to the object.
+    pub object_offset: i64,
+    /// What the instruction adds to that.
+    pub displacement: i64,
+    /// None: the instruction has no offset field, and wants the address as a value.
+    pub reach: Option<Reach>,
+}
+
+impl Access {
+    /// From the base to the byte that is meant.
+    pub fn offset(&self) -> i64 {
+        self.object_offset + self.displacement
+    }
+
+    /// Whether the instruction can encode that.
+    pub fn fits(&self) -> bool {
+        self.reach.is_some_and(|reach| reach.contains(self.offset()))
+    }
+}
