@@ -61,6 +61,12 @@ pub(crate) struct Input {
     /// Before gfx9, use the scalar unit when no SGPR pair can take a carry-out
     #[arg(long, value_parser = on_off(), value_name = "on|off", hide_possible_values = true, help_heading = "Switches")]
     carry_fallback: Option<bool>,
+    /// Use this many emergency slots, whatever the target would choose
+    #[arg(long, value_name = "N", help_heading = "What if")]
+    emergency_slots: Option<u8>,
+    /// Reserve this register; may be repeated
+    #[arg(long, value_name = "REG", help_heading = "What if")]
+    reserve: Vec<String>,
 }
 
 fn on_off() -> impl TypedValueParser<Value = bool> {
@@ -79,6 +85,8 @@ impl Input {
         options.exclude_scavenged = self.exclude_scavenged;
         options.reserve_super_regs = self.reserve_super_regs;
         options.carry_fallback = self.carry_fallback;
+        options.what_if.emergency_slots = self.emergency_slots;
+        options.what_if.reserve.clone_from(&self.reserve);
         options
     }
 }

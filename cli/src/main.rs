@@ -135,7 +135,7 @@ impl Report {
             let mut error = error.clone();
             if error.kind == ErrorKind::Fatal {
                 eprintln!("LLVM ERROR: {}", error.message);
-                error.message = explain::failure(&trace);
+                error.message = explain::diagnose(&trace).map(|diagnosis| diagnosis.summary).unwrap_or_default();
             }
             self.add(Some(function.name()), &error);
         }

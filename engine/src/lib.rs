@@ -38,5 +38,5 @@ pub mod trace;
 
 pub use error::{Error, ErrorKind, Location};
 pub use module::{MachineFunction, Module};
-pub use options::{Direction, Options, Pass, Switches};
+pub use options::{Direction, Options, Pass, Switches, WhatIf};
 pub use target::Preset;

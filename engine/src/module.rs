@@ -2,13 +2,14 @@
 
 use crate::edit::Editor;
 use crate::error::Result;
+use crate::frame::what_if;
 use crate::mir::document::{self, FunctionText, Span};
 use crate::mir::ir::{Ir, IrIndex};
 use crate::mir::run_line::RunLine;
 use crate::mir::{print, read_function};
 use crate::target::{self, Lowering, Setup};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Error, Options, frame};
+use crate::{Error, Options, WhatIf, frame};
 
 /// A MIR file. Its functions are parsed when they are run, so a fault in one leaves the rest usable.
 pub struct Module {
@@ -94,7 +95,9 @@ impl<'a> MachineFunction<'a> {
             target: job.target.name(),
             pass,
             switches,
-            releases: job.target.releases(pass, switches),
+            releases: job.target.releases(pass, switches).filter(|_| options.what_if == WhatIf::default()),
+            lowering: job.setup.release(),
+            what_if: options.what_if.clone(),
         };
         job.editor.recorder = Some(Recorder::new(&job.editor, heading));
         let outcome = job.run();
@@ -111,6 +114,7 @@ impl<'a> MachineFunction<'a> {
         let mut func = read_function(text, self.source, header, (family.isa)(&setup))?;
         func.reserved.includes_super_regs = setup.switches.reserve_super_regs;
         let target = (family.prepare)(&setup, &mut func).map_err(|error| error.at(location))?;
+        what_if::apply(&options.what_if, &mut func)?;
         Ok(Job { editor: Editor { func, recorder: None }, target, setup })
     }
 }

@@ -78,6 +78,20 @@ pub struct Options {
     pub reserve_super_regs: Option<bool>,
     /// Whether AMDGPU falls back on the scalar unit when no SGPR pair can take a carry-out.
     pub carry_fallback: Option<bool>,
+    /// Changes that no LLVM would make by itself.
+    #[serde(flatten)]
+    pub what_if: WhatIf,
+}
+
+/// Changes to a run that ask "what if?".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct WhatIf {
+    /// This many emergency slots, in place of the target's choice.
+    pub emergency_slots: Option<u8>,
+    /// Registers to reserve, with or without their `$`.
+    pub reserve: Vec<String>,
 }
 
 /// The switches that a run really used. [`Options`] describes each.

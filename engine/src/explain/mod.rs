@@ -1,13 +1,66 @@
-//! Sentences for the steps of a trace.
+//! Sentences from a trace. Code and register names stand between backticks.
+//!
+//! Nothing here decides anything: each sentence only words what the pass recorded.
 
-use crate::trace::Trace;
+mod diagnosis;
+mod reason;
+mod request;
+mod step;
+mod words;
 
-/// Why a run failed.
-pub fn failure(trace: &Trace) -> String {
-    trace.outcome.as_ref().err().map(ToString::to_string).unwrap_or_default()
+use std::fmt::Write;
+
+pub use diagnosis::{Cause, Diagnosis, diagnose};
+pub use reason::{Reason, why};
+pub use step::sentence;
+
+use crate::trace::{Event, InstId, Role, Trace};
+
+/// What a run is comparable with, such as "as in LLVM 22" or "what-if: …".
+pub fn provenance(trace: &Trace) -> String {
+    match trace.releases.as_deref() {
+        Some(release) if release == trace.lowering => format!("as in {release}"),
+        Some(release) => format!("{release}'s scavenging, with {}'s instructions", trace.lowering),
+        None => "what-if: no LLVM release runs it this way".into(),
+    }
 }
 
-/// The events of a run, one to a line.
-pub fn transcript(trace: &Trace, _all: bool) -> String {
-    trace.steps.iter().map(|step| format!("{:?}\n", step.event)).collect()
+/// A run as text: its decisions with their reasons, and its diagnosis if it fails.
+/// With `all`, also the steps that only cross an instruction or rewrite one in place.
+pub fn transcript(trace: &Trace, all: bool) -> String {
+    let (function, target, pass, walk) = (&trace.function, &trace.target, trace.pass, trace.switches.walk);
+    let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
+    for (index, step) in trace.steps.iter().enumerate() {
+        let routine = match step.event {
+            Event::Cross | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
+            Event::Rewrite { access } => access.is_none_or(|access| trace[access].fits()) && step.request.is_none(),
+            _ => false,
+        };
+        if step.event == Event::Fail || routine && !all {
+            continue;
+        }
+        let nesting = std::iter::successors(step.request, |&id| trace[id].parent).count().saturating_sub(1);
+        let indent = 2 + 2 * nesting;
+        let _ = writeln!(out, "{:>5}{:indent$}{}", index + 1, "", sentence(trace, index));
+        let mut detail = |text: &str| writeln!(out, "{:width$}{text}", "", width = indent + 9);
+        let _ = match step.event {
+            Event::Decide { request } => request::tally(trace, request).iter().try_for_each(|line| detail(line)),
+            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } => {
+                inserted_at(trace, index).try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
+            }
+            _ => Ok(()),
+        };
+    }
+    if let Some(diagnosis) = diagnose(trace) {
+        let _ = write!(out, "\n{diagnosis}");
+    }
+    out
+}
+
+/// The instructions that a step is the first to show, from the top.
+fn inserted_at(trace: &Trace, step: usize) -> impl Iterator<Item = InstId> {
+    // Lines are numbered in the order of their making, so those of one step are neighbours.
+    let first = trace.lines.partition_point(|line| line.added_at() < step);
+    let added = (first..trace.lines.len()).map(InstId::new).take_while(move |&id| trace[id].added_at() == step);
+    added.filter(move |&id| trace[id].exists_at(step) && trace[id].role != Role::Original)
 }

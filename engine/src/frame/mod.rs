@@ -6,6 +6,7 @@ mod debug;
 pub(crate) mod layout;
 pub(crate) mod saves;
 mod walk;
+pub(crate) mod what_if;
 
 use crate::edit::Editor;
 use crate::error::{Error, Result};
@@ -80,7 +81,9 @@ fn build_frame(
 }
 
 fn reserve_slots(ed: &mut Editor, target: &mut dyn Lowering) -> Result<()> {
-    let plan = target.reserve_slots(ed)?;
+    let mut plan = target.reserve_slots(ed)?;
+    what_if::force_slot_count(&mut ed.func);
+    plan.count = ed.frame.emergency_slots.len();
     ed.step(Event::Slots { plan }, None);
     Ok(())
 }

@@ -93,6 +93,8 @@ pub(crate) struct Frame {
     /// Until this is set no register counts as pristine.
     pub(crate) saves_known: bool,
     pub(crate) emergency_slots: Vec<ObjectId>,
+    /// A what-if's number of emergency slots.
+    pub(crate) forced_slot_count: Option<usize>,
     /// `frameInfo` as read.
     pub(crate) info: Node,
 }

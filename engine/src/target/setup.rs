@@ -173,6 +173,10 @@ impl<'a> Setup<'a> {
         super::architecture(&self.triple)
     }
 
+    pub(crate) fn release(&self) -> &'static str {
+        if self.is_llvm_10 { "LLVM 10" } else { "LLVM 22" }
+    }
+
     pub(crate) fn abi(&self) -> Option<&str> {
         self.run_line.abi.as_deref().or(self.ir.module_flag("target-abi"))
     }

@@ -20,7 +20,7 @@ use smol_str::SmolStr;
 
 pub use crate::ids::{AccessId, BlockId, InstId, ObjectId, RegId, RequestId};
 pub use crate::regs::Unit;
-use crate::{Error, Pass, Switches};
+use crate::{Error, Pass, Switches, WhatIf};
 pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Role, Token, Version};
 pub(crate) use record::{Cause, Heading, Recorder};
@@ -71,6 +71,10 @@ pub struct Trace {
     pub switches: Switches,
     /// The LLVM releases that had these switches on this target. None: the run is a what-if.
     pub releases: Option<SmolStr>,
+    /// The release whose frame code is modelled, such as `LLVM 22`.
+    pub lowering: SmolStr,
+    /// What the user changed beyond the switches.
+    pub what_if: WhatIf,
     /// Indexed by [`RegId`].
     pub registers: Vec<Register>,
     /// The register file, for drawing.
@@ -87,6 +91,8 @@ pub struct Trace {
     pub requests: Vec<Request>,
     /// Never empty. Elsewhere, a step is named by its index here.
     pub steps: Vec<Step>,
+    /// The live flag register that the run could not avoid overwriting, if that is why it failed.
+    pub flag_at_risk: Option<RegId>,
     checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,

@@ -15,7 +15,7 @@ use crate::ids::{BlockId, InstId, ObjectId, RegId, RequestId};
 use crate::liveness::{self, Position};
 use crate::mir::{Function, ObjectKind};
 use crate::regs::{Reg, RegFile, UnitSet};
-use crate::{Direction, Pass, Switches};
+use crate::{Direction, ErrorKind, Pass, Switches, WhatIf};
 
 /// What a trace says about itself.
 pub(crate) struct Heading {
@@ -23,6 +23,8 @@ pub(crate) struct Heading {
     pub(crate) pass: Pass,
     pub(crate) switches: Switches,
     pub(crate) releases: Option<&'static str>,
+    pub(crate) lowering: &'static str,
+    pub(crate) what_if: WhatIf,
 }
 
 /// Why liveness changed.
@@ -70,6 +72,9 @@ impl Recorder {
             pass: heading.pass,
             switches: heading.switches,
             releases: heading.releases.map(SmolStr::new_static),
+            lowering: heading.lowering.into(),
+            what_if: heading.what_if,
+            flag_at_risk: None,
             registers: Vec::new(),
             banks: Vec::new(),
             blocks: func.code.blocks().map(block).collect(),
@@ -164,6 +169,11 @@ impl Recorder {
         self.loans.iter().find(|loan| loan.request == request)?.slot
     }
 
+    /// Notes that the coming failure is over a live flag.
+    pub(crate) fn blame_flag(&mut self, flag: Reg) {
+        self.trace.flag_at_risk = Some(self.reg(flag));
+    }
+
     pub(crate) fn begin_elimination(&mut self) {
         self.open_accesses.push(None);
     }
@@ -252,11 +262,19 @@ impl Recorder {
             let last =
                 self.trace.steps.last().filter(|last| last.cursor.is_some() && last.event != Event::Cross);
             let (line, request) = last.map_or((None, None), |last| (last.line, last.request));
-            self.open_requests.extend(request);
-            self.step(func, Event::Fail, line);
+            // A round that leaves work behind fails at its end, but the last spill is to blame.
+            let last_spill = self.trace.requests.iter().rposition(|request| request.spill.is_some());
+            let is_fatal = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Fatal);
+            let request = request.or(last_spill.filter(|_| is_fatal && self.trace.flag_at_risk.is_none()).map(RequestId::new));
+            if self.open_requests.is_empty() {
+                self.open_requests.extend(request);
+            }
+            let asker = self.open_requests.last().map(|&id| self.trace[id].asker);
+            self.step(func, Event::Fail, asker.or(line));
         }
         self.trace.outcome = outcome;
         self.trace.frame.size = func.frame.size;
+        self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
         self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
         let pointer = |&(label, reg, offset): &(&str, Reg, i64)| Pointer {
             label: label.into(),

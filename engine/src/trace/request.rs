@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::{Holder, InstId, ObjectId, RegId, RequestId};
+use super::{Holder, InstId, ObjectId, RegId, RequestId, Trace};
 use crate::Direction;
 
 /// A register whose own value waits somewhere while the register does other work.
@@ -141,6 +141,19 @@ impl Request {
             allocatable - count(|v| matches!(v, Verdict::Operand { .. } | Verdict::UsedInRange { .. }));
         let unclaimed = untouched - count(|v| matches!(v, Verdict::AlreadyScavenged { .. }));
         Funnel { in_class, allocatable, untouched, unclaimed, free: self.free }
+    }
+
+    /// Whether a step is far enough into the request to show a verdict. The filters come first, so
+    /// that the step that asks gives nothing away.
+    pub fn reveals(&self, verdict: Verdict, step: usize) -> bool {
+        let is_filter = matches!(verdict, Verdict::Reserved | Verdict::Operand { .. } | Verdict::UsedInRange { .. } | Verdict::AlreadyScavenged { .. });
+        step >= self.decided_at || is_filter && step > self.asked_at
+    }
+
+    /// The candidate that has some part of `reg`: the winner if it does, else the first.
+    pub fn candidate_over(&self, trace: &Trace, reg: RegId) -> Option<&Candidate> {
+        let over = self.candidates.iter().filter(|candidate| trace.overlap(candidate.reg, reg));
+        over.min_by_key(|candidate| candidate.verdict != Verdict::Chosen)
     }
 
     /// The register that the asker ends up with.

@@ -65,6 +65,8 @@ pub struct Frame {
     pub pointers: Vec<Pointer>,
     /// In bytes.
     pub size: i64,
+    /// The most that a call passes on the stack.
+    pub outgoing: i64,
     /// The step from which the offsets hold. None: the pass lays nothing out.
     pub laid_out_at: Option<usize>,
 }

@@ -1,0 +1,74 @@
+//! Names, lists and numbers as sentences need them.
+
+use crate::trace::{Access, InstId, ObjectId, ObjectUse, Reach, RegId, Role, Trace, Unit};
+
+pub(super) fn reg(trace: &Trace, reg: RegId) -> String {
+    format!("`{}`", trace[reg].name)
+}
+
+/// An instruction by its opcode, and by its line in the input or the reason for its insertion.
+pub(super) fn line(trace: &Trace, line: InstId) -> String {
+    let opcode = &trace[line].versions[0].opcode;
+    match (trace[line].source_line, trace[line].role) {
+        (Some(number), _) => format!("`{opcode}` (line {number})"),
+        (_, Role::Spill) => format!("the spill's `{opcode}`"),
+        (_, Role::Restore) => format!("the restore's `{opcode}`"),
+        (_, Role::Prologue) => format!("the prologue's `{opcode}`"),
+        (_, Role::Epilogue) => format!("the epilogue's `{opcode}`"),
+        _ => format!("the inserted `{opcode}`"),
+    }
+}
+
+pub(super) fn object(trace: &Trace, object: ObjectId) -> String {
+    match trace[object].usage {
+        ObjectUse::Emergency(number) => format!("emergency slot {number}"),
+        _ => format!("`{}`", trace[object].label),
+    }
+}
+
+pub(super) fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(0) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {}", noun.strip_suffix("index").map_or(format!("{noun}s"), |rest| format!("{rest}indices"))),
+    }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// "a, b and c", cut short after a few.
+pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
+    const SHOWN: usize = 4;
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > SHOWN {
+        let rest = items.split_off(SHOWN - 1).len();
+        items.push(format!("{rest} more"));
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// The registers that have any of `units`, with the verb in the right number.
+pub(super) fn cells_that(trace: &Trace, units: &[Unit], one: &str, many: &str) -> Option<String> {
+    let cells: Vec<RegId> = trace.cells().filter(|&cell| trace[cell].units.iter().any(|unit| units.contains(unit))).collect();
+    let verb = if cells.len() == 1 { one } else { many };
+    (!cells.is_empty()).then(|| format!("{} {verb}", list(cells.iter().map(|&cell| reg(trace, cell)))))
+}
+
+/// Such as "`$x2` + 4104".
+pub(super) fn address(trace: &Trace, access: &Access) -> String {
+    let offset = access.offset();
+    match access.base {
+        Some(base) => format!("{} {} {}", reg(trace, base), if offset < 0 { "−" } else { "+" }, offset.abs()),
+        None => format!("offset {offset}"),
+    }
+}
+
+pub(super) fn reach(reach: Reach) -> String {
+    let multiples = if reach.multiple == 1 { String::new() } else { format!("multiples of {} from ", reach.multiple) };
+    format!("{multiples}{} to {}", reach.min, reach.max).replace('-', "−")
+}
