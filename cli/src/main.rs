@@ -135,7 +135,8 @@ impl Report {
             let mut error = error.clone();
             if error.kind == ErrorKind::Fatal {
                 eprintln!("LLVM ERROR: {}", error.message);
-                error.message = explain::diagnose(&trace).map(|diagnosis| diagnosis.summary).unwrap_or_default();
+                error.message =
+                    explain::diagnose(&trace).map(|diagnosis| diagnosis.summary).unwrap_or_default();
             }
             self.add(Some(function.name()), &error);
         }

@@ -95,7 +95,9 @@ impl<'a> Examiner<'a> {
             _ if let Some(flag) = trace.flag_at_risk => self.live_flag(flag),
             (_, Some(access)) => self.slot_out_of_reach(access),
             (Some(request), _) if request.winner.is_none() => self.spill_forbidden(request),
-            (Some(request), _) if request.spill.is_some_and(|spill| spill.slot.is_none()) => self.no_fitting_slot(request),
+            (Some(request), _) if request.spill.is_some_and(|spill| spill.slot.is_none()) => {
+                self.no_fitting_slot(request)
+            }
             _ => {}
         }
     }
@@ -120,8 +122,16 @@ impl<'a> Examiner<'a> {
         let (request, funnel) = (&self.trace[id], self.trace[id].funnel());
         self.note(format!(
             "Request {}: {} wants a register of class {} for {}. Of {} allocatable, {} free.",
-            id.number(), words::line(self.trace, request.asker), request.class, request.purpose, funnel.allocatable,
-            match funnel.free { 0 => "none is".into(), 1 => "1 is".into(), free => format!("{free} are") },
+            id.number(),
+            words::line(self.trace, request.asker),
+            request.class,
+            request.purpose,
+            funnel.allocatable,
+            match funnel.free {
+                0 => "none is".into(),
+                1 => "1 is".into(),
+                free => format!("{free} are"),
+            },
         ));
     }
 
@@ -159,15 +169,34 @@ impl<'a> Examiner<'a> {
         let tenant = |slot: ObjectId| state.loans().iter().find(|loan| loan.slot == Some(slot));
         for &slot in &slots {
             self.note(match tenant(slot) {
-                Some(loan) => format!("{} holds {} for request {}.", words::object(trace, slot), words::reg(trace, loan.reg), loan.request.number()),
-                None => format!("{} is free, but has only {}.", words::object(trace, slot), count(trace[slot].size, "byte")),
+                Some(loan) => format!(
+                    "{} holds {} for request {}.",
+                    words::object(trace, slot),
+                    words::reg(trace, loan.reg),
+                    loan.request.number()
+                ),
+                None => format!(
+                    "{} is free, but has only {}.",
+                    words::object(trace, slot),
+                    count(trace[slot].size, "byte")
+                ),
             });
         }
         self.diagnosis.objects.extend(&slots);
         if slots.is_empty() {
-            self.conclude(Cause::NoSlot, format!("{victim} must be spilled, but no emergency slot was reserved{}.", self.why_no_slot()));
+            self.conclude(
+                Cause::NoSlot,
+                format!(
+                    "{victim} must be spilled, but no emergency slot was reserved{}.",
+                    self.why_no_slot()
+                ),
+            );
         } else if slots.iter().all(|&slot| tenant(slot).is_some()) {
-            let taken = if slots.len() == 1 { "the only emergency slot is".into() } else { format!("all {} emergency slots are", slots.len()) };
+            let taken = if slots.len() == 1 {
+                "the only emergency slot is".into()
+            } else {
+                format!("all {} emergency slots are", slots.len())
+            };
             self.conclude(Cause::SlotsTaken, format!("{victim} must be spilled, but {taken} taken."));
         } else {
             self.conclude(Cause::SlotsTooSmall, format!("{victim} must be spilled, but no free emergency slot is large and aligned enough for class {}.", request.class));
@@ -182,7 +211,10 @@ impl<'a> Examiner<'a> {
         match plan {
             _ if self.trace.what_if.emergency_slots.is_some() => ", as the what-if asks".into(),
             Some(SlotPlan { estimate, threshold: Some(threshold), .. }) if estimate < threshold => {
-                format!(": the frame was estimated at {}, under the threshold of {threshold}", count(estimate, "byte"))
+                format!(
+                    ": the frame was estimated at {}, under the threshold of {threshold}",
+                    count(estimate, "byte")
+                )
             }
             _ => String::new(),
         }
@@ -191,15 +223,27 @@ impl<'a> Examiner<'a> {
     fn slot_out_of_reach(&mut self, access: &Access) {
         let trace = self.trace;
         let (slot, address) = (words::object(trace, access.object), words::address(trace, access));
-        let reach = access.reach.map(|reach| format!(", beyond the {} that a store can encode", words::reach(reach))).unwrap_or_default();
+        let reach = access
+            .reach
+            .map(|reach| format!(", beyond the {} that a store can encode", words::reach(reach)))
+            .unwrap_or_default();
         self.conclude(Cause::SlotOutOfReach, format!("{slot} is itself out of reach: it is at {address}{reach}, so each spill needs one more register."));
 
         let target = &trace[access.object];
         let base = target.offset - access.object_offset;
         let span = if base < target.offset { base..target.offset } else { target.offset + target.size..base };
-        let lies_between = |&object: &ObjectId| trace[object].usage != ObjectUse::Absent && trace[object].size > 0 && span.contains(&trace[object].offset);
+        let lies_between = |&object: &ObjectId| {
+            trace[object].usage != ObjectUse::Absent
+                && trace[object].size > 0
+                && span.contains(&trace[object].offset)
+        };
         let between: Vec<ObjectId> = self.objects().filter(lies_between).collect();
-        let mut parts: Vec<String> = between.iter().map(|&object| format!("{} ({})", words::object(trace, object), count(trace[object].size, "byte"))).collect();
+        let mut parts: Vec<String> = between
+            .iter()
+            .map(|&object| {
+                format!("{} ({})", words::object(trace, object), count(trace[object].size, "byte"))
+            })
+            .collect();
         let mut rest = span.end - span.start - between.iter().map(|&object| trace[object].size).sum::<i64>();
         let outgoing = trace.frame.outgoing.min(rest);
         if outgoing > 0 && base < target.offset {
@@ -215,12 +259,24 @@ impl<'a> Examiner<'a> {
         if let Some(access) = self.access_of(request) {
             self.overflow(access);
         }
-        self.conclude(Cause::SpillForbidden, format!("No {} register is free for {}, and LLVM does not allow a spill for it.", request.class, request.purpose));
+        self.conclude(
+            Cause::SpillForbidden,
+            format!(
+                "No {} register is free for {}, and LLVM does not allow a spill for it.",
+                request.class, request.purpose
+            ),
+        );
     }
 
     fn live_flag(&mut self, flag: RegId) {
         let trace = self.trace;
         self.note(super::reason::state(trace, trace.last_step(), flag).text);
-        self.conclude(Cause::LiveFlag, format!("No register is free, and spilling one would overwrite {}, which is live.", words::reg(trace, flag)));
+        self.conclude(
+            Cause::LiveFlag,
+            format!(
+                "No register is free, and spilling one would overwrite {}, which is live.",
+                words::reg(trace, flag)
+            ),
+        );
     }
 }

@@ -33,7 +33,9 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     for (index, step) in trace.steps.iter().enumerate() {
         let routine = match step.event {
             Event::Cross | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
-            Event::Rewrite { access } => access.is_none_or(|access| trace[access].fits()) && step.request.is_none(),
+            Event::Rewrite { access } => {
+                access.is_none_or(|access| trace[access].fits()) && step.request.is_none()
+            }
             _ => false,
         };
         if step.event == Event::Fail || routine && !all {
@@ -44,10 +46,11 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
         let _ = writeln!(out, "{:>5}{:indent$}{}", index + 1, "", sentence(trace, index));
         let mut detail = |text: &str| writeln!(out, "{:width$}{text}", "", width = indent + 9);
         let _ = match step.event {
-            Event::Decide { request } => request::tally(trace, request).iter().try_for_each(|line| detail(line)),
-            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } => {
-                inserted_at(trace, index).try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
+            Event::Decide { request } => {
+                request::tally(trace, request).iter().try_for_each(|line| detail(line))
             }
+            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } => inserted_at(trace, index)
+                .try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text))),
             _ => Ok(()),
         };
     }
@@ -61,6 +64,7 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
 fn inserted_at(trace: &Trace, step: usize) -> impl Iterator<Item = InstId> {
     // Lines are numbered in the order of their making, so those of one step are neighbours.
     let first = trace.lines.partition_point(|line| line.added_at() < step);
-    let added = (first..trace.lines.len()).map(InstId::new).take_while(move |&id| trace[id].added_at() == step);
+    let added =
+        (first..trace.lines.len()).map(InstId::new).take_while(move |&id| trace[id].added_at() == step);
     added.filter(move |&id| trace[id].exists_at(step) && trace[id].role != Role::Original)
 }

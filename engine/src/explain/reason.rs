@@ -44,7 +44,15 @@ pub fn why(trace: &Trace, step: usize, reg: RegId) -> Reason {
         Some(_) => state(trace, step, reg),
         None => {
             let state = state(trace, step, reg);
-            Reason { text: format!("{} It is no candidate here: request {} wants class {}.", state.text, id.number(), request.class), ..state }
+            Reason {
+                text: format!(
+                    "{} It is no candidate here: request {} wants class {}.",
+                    state.text,
+                    id.number(),
+                    request.class
+                ),
+                ..state
+            }
         }
     }
 }
@@ -54,8 +62,14 @@ pub(super) fn state(trace: &Trace, step: usize, reg: RegId) -> Reason {
     let (text, line) = if let Some(why) = &trace[reg].reserved {
         (format!("{name} is reserved {why}."), None)
     } else if let Some(loan) = state.loan_of(trace, reg) {
-        let home = loan.slot.map(|slot| format!(", with its own value in {}", words::object(trace, slot))).unwrap_or_default();
-        (format!("{name} is on loan to request {}{home}.", loan.request.number()), Some(trace[loan.request].asker))
+        let home = loan
+            .slot
+            .map(|slot| format!(", with its own value in {}", words::object(trace, slot)))
+            .unwrap_or_default();
+        (
+            format!("{name} is on loan to request {}{home}.", loan.request.number()),
+            Some(trace[loan.request].asker),
+        )
     } else if let Some(holder) = state.holder(trace, reg) {
         let (clause, line) = held(trace, step, holder);
         (format!("{name} {clause}."), line)
@@ -84,24 +98,50 @@ fn ruling(trace: &Trace, step: usize, id: RequestId, candidate: &Candidate) -> R
     let name = words::reg(trace, candidate.reg);
     let winner = request.winner.map(|reg| words::reg(trace, reg)).unwrap_or_default();
     let (clause, line) = match candidate.verdict {
-        Verdict::Chosen => return Reason { text: super::request::decide(trace, id), line: Some(request.asker) },
+        Verdict::Chosen => {
+            return Reason { text: super::request::decide(trace, id), line: Some(request.asker) };
+        }
         Verdict::Reserved => {
             let why = trace[candidate.through.unwrap_or(candidate.reg)].reserved.as_deref();
             (format!("is reserved {}", why.unwrap_or("by the target")), None)
         }
-        Verdict::Operand { line } => (format!("is an operand of {}, which needs the temporary as well", words::line(trace, line)), Some(line)),
-        Verdict::UsedInRange { line } => (format!("is touched by {} while the temporary is needed", words::line(trace, line)), Some(line)),
+        Verdict::Operand { line } => (
+            format!("is an operand of {}, which needs the temporary as well", words::line(trace, line)),
+            Some(line),
+        ),
+        Verdict::UsedInRange { line } => {
+            (format!("is touched by {} while the temporary is needed", words::line(trace, line)), Some(line))
+        }
         Verdict::AlreadyScavenged { request: lender, slot } => {
-            let home = slot.map(|slot| format!("; its own value waits in {}", words::object(trace, slot))).unwrap_or_default();
+            let home = slot
+                .map(|slot| format!("; its own value waits in {}", words::object(trace, slot)))
+                .unwrap_or_default();
             let lender_number = lender.number();
-            (format!("is already scavenged: request {lender_number} still uses it for {}{home}", trace[lender].purpose), Some(trace[lender].asker))
+            (
+                format!(
+                    "is already scavenged: request {lender_number} still uses it for {}{home}",
+                    trace[lender].purpose
+                ),
+                Some(trace[lender].asker),
+            )
         }
         Verdict::Live { holder } => held(trace, step, holder),
-        Verdict::NeededSooner { line } => (format!("is touched by {}, and {winner} stays untouched for longer", words::line(trace, line)), Some(line)),
+        Verdict::NeededSooner { line } => (
+            format!("is touched by {}, and {winner} stays untouched for longer", words::line(trace, line)),
+            Some(line),
+        ),
         Verdict::LaterInOrder if request.winner.is_none() => ("cannot be spilled from here".into(), None),
-        Verdict::LaterInOrder => (format!("would have done as well, but {winner} comes first in the order"), None),
+        Verdict::LaterInOrder => {
+            (format!("would have done as well, but {winner} comes first in the order"), None)
+        }
     };
-    let subject = candidate.through.map_or(name.clone(), |other| format!("{name} overlaps {}, which", words::reg(trace, other)));
-    let seized = if request.seized == Some(candidate.reg) && step > request.decided_at { " The target takes it all the same." } else { "" };
+    let subject = candidate
+        .through
+        .map_or(name.clone(), |other| format!("{name} overlaps {}, which", words::reg(trace, other)));
+    let seized = if request.seized == Some(candidate.reg) && step > request.decided_at {
+        " The target takes it all the same."
+    } else {
+        ""
+    };
     Reason { text: format!("{subject} {clause}.{seized}"), line }
 }

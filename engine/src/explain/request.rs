@@ -8,7 +8,11 @@ pub(super) fn ask(trace: &Trace, id: RequestId) -> String {
     let Request { asker, class, purpose, parent, may_spill, .. } = &trace[id];
     let inside = parent.map(|parent| format!(", inside request {}", parent.number())).unwrap_or_default();
     let limit = if *may_spill { "" } else { " Only a free one will do." };
-    format!("Request {}{inside}: {} needs a register of class {class} for {purpose}.{limit}", id.number(), words::line(trace, *asker))
+    format!(
+        "Request {}{inside}: {} needs a register of class {class} for {purpose}.{limit}",
+        id.number(),
+        words::line(trace, *asker)
+    )
 }
 
 pub(super) fn skip(trace: &Trace, id: RequestId) -> String {
@@ -27,25 +31,43 @@ pub(super) fn decide(trace: &Trace, id: RequestId) -> String {
     let request = &trace[id];
     let Some(winner) = request.winner.map(|reg| words::reg(trace, reg)) else {
         return match request.may_spill {
-            false => format!("No {} register is free and this request may not spill, so it gets none.", request.class),
-            true => format!("Every {} register is reserved or needed right here, so none can even be spilled.", request.class),
+            false => format!(
+                "No {} register is free and this request may not spill, so it gets none.",
+                request.class
+            ),
+            true => format!(
+                "Every {} register is reserved or needed right here, so none can even be spilled.",
+                request.class
+            ),
         };
     };
-    let outlasts = request.candidates.iter().any(|candidate| matches!(candidate.verdict, Verdict::NeededSooner { .. }));
+    let outlasts =
+        request.candidates.iter().any(|candidate| matches!(candidate.verdict, Verdict::NeededSooner { .. }));
     match (request.free, request.search) {
-        (0, _) if !outlasts => format!("Nothing is free, so a live register must be spilled. No candidate is needed sooner than another, and {winner} comes first."),
-        (0, Direction::Backward) => format!("Nothing is free, so a live register must be spilled. Looking upward, {winner} is the first of those untouched for longest."),
-        (0, Direction::Forward) => format!("Nothing is free, so a live register must be spilled. {winner} is the first of those whose next use is furthest away."),
+        (0, _) if !outlasts => format!(
+            "Nothing is free, so a live register must be spilled. No candidate is needed sooner than another, and {winner} comes first."
+        ),
+        (0, Direction::Backward) => format!(
+            "Nothing is free, so a live register must be spilled. Looking upward, {winner} is the first of those untouched for longest."
+        ),
+        (0, Direction::Forward) => format!(
+            "Nothing is free, so a live register must be spilled. {winner} is the first of those whose next use is furthest away."
+        ),
         (1, _) => format!("{winner} is the only free candidate, so it is taken without a spill."),
-        (free, Direction::Backward) => format!("{winner} is the first of {free} free candidates in allocation order, so it is taken without a spill."),
-        (free, Direction::Forward) => format!("Of {free} free candidates, {winner} is the first of those whose next use is furthest away. It needs no spill."),
+        (free, Direction::Backward) => format!(
+            "{winner} is the first of {free} free candidates in allocation order, so it is taken without a spill."
+        ),
+        (free, Direction::Forward) => format!(
+            "Of {free} free candidates, {winner} is the first of those whose next use is furthest away. It needs no spill."
+        ),
     }
 }
 
 fn taken_and_home(trace: &Trace, id: RequestId) -> (String, String) {
     let request = &trace[id];
     let slot = request.spill.and_then(|spill| spill.slot);
-    let home = slot.map_or("a register that the target keeps for this".into(), |slot| words::object(trace, slot));
+    let home =
+        slot.map_or("a register that the target keeps for this".into(), |slot| words::object(trace, slot));
     (request.taken().map(|reg| words::reg(trace, reg)).unwrap_or_default(), home)
 }
 
@@ -62,10 +84,15 @@ pub(super) fn spill(trace: &Trace, id: RequestId) -> String {
 pub(super) fn restore(trace: &Trace, id: RequestId) -> String {
     let (reg, home) = taken_and_home(trace, id);
     let before = trace[id].spill.and_then(|spill| spill.restore_before);
-    let place = before.map_or("at the end of the block".into(), |line| format!("just before {}", words::line(trace, line)));
+    let place = before
+        .map_or("at the end of the block".into(), |line| format!("just before {}", words::line(trace, line)));
     match trace[id].search {
-        Direction::Backward => format!("{reg} gets its value back from {home} as soon as the temporary is done with, {place}."),
-        Direction::Forward => format!("The restore of {reg} from {home} is put off for as long as the search looked ahead: it goes {place}."),
+        Direction::Backward => {
+            format!("{reg} gets its value back from {home} as soon as the temporary is done with, {place}.")
+        }
+        Direction::Forward => format!(
+            "The restore of {reg} from {home} is put off for as long as the search looked ahead: it goes {place}."
+        ),
     }
 }
 
@@ -74,7 +101,11 @@ pub(super) fn tally(trace: &Trace, id: RequestId) -> Vec<String> {
     let (request, funnel) = (&trace[id], trace[id].funnel());
     let mut lines = vec![format!(
         "{} → {} allocatable → {} untouched here → {} not already scavenged → {} free",
-        count(funnel.in_class, "register"), funnel.allocatable, funnel.untouched, funnel.unclaimed, funnel.free
+        count(funnel.in_class, "register"),
+        funnel.allocatable,
+        funnel.untouched,
+        funnel.unclaimed,
+        funnel.free
     )];
     let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
     for candidate in request.candidates.iter().filter(|candidate| candidate.verdict != Verdict::Chosen) {

@@ -65,22 +65,37 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
 }
 
 fn call_frames(largest: i64, in_frame: bool, lowered: bool) -> String {
-    let markers = if lowered { "The call markers go now." } else { "The call markers stay until the walk, which has to track SP through them." };
+    let markers = if lowered {
+        "The call markers go now."
+    } else {
+        "The call markers stay until the walk, which has to track SP through them."
+    };
     match (largest, in_frame) {
         (0, _) => format!("No call passes arguments on the stack. {markers}"),
-        (_, true) => format!("The largest call passes {largest} bytes on the stack. The frame has room for them, so SP stays put. {markers}"),
-        (_, false) => format!("The largest call passes {largest} bytes on the stack, and SP moves around each call. {markers}"),
+        (_, true) => format!(
+            "The largest call passes {largest} bytes on the stack. The frame has room for them, so SP stays put. {markers}"
+        ),
+        (_, false) => format!(
+            "The largest call passes {largest} bytes on the stack, and SP moves around each call. {markers}"
+        ),
     }
 }
 
 fn slots(SlotPlan { count: slots, estimate, threshold }: SlotPlan) -> String {
     let set_aside = if slots == 0 { "no emergency slot".into() } else { count(slots, "emergency slot") };
     let relation = match threshold {
-        Some(threshold) if slots == 0 && estimate < threshold => format!(", under the threshold of {threshold}, so"),
-        Some(threshold) if slots > 0 && estimate >= threshold => format!(", which reaches the threshold of {threshold}, so"),
+        Some(threshold) if slots == 0 && estimate < threshold => {
+            format!(", under the threshold of {threshold}, so")
+        }
+        Some(threshold) if slots > 0 && estimate >= threshold => {
+            format!(", which reaches the threshold of {threshold}, so")
+        }
         _ => ", and".into(),
     };
-    format!("The frame is estimated at {}{relation} the target sets aside {set_aside}.", count(estimate, "byte"))
+    format!(
+        "The frame is estimated at {}{relation} the target sets aside {set_aside}.",
+        count(estimate, "byte")
+    )
 }
 
 fn enter(trace: &Trace, step: &Step, block: BlockId, sp_adjust: i64) -> String {
@@ -88,32 +103,64 @@ fn enter(trace: &Trace, step: &Step, block: BlockId, sp_adjust: i64) -> String {
         Some(Direction::Forward) => ("top", "its live-ins"),
         _ => ("bottom", "what its successors or the caller need"),
     };
-    let moved = if sp_adjust == 0 { String::new() } else { format!(" A call sequence is open, with SP moved by {sp_adjust} bytes.") };
-    format!("The walk enters `{}` at the {end}. Liveness starts from {source}, and the pristine registers.{moved}", trace[block].label)
+    let moved = if sp_adjust == 0 {
+        String::new()
+    } else {
+        format!(" A call sequence is open, with SP moved by {sp_adjust} bytes.")
+    };
+    format!(
+        "The walk enters `{}` at the {end}. Liveness starts from {source}, and the pristine registers.{moved}",
+        trace[block].label
+    )
 }
 
 fn cross(trace: &Trace, step: &Step, line: &str) -> String {
     let changes = if step.cursor.is_some_and(|cursor| cursor.direction == Direction::Forward) {
         [
-            words::cells_that(trace, &step.gained, "is written and so becomes live", "are written and so become live"),
+            words::cells_that(
+                trace,
+                &step.gained,
+                "is written and so becomes live",
+                "are written and so become live",
+            ),
             words::cells_that(trace, &step.lost, "is killed", "are killed"),
         ]
     } else {
         [
-            words::cells_that(trace, &step.gained, "is read, so it is live above", "are read, so they are live above"),
-            words::cells_that(trace, &step.lost, "is overwritten, so it is free above", "are overwritten, so they are free above"),
+            words::cells_that(
+                trace,
+                &step.gained,
+                "is read, so it is live above",
+                "are read, so they are live above",
+            ),
+            words::cells_that(
+                trace,
+                &step.lost,
+                "is overwritten, so it is free above",
+                "are overwritten, so they are free above",
+            ),
         ]
     };
     let changes: Vec<String> = changes.into_iter().flatten().collect();
-    if changes.is_empty() { format!("{line} leaves liveness as it is.") } else { format!("At {line}, {}.", changes.join("; ")) }
+    if changes.is_empty() {
+        format!("{line} leaves liveness as it is.")
+    } else {
+        format!("At {line}, {}.", changes.join("; "))
+    }
 }
 
 fn out_of_reach(trace: &Trace, access: AccessId) -> String {
     let access = &trace[access];
-    let (line, object, address) = (words::line(trace, access.line), words::object(trace, access.object), words::address(trace, access));
+    let (line, object, address) =
+        (words::line(trace, access.line), words::object(trace, access.object), words::address(trace, access));
     match access.reach {
-        Some(reach) => format!("{line} needs {object} at {address}, but its offset field holds only {}.", words::reach(reach)),
-        None => format!("{line} needs the address of {object}, {address}, as a value: it has no offset field."),
+        Some(reach) => format!(
+            "{line} needs {object} at {address}, but its offset field holds only {}.",
+            words::reach(reach)
+        ),
+        None => {
+            format!("{line} needs the address of {object}, {address}, as a value: it has no offset field.")
+        }
     }
 }
 
@@ -122,14 +169,24 @@ fn rewrite(trace: &Trace, step: usize, line: Option<InstId>, access: Option<Acce
     let line = words::line(trace, id);
     let Some(access) = access.map(|access| &trace[access]) else {
         let is_debug = trace[id].at(step).opcode.starts_with("DBG_");
-        return format!("{line} {}.", if is_debug { "now gives the variable's place as a register and an offset" } else { "is lowered" });
+        return format!(
+            "{line} {}.",
+            if is_debug {
+                "now gives the variable's place as a register and an offset"
+            } else {
+                "is lowered"
+            }
+        );
     };
     let added = inserted_at(trace, step).filter(|&line| trace[line].role == Role::Address).count();
     let address = words::address(trace, access);
     if !trace[id].exists_at(step) {
         format!("{line} is replaced by code that needs no frame index.")
     } else if access.fits() {
-        format!("{} is at {address}, which {line} can encode: no register is needed.", words::object(trace, access.object))
+        format!(
+            "{} is at {address}, which {line} can encode: no register is needed.",
+            words::object(trace, access.object)
+        )
     } else if added > 0 {
         format!("{line} now reaches {address} with the help of {}.", count(added, "new instruction"))
     } else {

@@ -29,7 +29,10 @@ pub(super) fn object(trace: &Trace, object: ObjectId) -> String {
 pub(super) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match number.try_into().unwrap_or(0) {
         1 => format!("1 {noun}"),
-        number => format!("{number} {}", noun.strip_suffix("index").map_or(format!("{noun}s"), |rest| format!("{rest}indices"))),
+        number => format!(
+            "{number} {}",
+            noun.strip_suffix("index").map_or(format!("{noun}s"), |rest| format!("{rest}indices"))
+        ),
     }
 }
 
@@ -54,7 +57,8 @@ pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
 
 /// The registers that have any of `units`, with the verb in the right number.
 pub(super) fn cells_that(trace: &Trace, units: &[Unit], one: &str, many: &str) -> Option<String> {
-    let cells: Vec<RegId> = trace.cells().filter(|&cell| trace[cell].units.iter().any(|unit| units.contains(unit))).collect();
+    let cells: Vec<RegId> =
+        trace.cells().filter(|&cell| trace[cell].units.iter().any(|unit| units.contains(unit))).collect();
     let verb = if cells.len() == 1 { one } else { many };
     (!cells.is_empty()).then(|| format!("{} {verb}", list(cells.iter().map(|&cell| reg(trace, cell)))))
 }
@@ -69,6 +73,7 @@ pub(super) fn address(trace: &Trace, access: &Access) -> String {
 }
 
 pub(super) fn reach(reach: Reach) -> String {
-    let multiples = if reach.multiple == 1 { String::new() } else { format!("multiples of {} from ", reach.multiple) };
+    let multiples =
+        if reach.multiple == 1 { String::new() } else { format!("multiples of {} from ", reach.multiple) };
     format!("{multiples}{} to {}", reach.min, reach.max).replace('-', "−")
 }

@@ -9,7 +9,9 @@ pub(crate) fn apply(what_if: &WhatIf, func: &mut Function) -> Result<()> {
     func.frame.forced_slot_count = what_if.emergency_slots.map(usize::from);
     for name in &what_if.reserve {
         let reg = func.regs().find(name.trim_start_matches('$'));
-        let reg = reg.ok_or_else(|| Error::bad_input(format!("cannot reserve `{name}`: this target has no such register")))?;
+        let reg = reg.ok_or_else(|| {
+            Error::bad_input(format!("cannot reserve `{name}`: this target has no such register"))
+        })?;
         func.reserve([reg], "by a what-if");
     }
     Ok(())

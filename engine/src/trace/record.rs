@@ -265,7 +265,8 @@ impl Recorder {
             // A round that leaves work behind fails at its end, but the last spill is to blame.
             let last_spill = self.trace.requests.iter().rposition(|request| request.spill.is_some());
             let is_fatal = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Fatal);
-            let request = request.or(last_spill.filter(|_| is_fatal && self.trace.flag_at_risk.is_none()).map(RequestId::new));
+            let request = request
+                .or(last_spill.filter(|_| is_fatal && self.trace.flag_at_risk.is_none()).map(RequestId::new));
             if self.open_requests.is_empty() {
                 self.open_requests.extend(request);
             }

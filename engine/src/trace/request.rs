@@ -146,7 +146,13 @@ impl Request {
     /// Whether a step is far enough into the request to show a verdict. The filters come first, so
     /// that the step that asks gives nothing away.
     pub fn reveals(&self, verdict: Verdict, step: usize) -> bool {
-        let is_filter = matches!(verdict, Verdict::Reserved | Verdict::Operand { .. } | Verdict::UsedInRange { .. } | Verdict::AlreadyScavenged { .. });
+        let is_filter = matches!(
+            verdict,
+            Verdict::Reserved
+                | Verdict::Operand { .. }
+                | Verdict::UsedInRange { .. }
+                | Verdict::AlreadyScavenged { .. }
+        );
         step >= self.decided_at || is_filter && step > self.asked_at
     }
 

@@ -1,0 +1,107 @@
+//! Scales a frame so that a 4-byte slot and a 2 MB buffer can both be read.
+
+use regscope_engine::trace::{FrameObject, ObjectUse, Trace};
+
+/// With more objects than this, neighbours of one kind share a box.
+const MOST_BOXES: usize = 9;
+
+/// A stretch of the frame, drawn as one box.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Segment {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    /// Indices into the frame's objects. Empty for padding and outgoing arguments.
+    pub(crate) objects: Vec<usize>,
+    /// Its share of the picture's width, in percent.
+    pub(crate) width: f64,
+}
+
+/// Addresses rise from left to right.
+pub(crate) struct Picture {
+    pub(crate) segments: Vec<Segment>,
+}
+
+impl Picture {
+    /// `focus` lists the objects that keep a box of their own, and `extra` an address that must be in view.
+    pub(crate) fn new(trace: &Trace, focus: &[usize], extra: Option<i64>) -> Self {
+        let objects = &trace.frame.objects;
+        let mut order: Vec<usize> = (0..objects.len())
+            .filter(|&at| objects[at].usage != ObjectUse::Absent && objects[at].size > 0)
+            .collect();
+        order.sort_by_key(|&at| objects[at].offset);
+        let crowded = order.len() > MOST_BOXES;
+        let stands_alone =
+            |at: usize| focus.contains(&at) || matches!(objects[at].usage, ObjectUse::Emergency(_));
+        let merges = |a: usize, b: usize| {
+            let both_saves = kind(&objects[a]) == "save" && kind(&objects[b]) == "save";
+            let alike = kind(&objects[a]) == kind(&objects[b])
+                || [a, b].iter().all(|&at| matches!(kind(&objects[at]), "local" | "spill"));
+            !stands_alone(a)
+                && !stands_alone(b)
+                && (crowded && alike || both_saves && order.len() > MOST_BOXES / 2)
+        };
+
+        let marks: Vec<i64> =
+            trace.frame.pointers.iter().map(|pointer| pointer.offset).chain(extra).collect();
+        let mut reached =
+            marks.iter().copied().chain(order.first().map(|&at| objects[at].offset)).min().unwrap_or(0);
+        let mut segments: Vec<Segment> = Vec::new();
+        let mut add = |start: i64, end: i64, objects: &[usize]| {
+            if start < end {
+                segments.push(Segment { start, end, objects: objects.to_vec(), width: 0.0 });
+            }
+        };
+        for group in order.chunk_by(|&a, &b| merges(a, b)) {
+            let start = objects[group[0]].offset.max(reached);
+            let end = group.iter().map(|&at| objects[at].offset + objects[at].size).fold(start, i64::max);
+            add(reached, start, &[]);
+            add(start, end, group);
+            reached = end;
+        }
+        add(reached, marks.into_iter().fold(reached, i64::max), &[]);
+
+        let weight = |segment: &Segment| {
+            let bits = ((segment.end - segment.start) as f64).log2();
+            if segment.objects.is_empty() { 0.5 + bits * bits / 12.0 } else { 7.0 + bits * bits / 10.0 }
+        };
+        let total: f64 = segments.iter().map(weight).sum();
+        segments.iter_mut().for_each(|segment| segment.width = 100.0 * weight(segment) / total);
+        Self { segments }
+    }
+
+    /// Where an address is drawn, in percent of the width.
+    pub(crate) fn position(&self, address: i64) -> f64 {
+        let covered = |segment: &Segment| {
+            ((address - segment.start) as f64 / (segment.end - segment.start) as f64).clamp(0.0, 1.0)
+        };
+        self.segments.iter().map(|segment| segment.width * covered(segment)).sum()
+    }
+}
+
+/// The style class of an object.
+pub(crate) fn kind(object: &FrameObject) -> &'static str {
+    match object.usage {
+        ObjectUse::Emergency(_) => "emergency",
+        ObjectUse::CalleeSave(_) => "save",
+        ObjectUse::Spill => "spill",
+        ObjectUse::Fixed => "fixed",
+        _ => "local",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::session::Session;
+
+    #[test]
+    fn a_small_slot_stays_readable_beside_a_large_buffer() {
+        let scene = Session::default().scene.unwrap();
+        let picture = Picture::new(scene.trace(), &[], None);
+        let boxes: Vec<&Segment> =
+            picture.segments.iter().filter(|segment| !segment.objects.is_empty()).collect();
+        assert_eq!(boxes.iter().map(|segment| segment.end - segment.start).collect::<Vec<_>>(), [8, 3000, 8]);
+        assert!(boxes[0].width > 15.0 && boxes[1].width > 2.0 * boxes[0].width);
+        assert!((picture.position(i64::from(i32::MAX)) - 100.0).abs() < 1e-9);
+    }
+}

@@ -1,0 +1,211 @@
+//! The register grid: which cells fold away, and how each looks at a step.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use regscope_engine::trace::{Bank, Candidate, Holder, RegId, Trace, Unit, Verdict};
+
+use super::scene::Scene;
+
+/// Cells fold in aligned eights, so that the columns still line up.
+const FOLD: usize = 8;
+/// A bank of up to this many cells is drawn whole if any of it is used.
+const SMALL_BANK: usize = 32;
+
+/// Neighbouring cells of a bank. Folding is fixed for the whole run, so the grid never jumps.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Group {
+    pub(crate) cells: Range<usize>,
+    pub(crate) folds: bool,
+}
+
+pub(crate) fn groups(trace: &Trace) -> Vec<Vec<Group>> {
+    let tokens = trace.lines.iter().flat_map(|line| &line.versions).flat_map(|version| &version.operands);
+    let passed_over = trace.requests.iter().filter(|request| request.winner.is_some());
+    let passed_over = passed_over.flat_map(|request| {
+        request.candidates.iter().take_while(|candidate| candidate.verdict != Verdict::Chosen)
+    });
+    let regs =
+        tokens.filter_map(|token| token.reg).chain(passed_over.filter_map(|candidate| candidate.through));
+    let regs: BTreeSet<RegId> =
+        regs.chain(trace.requests.iter().filter_map(|request| request.taken())).collect();
+    let used: BTreeSet<Unit> = regs.into_iter().flat_map(|reg| &trace[reg].units).copied().collect();
+    trace.banks.iter().map(|bank| groups_of(trace, bank, &used)).collect()
+}
+
+fn groups_of(trace: &Trace, bank: &Bank, used: &BTreeSet<Unit>) -> Vec<Group> {
+    let regs = |cells: &Range<usize>| bank.cells[cells.clone()].iter().map(|(reg, _)| &trace[*reg]);
+    let is_idle =
+        |cells: &Range<usize>| regs(cells).all(|reg| !reg.units.iter().any(|unit| used.contains(unit)));
+    let is_reserved = |cells: &Range<usize>| regs(cells).all(|reg| reg.reserved.is_some());
+    let count = bank.cells.len();
+    if count <= SMALL_BANK {
+        return vec![Group { cells: 0..count, folds: count > 2 * FOLD && is_idle(&(0..count)) }];
+    }
+    let mut groups: Vec<Group> = Vec::new();
+    for cells in (0..count).step_by(FOLD).map(|start| start..count.min(start + FOLD)) {
+        let folds = is_idle(&cells);
+        match groups.last_mut() {
+            Some(last)
+                if last.folds == folds && (!folds || is_reserved(&last.cells) == is_reserved(&cells)) =>
+            {
+                last.cells.end = cells.end
+            }
+            _ => groups.push(Group { cells, folds }),
+        }
+    }
+    // A fold is as wide as eight cells, so folding just eight gains nothing.
+    groups.iter_mut().for_each(|group| group.folds &= group.cells.len() > FOLD);
+    groups
+}
+
+/// What a register holds at the cursor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    /// No walk is under way, so liveness has no meaning.
+    Allocatable,
+    Free,
+    Live,
+    Pristine,
+    OnLoan,
+    Reserved,
+}
+
+impl Status {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Allocatable => "allocatable",
+            Self::Free => "free",
+            Self::Live => "live",
+            Self::Pristine => "pristine",
+            Self::OnLoan => "scavenged",
+            Self::Reserved => "reserved",
+        }
+    }
+
+    pub(crate) fn glyph(self) -> &'static str {
+        match self {
+            Self::Allocatable => "·",
+            Self::Free => "○",
+            Self::Live => "●",
+            Self::Pristine => "◐",
+            Self::OnLoan => "◆",
+            Self::Reserved => "×",
+        }
+    }
+}
+
+/// A cell's part in a tuple that matters at this step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bracket {
+    pub(crate) tuple: RegId,
+    pub(crate) opens: bool,
+    pub(crate) closes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cell {
+    pub(crate) status: Status,
+    /// True if it just became live, false if it just died.
+    pub(crate) change: Option<bool>,
+    /// The open request's ruling, as far as the steps have shown it.
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) taken: bool,
+    pub(crate) bracket: Option<Bracket>,
+}
+
+/// Looks up cells for one scene.
+pub(crate) struct Grid<'a> {
+    scene: &'a Scene,
+    candidates: BTreeMap<Unit, &'a Candidate>,
+    tuples: BTreeMap<Unit, RegId>,
+}
+
+impl<'a> Grid<'a> {
+    pub(crate) fn new(scene: &'a Scene) -> Self {
+        let trace = scene.trace();
+        let mut shown: Vec<&Candidate> = scene
+            .request()
+            .iter()
+            .flat_map(|(_, request)| {
+                request.candidates.iter().filter(|c| request.reveals(c.verdict, scene.step))
+            })
+            .collect();
+        shown.sort_by_key(|candidate| candidate.verdict != Verdict::Chosen);
+        let candidates = shown
+            .iter()
+            .rev()
+            .flat_map(|&candidate| trace[candidate.reg].units.iter().map(move |&unit| (unit, candidate)))
+            .collect();
+
+        let operands = scene
+            .now()
+            .line
+            .into_iter()
+            .flat_map(|line| &trace[line].at(scene.step).operands)
+            .filter_map(|token| token.reg);
+        let overlapping =
+            shown.iter().filter(|candidate| candidate.through.is_some()).map(|candidate| candidate.reg);
+        let mut tuples = BTreeMap::new();
+        for reg in scene.taken().into_iter().chain(scene.selected).chain(overlapping).chain(operands) {
+            if !trace[reg].units.iter().any(|unit| tuples.contains_key(unit)) {
+                tuples.extend(trace[reg].units.iter().map(|&unit| (unit, reg)));
+            }
+        }
+        Self { scene, candidates, tuples }
+    }
+
+    pub(crate) fn status(&self, reg: RegId) -> Status {
+        let (trace, state) = (self.scene.trace(), &self.scene.state);
+        match state.holder(trace, reg) {
+            _ if trace[reg].reserved.is_some() => Status::Reserved,
+            _ if state.loan_of(trace, reg).is_some() => Status::OnLoan,
+            Some(Holder::Request(_)) => Status::OnLoan,
+            Some(Holder::Pristine) => Status::Pristine,
+            Some(_) => Status::Live,
+            None if self.scene.now().cursor.is_some() => Status::Free,
+            None => Status::Allocatable,
+        }
+    }
+
+    pub(crate) fn cell(&self, reg: RegId) -> Cell {
+        let (trace, now) = (self.scene.trace(), self.scene.now());
+        let units = &trace[reg].units;
+        let among = |changed: &[Unit]| now.line.is_some() && units.iter().any(|unit| changed.contains(unit));
+        let tuple = units
+            .first()
+            .and_then(|unit| self.tuples.get(unit))
+            .filter(|&&tuple| trace[tuple].units.len() > units.len());
+        Cell {
+            status: self.status(reg),
+            change: among(&now.gained).then_some(true).or(among(&now.lost).then_some(false)),
+            verdict: units
+                .iter()
+                .find_map(|unit| self.candidates.get(unit))
+                .map(|candidate| candidate.verdict),
+            taken: self.scene.taken().is_some_and(|taken| trace.overlap(taken, reg)),
+            bracket: tuple.map(|&tuple| Bracket {
+                tuple,
+                opens: trace[tuple].units.first() == units.first(),
+                closes: trace[tuple].units.last() == units.last(),
+            }),
+        }
+    }
+
+    /// Such as "104 free, 112 pristine", or just "reserved" if they all are.
+    pub(crate) fn summary(&self, regs: impl Iterator<Item = RegId>) -> (Option<Status>, String) {
+        let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
+        regs.for_each(|reg| *counts.entry(self.status(reg)).or_default() += 1);
+        match counts.keys().collect::<Vec<_>>()[..] {
+            [&only] => (Some(only), format!("{} {}", only.glyph(), only.label())),
+            _ => (
+                None,
+                counts
+                    .iter()
+                    .map(|(status, count)| format!("{count} {}", status.label()))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            ),
+        }
+    }
+}

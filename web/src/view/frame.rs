@@ -1,0 +1,174 @@
+//! The frame picture: objects, base registers, and how far the current instruction reaches.
+
+use regscope_engine::trace::{Access, FrameObject, ObjectUse};
+use yew::prelude::*;
+
+use super::code_line::short_name;
+use super::{Send, configuring};
+use crate::model::frame::{Picture, Segment, kind};
+use crate::model::scene::Scene;
+use crate::model::session::Session;
+
+const MOST_SLOTS: usize = 8;
+
+pub(super) fn pane(session: &Session, scene: &Scene, send: &Send) -> Html {
+    let frame = &scene.trace().frame;
+    let laid_out = frame.laid_out_at.is_some_and(|step| step <= scene.step);
+    html! {
+        <section class="pane frame" aria-label="Frame">
+            <header>
+                <h2>{ "Frame" }</h2>
+                if laid_out { <span class="note">{ format!("{} bytes; addresses rise to the right", frame.size) }</span> }
+                { slot_stepper(session, scene, send) }
+            </header>
+            <div class="drawing">{ if laid_out { picture(scene) } else { unplaced(scene) } }</div>
+        </section>
+    }
+}
+
+fn slot_stepper(session: &Session, scene: &Scene, send: &Send) -> Html {
+    let slots = scene.trace().frame.objects.iter().filter(|object| kind(object) == "emergency").count();
+    let set = |count: Option<usize>| {
+        configuring(session, send, move |options, _| {
+            options.what_if.emergency_slots = count.map(|count| count as u8)
+        })
+    };
+    html! {
+        <span class="stepper" role="group" aria-label="What if: emergency slots">
+            if session.options.what_if.emergency_slots.is_some() { <button class="link" onclick={set(None)}>{ "Reset" }</button> }
+            <span>{ "Emergency slots" }</span>
+            <button aria-label="One emergency slot fewer" disabled={slots == 0} onclick={set(slots.checked_sub(1))}>{ "−" }</button>
+            <b>{ slots }</b>
+            <button aria-label="One emergency slot more" disabled={slots >= MOST_SLOTS} onclick={set(Some(slots + 1))}>{ "+" }</button>
+        </span>
+    }
+}
+
+fn name(scene: &Scene, object: &FrameObject) -> String {
+    match object.usage {
+        ObjectUse::Emergency(number) => format!("slot {number}"),
+        ObjectUse::CalleeSave(reg) => scene.trace()[reg].name.to_string(),
+        _ => object.label.to_string(),
+    }
+}
+
+/// Before layout there are objects, but no places.
+fn unplaced(scene: &Scene) -> Html {
+    let frame = &scene.trace().frame;
+    let objects: Vec<&FrameObject> = frame
+        .objects
+        .iter()
+        .filter(|object| object.since <= scene.step && object.usage != ObjectUse::Absent)
+        .collect();
+    let text = match frame.laid_out_at {
+        _ if objects.is_empty() => "There are no stack objects.".into(),
+        Some(_) => format!(
+            "{} so far, with no offsets yet.",
+            if objects.len() == 1 { "1 object".into() } else { format!("{} objects", objects.len()) }
+        ),
+        None => "This run gives the objects no offsets.".to_owned(),
+    };
+    html! {
+        <>
+            <div class="boxes loose">
+                for object in objects.iter().take(8) {
+                    <div class={classes!("box", kind(object))}><b>{ name(scene, object) }</b><small>{ format!("{} B", object.size) }</small></div>
+                }
+            </div>
+            <p class="sum note">{ text }</p>
+        </>
+    }
+}
+
+fn picture(scene: &Scene) -> Html {
+    let (trace, access) = (scene.trace(), scene.access());
+    let blamed =
+        scene.failure().into_iter().flat_map(|diagnosis| &diagnosis.objects).map(|object| object.index());
+    let focus: Vec<usize> =
+        access.map(|access| access.object.index()).into_iter().chain(blamed.take(6)).collect();
+    let base = |access: &Access| trace[access.object].offset - access.object_offset;
+    let picture = Picture::new(trace, &focus, access.map(|access| base(access) + access.offset()));
+    let left = |address| format!("left: {:.2}%", picture.position(address));
+    let mut pointers: Vec<_> = trace.frame.pointers.iter().collect();
+    pointers.sort_by_key(|pointer| pointer.offset);
+    html! {
+        <>
+            <div class="pointers">
+                for group in pointers.chunk_by(|a, b| a.offset == b.offset) {
+                    <span class={classes!((picture.position(group[0].offset) > 70.0).then_some("flipped"))} style={left(group[0].offset)}>
+                        { group.iter().map(|pointer| format!("{} {}", pointer.label, trace[pointer.reg].name)).collect::<Vec<_>>().join(", ") }
+                    </span>
+                }
+            </div>
+            <div class="boxes">{ for picture.segments.iter().map(|segment| segment_box(scene, segment, &focus)) }</div>
+            <div class="ruler">
+                if let Some(access) = access {
+                    if let Some(reach) = access.reach {
+                        <span class="reach" style={format!("{}; right: {:.2}%", left(base(access) + reach.min), 100.0 - picture.position(base(access) + reach.max))}>{ "reach" }</span>
+                    }
+                    <span class={classes!("target", if access.fits() { "fits" } else { "misses" })} style={left(base(access) + access.offset())}>{ "▲" }</span>
+                }
+            </div>
+            { access.map_or_else(|| html! { <p class="sum note">{ "No frame index is being resolved at this step." }</p> }, |access| sum(scene, access)) }
+        </>
+    }
+}
+
+fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
+    let trace = scene.trace();
+    let (style, size) = (format!("width: {:.2}%", segment.width), segment.end - segment.start);
+    let objects: Vec<&FrameObject> = segment.objects.iter().map(|&at| &trace.frame.objects[at]).collect();
+    let Some(first) = objects.first() else {
+        let outgoing =
+            trace.frame.outgoing > 0 && segment.start <= -trace.frame.size && size >= trace.frame.outgoing;
+        let what = if outgoing { "call arguments" } else { "unused" };
+        return html! { <div class="box gap" {style} title={format!("{what}: {size} bytes")}>if segment.width > 12.0 { <b>{ what }</b><small>{ format!("{size} B") }</small> }</div> };
+    };
+    let label = match objects.len() {
+        1 => name(scene, first),
+        count => format!("{count} {}", if kind(first) == "save" { "saves" } else { "objects" }),
+    };
+    let tenant = scene
+        .state
+        .loans()
+        .iter()
+        .find(|loan| loan.slot.is_some_and(|slot| segment.objects == [slot.index()]));
+    let detail = match tenant {
+        Some(loan) => format!("◆ {}", short_name(&trace[loan.reg].name)),
+        None if kind(first) == "emergency" => "empty".into(),
+        None => format!("{size} B"),
+    };
+    let names: Vec<String> = objects.iter().take(12).map(|object| name(scene, object)).collect();
+    let focused = segment
+        .objects
+        .iter()
+        .any(|at| focus.contains(at))
+        .then_some(if scene.failure().is_some() { "blamed" } else { "focus" });
+    html! {
+        <div class={classes!("box", kind(first), tenant.map(|_| "occupied"), focused)} {style} title={format!("{}: {size} bytes at offset {}", names.join(", "), segment.start)}>
+            <b>{ label }</b><small>{ detail }</small>
+        </div>
+    }
+}
+
+fn sum(scene: &Scene, access: &Access) -> Html {
+    let trace = scene.trace();
+    let term = |value: i64| format!(" {} {}", if value < 0 { "−" } else { "+" }, value.abs());
+    let base = access.base.map_or("0", |base| trace[base].name.as_str());
+    let total = if access.displacement == 0 {
+        String::new()
+    } else {
+        format!("{} = {base}{}", term(access.displacement), term(access.offset()))
+    };
+    let (class, verdict) = match access.reach {
+        Some(reach) if access.fits() => ("fits", format!("✓ fits in {}…{}", reach.min, reach.max)),
+        Some(reach) => ("misses", format!("✕ does not fit in {}…{}", reach.min, reach.max)),
+        None => ("misses", "✕ needed as a value".into()),
+    };
+    html! {
+        <p class="sum">
+            <code>{ format!("{}: {base}{}{total}", name(scene, &trace[access.object]), term(access.object_offset)) }</code>{ " " }
+            <strong {class}>{ verdict.replace('-', "−") }</strong>
+        </p>
+    }
+}

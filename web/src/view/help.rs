@@ -1,0 +1,52 @@
+//! The help dialog.
+
+use yew::prelude::*;
+
+use super::prose;
+
+const INTRODUCTION: &str = "Late in code generation, LLVM replaces each `%stack.N` with a real address. A far address needs a \
+    temporary register, but allocation is over, so the register scavenger finds a free one or spills one to an emergency slot. \
+    This page replays that, one decision at a time.";
+
+const KEYS: [(&str, &str); 5] = [
+    ("← →", "Previous or next step"),
+    ("Shift + ← →", "Previous or next decision"),
+    ("Home, End", "First or last step"),
+    ("Space", "Play or pause"),
+    ("?", "This help"),
+];
+
+const MARKS: [(&str, &str); 7] = [
+    (
+        "▲ ▼",
+        "The cursor, and the way that it walks. It sits between instructions, because liveness belongs to the gaps.",
+    ),
+    ("┃ ● ○", "A lane beside the code: where a register is live, where it is written, and where it is read."),
+    ("+ −", "A register that just became live, or just died."),
+    ("◐", "Pristine: callee-saved and not saved here, so it holds the caller's value throughout."),
+    ("◆", "Scavenged: on loan to a request, with its own value in an emergency slot if it had one."),
+    ("╱", "Struck out of the open request. Click it for the reason."),
+    ("⎵", "A tuple: one register made of the cells above the bracket."),
+];
+
+pub(super) fn dialog(close: Callback<MouseEvent>) -> Html {
+    let table = |rows: &[(&'static str, &'static str)]| {
+        html! {
+            <dl>for (term, meaning) in rows { <div><dt><kbd>{ *term }</kbd></dt><dd>{ *meaning }</dd></div> }</dl>
+        }
+    };
+    html! {
+        <>
+            <div class="backdrop" onclick={close.clone()} />
+            <section class="dialog help" role="dialog" aria-label="Help">
+                <header><h2>{ "How to read this page" }</h2><button onclick={close}>{ "Close" }</button></header>
+                <p>{ prose(INTRODUCTION) }</p>
+                <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR.") }</p>
+                <h3>{ "Marks" }</h3>
+                { table(&MARKS) }
+                <h3>{ "Keys" }</h3>
+                { table(&KEYS) }
+            </section>
+        </>
+    }
+}

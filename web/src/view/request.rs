@@ -1,0 +1,143 @@
+//! The request pane: who asked, how the candidates thinned out, and who won.
+
+use regscope_engine::explain::Diagnosis;
+use regscope_engine::trace::{Candidate, ObjectUse, Request, RequestId, Verdict};
+use yew::prelude::*;
+
+use super::code_line::short_name;
+use super::{Send, prose, sending};
+use crate::model::scene::Scene;
+use crate::model::session::{Action, Move};
+
+/// How many registers a row of losers names.
+const NAMED: usize = 5;
+
+pub(super) fn pane(scene: &Scene, send: &Send) -> Html {
+    let trace = scene.trace();
+    let (title, body) = match scene.request() {
+        Some((id, request)) => (
+            title(scene, id, send),
+            html! {
+                <>
+                    <p class="ask">
+                        <code>{ trace[request.asker].versions[0].opcode.as_str() }</code>{ " needs a " }<code>{ request.class.as_str() }</code>
+                        { format!(" for {}. ", request.purpose) }
+                        <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
+                    </p>
+                    { funnel(scene, request) }
+                    { losers(scene, request, send) }
+                </>
+            },
+        ),
+        None => (html! { "Request" }, idle(scene, send)),
+    };
+    html! {
+        <section class="pane request" aria-label="Request">
+            <header><h2>{ title }</h2></header>
+            <div class="scroller">{ scene.failure().map(failure) }{ body }</div>
+        </section>
+    }
+}
+
+fn title(scene: &Scene, id: RequestId, send: &Send) -> Html {
+    let trace = scene.trace();
+    let parent = |parent: RequestId| {
+        let step = trace[parent].decided_at;
+        html! { <>{ ", inside " }<button class="link" onclick={sending(send, move || Action::Go(Move::To(step)))}>{ format!("request {}", parent.number()) }</button></> }
+    };
+    html! { <>{ format!("Request {}", id.number()) }{ for std::iter::successors(trace[id].parent, |&id| trace[id].parent).map(parent) }</> }
+}
+
+fn idle(scene: &Scene, send: &Send) -> Html {
+    let requests = &scene.trace().requests;
+    let done = requests.partition_point(|request| request.asked_at <= scene.step);
+    let next = requests.get(done).map(|request| request.asked_at);
+    let text = match (requests.len(), next) {
+        (0, _) => "Nothing in this run asks the scavenger for a register.",
+        (_, Some(_)) => "Nobody is asking for a register at this step.",
+        (_, None) => "There are no more requests.",
+    };
+    html! {
+        <p class="note">
+            { text }
+            if let Some(step) = next {
+                <button class="link" onclick={sending(send, move || Action::Go(Move::To(step)))}>{ format!("Go to request {} of {}", done + 1, requests.len()) }</button>
+            }
+        </p>
+    }
+}
+
+fn funnel(scene: &Scene, request: &Request) -> Html {
+    let (trace, funnel) = (scene.trace(), request.funnel());
+    let (filtered, decided) = (scene.step > request.asked_at, scene.step >= request.decided_at);
+    let stages = [
+        (funnel.in_class, "in class", true),
+        (funnel.allocatable, "allocatable", filtered),
+        (funnel.untouched, "untouched here", filtered),
+        (funnel.unclaimed, "not already scavenged", filtered),
+        (funnel.free, "free", decided),
+    ];
+    let slot = request.spill.and_then(|spill| spill.slot).map(|slot| trace[slot].usage);
+    let (winner, fate) = match (scene.taken(), slot) {
+        (Some(reg), Some(ObjectUse::Emergency(number))) => {
+            (short_name(&trace[reg].name), format!("spilled to slot {number}"))
+        }
+        (Some(reg), _) if request.spill.is_some() => (short_name(&trace[reg].name), "must be spilled".into()),
+        (Some(reg), _) => (short_name(&trace[reg].name), "no spill".into()),
+        (None, _) => (if decided { "none" } else { "?" }.into(), "result".into()),
+    };
+    html! {
+        <ol class="funnel" aria-label="Candidates left">
+            for (count, label, known) in stages {
+                <li class={classes!((!known).then_some("pending"))}><b>{ if known { count.to_string() } else { "?".into() } }</b>{ " " }<small>{ label }</small></li>
+            }
+            <li class={if scene.taken().is_some() { "winner" } else { "pending" }}>
+                <b>{ scene.taken().map(|_| "★ ") }{ winner }</b>{ " " }<small>{ fate }</small>
+            </li>
+        </ol>
+    }
+}
+
+fn losers(scene: &Scene, request: &Request, send: &Send) -> Html {
+    let trace = scene.trace();
+    let rank = |verdict: Verdict| match verdict {
+        Verdict::AlreadyScavenged { .. } => 0,
+        Verdict::Operand { .. } | Verdict::UsedInRange { .. } => 1,
+        Verdict::LaterInOrder => 3,
+        Verdict::Reserved => 4,
+        _ => 2,
+    };
+    let is_loser = |candidate: &&Candidate| {
+        candidate.verdict != Verdict::Chosen && request.reveals(candidate.verdict, scene.step)
+    };
+    let mut losers: Vec<&Candidate> = request.candidates.iter().filter(is_loser).collect();
+    losers.sort_by_key(|candidate| (rank(candidate.verdict), candidate.verdict.label()));
+    let chip = |candidate: &&Candidate| {
+        let reg = candidate.reg;
+        html! {
+            <button class="chip" aria-pressed={(scene.selected == Some(reg)).to_string()} onclick={sending(send, move || Action::Select(reg))}>
+                { short_name(&trace[reg].name) }
+                if let Some(through) = candidate.through { <small>{ format!(" via {}", short_name(&trace[through].name)) }</small> }
+            </button>
+        }
+    };
+    html! {
+        <dl class="losers">
+            for group in losers.chunk_by(|a, b| a.verdict.label() == b.verdict.label()) {
+                <div data-verdict={group[0].verdict.label()}>
+                    <dt>{ group[0].verdict.label() }</dt>
+                    <dd>{ for group.iter().take(NAMED).map(chip) }if group.len() > NAMED { <span class="note">{ format!("+{}", group.len() - NAMED) }</span> }</dd>
+                </div>
+            }
+        </dl>
+    }
+}
+
+fn failure(diagnosis: &Diagnosis) -> Html {
+    html! {
+        <div class="failure">
+            <p><strong>{ "✕ " }{ prose(&diagnosis.message) }</strong></p>
+            <ul>for detail in &diagnosis.details { <li>{ prose(detail) }</li> }</ul>
+        </div>
+    }
+}
