@@ -25,7 +25,7 @@ impl Verdict {
             Self::AlreadyScavenged { .. } => "already scavenged",
             Self::Live { holder: Holder::Pristine } => "pristine",
             Self::Live { .. } => "live",
-            Self::NeededSooner { .. } => "needed sooner",
+            Self::NeededSooner { .. } => "used nearer",
             Self::LaterInOrder => "later in the order",
         }
     }

@@ -92,7 +92,7 @@ fn targets(session: &Session, send: &Send) -> Html {
     let own = session.scene.as_ref().ok().filter(|_| chosen.is_none());
     html! {
         <Picker label="Target" {chosen} {onchoose}>
-            <option value="">{ own.map_or("The file's target".into(), |scene| format!("{} (from the file)", scene.trace().target)) }</option>
+            <option value="">{ own.map_or("Target (auto)".into(), |scene| format!("{} (auto)", scene.trace().target)) }</option>
             for (index, preset) in Preset::all().enumerate() { <option value={index.to_string()}>{ preset.name() }</option> }
         </Picker>
     }

@@ -1,0 +1,15 @@
+import { defineConfig } from "@playwright/test";
+
+const port = 8137;
+
+export default defineConfig({
+  testDir: "tests/browser",
+  reporter: "list",
+  forbidOnly: Boolean(process.env.CI),
+  use: {
+    baseURL: `http://127.0.0.1:${port}/`,
+    viewport: { width: 1440, height: 900 },
+    launchOptions: { executablePath: process.env.CHROMIUM || undefined },
+  },
+  webServer: { command: `npx sirv dist --host 127.0.0.1 --port ${port} --quiet`, port },
+});
