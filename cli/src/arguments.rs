@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 use regscope_engine::{Direction, Options, Pass};
 
-const EXIT_CODES: &str = "Exit codes: 0 fine; 1 LLVM fails here; 2 bad input; 3 not modelled.";
+const EXIT_CODES: &str = "Exit codes: 0 fine; 1 LLVM fails here, or the code is wrong; 2 bad input; 3 not modelled, or unverified.";
 
 /// Replays LLVM's frame-index elimination and register scavenging on a MIR file.
 #[derive(Parser)]
@@ -24,6 +24,16 @@ pub(crate) enum Command {
     },
     /// Print the trace as JSON
     Trace(Input),
+    /// Check that the result does what the input does
+    Check {
+        #[command(flatten)]
+        input: Input,
+        /// What your own llc made of FILE [default: regscope's result]
+        after: Option<PathBuf>,
+        /// Print one JSON object for each function
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]

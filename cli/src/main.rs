@@ -1,8 +1,10 @@
 //! The `regscope` command: a thin shell over the engine.
 
 mod arguments;
+mod check;
 
 use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,10 +18,11 @@ const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    let (Command::Run(input) | Command::Explain { input, .. } | Command::Trace(input)) = &command;
-    let name =
-        if input.file.as_os_str() == "-" { "<stdin>".into() } else { input.file.display().to_string() };
-    let mut report = Report { file: name, text: String::new(), code: None };
+    let (Command::Run(input)
+    | Command::Explain { input, .. }
+    | Command::Trace(input)
+    | Command::Check { input, .. }) = &command;
+    let mut report = Report::new(&input.file);
     match execute(&command, input, &mut report) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             eprintln!("regscope: {}: {error}", report.file);
@@ -30,7 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<()> {
-    report.text = read(input)?;
+    report.text = read(&input.file)?;
     let module = match Module::read(report.text.as_str()) {
         Ok(module) => module,
         Err(error) => {
@@ -58,16 +61,24 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             )?;
             writeln!(out)?;
         }
+        Command::Check { after, json, .. } => {
+            let after = match after.as_deref().map(|path| check::After::read(path, report)).transpose()? {
+                Some(None) => return Ok(()),
+                read => read.flatten(),
+            };
+            let mut checker = check::Checker { options: &options, after, json: *json, report };
+            functions.iter().try_for_each(|&function| checker.print(function, &mut out))?;
+        }
     }
     out.flush()
 }
 
-fn read(input: &Input) -> io::Result<String> {
+fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if input.file.as_os_str() == "-" {
+    if path.as_os_str() == "-" {
         io::stdin().read_to_end(&mut bytes)?;
     } else {
-        bytes = std::fs::read(&input.file)?;
+        bytes = std::fs::read(path)?;
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
@@ -129,6 +140,15 @@ struct Report {
 }
 
 impl Report {
+    fn new(path: &Path) -> Self {
+        let file = if path.as_os_str() == "-" { "<stdin>".into() } else { path.display().to_string() };
+        Self { file, text: String::new(), code: None }
+    }
+
+    fn fail(&mut self, code: u8) {
+        self.code = Some(self.code.map_or(code, |known| known.min(code)));
+    }
+
     fn trace(&mut self, function: MachineFunction<'_>, options: &Options) -> Result<Trace, Error> {
         let trace = function.trace(options).inspect_err(|error| self.add(Some(function.name()), error))?;
         if let Err(error) = &trace.outcome {
@@ -149,7 +169,7 @@ impl Report {
             ErrorKind::BadInput => BAD_INPUT,
             ErrorKind::Unsupported => 3,
         };
-        self.code = Some(self.code.map_or(code, |known| known.min(code)));
+        self.fail(code);
         let place = error.location.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
         let function =
             function.filter(|name| !name.is_empty()).map(|name| format!("in @{name}: ")).unwrap_or_default();

@@ -22,6 +22,7 @@
 //! ```
 #![warn(missing_docs)]
 
+pub mod check;
 mod edit;
 mod error;
 pub mod explain;

@@ -1,5 +1,6 @@
 //! A MIR file, and the way from one of its functions to a result.
 
+use crate::check::{self, Report};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::what_if;
@@ -71,6 +72,9 @@ impl Job<'_> {
 }
 
 impl<'a> MachineFunction<'a> {
+    /// How the message starts when [`check_against`](Self::check_against) cannot read the output.
+    pub const IN_OUTPUT: &'static str = "in the output: ";
+
     /// Its name, without the `@`.
     pub fn name(self) -> &'a str {
         &self.source.name
@@ -103,6 +107,31 @@ impl<'a> MachineFunction<'a> {
         let outcome = job.run();
         let Editor { func, recorder } = job.editor;
         Ok(recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome))
+    }
+
+    /// Runs the pass and checks its result, as printed.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run).
+    pub fn check(self, options: &Options) -> Result<Report, Error> {
+        let result = Module::read(self.run(options)?)?;
+        self.check_against(MachineFunction { module: &result, source: &result.functions[0] }, options)
+    }
+
+    /// Checks `after`, which some llc made of this function. The target and the pass are this
+    /// function's, so `after` needs no `RUN:` line.
+    ///
+    /// # Errors
+    /// If this function is malformed or not modelled, or if `after` is malformed. In that last case
+    /// the message starts with [`Self::IN_OUTPUT`], and the location is in the text of `after`.
+    pub fn check_against(self, after: MachineFunction<'_>, options: &Options) -> Result<Report, Error> {
+        let Job { editor, setup, .. } = self.load(options)?;
+        let text = &after.module.text;
+        let header = after.source.read_header(text);
+        let result = header.and_then(|header| read_function(text, after.source, header, editor.func.isa));
+        let result = result
+            .map_err(|error| Error { message: format!("{}{}", Self::IN_OUTPUT, error.message), ..error })?;
+        Ok(check::compare(&setup, &editor.func, &result))
     }
 
     fn load(self, options: &Options) -> Result<Job<'a>> {

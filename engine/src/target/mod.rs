@@ -2,6 +2,7 @@
 
 mod lowering;
 mod riscv;
+pub(crate) mod semantics;
 mod setup;
 
 pub(crate) use lowering::{FrameUse, Lowering, StackRules};

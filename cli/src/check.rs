@@ -1,0 +1,113 @@
+//! `regscope check`: the checker's verdict on each function.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use regscope_engine::check::{self, Finding, Severity, Side, Site, Verdict};
+use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options};
+use serde::Serialize;
+
+use crate::{Report, read};
+
+/// Someone's own llc's output.
+pub(crate) struct After {
+    module: Module,
+    /// Errors in it are located in its own text.
+    report: Report,
+}
+
+impl After {
+    /// `None` once the file has been reported as malformed.
+    pub(crate) fn read(path: &Path, before: &mut Report) -> io::Result<Option<Self>> {
+        let mut report = Report::new(path);
+        report.text = read(path).inspect_err(|_| before.file.clone_from(&report.file))?;
+        let module = Module::read(report.text.as_str()).inspect_err(|error| report.add(None, error));
+        report.code.into_iter().for_each(|code| before.fail(code));
+        Ok(module.ok().map(|module| Self { module, report }))
+    }
+}
+
+pub(crate) struct Checker<'a> {
+    pub(crate) options: &'a Options,
+    pub(crate) after: Option<After>,
+    pub(crate) json: bool,
+    pub(crate) report: &'a mut Report,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    function: &'a str,
+    #[serde(flatten)]
+    result: &'a check::Report,
+}
+
+impl Checker<'_> {
+    pub(crate) fn print(&mut self, function: MachineFunction<'_>, out: &mut impl Write) -> io::Result<()> {
+        let Some(result) = self.check(function) else { return Ok(()) };
+        match result.verdict {
+            Verdict::Sound => {}
+            Verdict::Wrong => self.report.fail(1),
+            Verdict::Unverified => self.report.fail(3),
+        }
+        if self.json {
+            serde_json::to_writer(&mut *out, &Entry { function: function.name(), result: &result })?;
+            return writeln!(out);
+        }
+        writeln!(out, "@{}: {}", function.name(), result.verdict)?;
+        result.findings.iter().try_for_each(|finding| self.print_finding(finding, out))
+    }
+
+    fn check(&mut self, function: MachineFunction<'_>) -> Option<check::Report> {
+        let name = function.name();
+        let result = match &self.after {
+            None => function.check(self.options),
+            Some(after) => match after.module.functions().find(|other| other.name() == name) {
+                Some(other) => function.check_against(other, self.options),
+                None => {
+                    eprintln!("{}: error: no function `{name}`", after.report.file);
+                    self.report.fail(crate::BAD_INPUT);
+                    return None;
+                }
+            },
+        };
+        result.inspect_err(|error| self.refuse(function, error)).ok()
+    }
+
+    fn refuse(&mut self, function: MachineFunction<'_>, error: &Error) {
+        match &mut self.after {
+            Some(after) if error.message.starts_with(MachineFunction::IN_OUTPUT) => {
+                after.report.add(Some(function.name()), error);
+                after.report.code.into_iter().for_each(|code| self.report.fail(code));
+            }
+            // Only a trace can say why LLVM fails.
+            None if error.kind == ErrorKind::Fatal => drop(self.report.trace(function, self.options)),
+            _ => self.report.add(Some(function.name()), error),
+        }
+    }
+
+    fn print_finding(&self, finding: &Finding, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "  {}: {}", finding.severity, finding.message)?;
+        let cause = if finding.severity == Severity::Warning { "flagged" } else { "cause" };
+        for (role, site) in [(cause, &finding.writer), ("affects", &finding.reader)] {
+            if let Some(site) = site {
+                writeln!(out, "    {role:>7}  {}: {}", self.place(site), abridged(&site.text))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&self, site: &Site) -> String {
+        match (site.side, &self.after, site.line) {
+            (Side::Input, _, Some(line)) => format!("{}:{line}", self.report.file),
+            (Side::Output, Some(after), Some(line)) => format!("{}:{line}", after.report.file),
+            _ => format!("block {}, instruction {}", site.block, site.index + 1),
+        }
+    }
+}
+
+/// Lists of implicit operands run to thousands of characters.
+fn abridged(text: &str) -> String {
+    const WIDTH: usize = 100;
+    let line = text.lines().next().unwrap_or_default();
+    line.char_indices().nth(WIDTH).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+}

@@ -1,0 +1,210 @@
+//! The two programs under way: their registers, and the findings so far.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lanes::{Case, Mask};
+use super::layout::{Layout, Numbering};
+use super::listing::{Draft, Listing};
+use super::state::{Cell, State};
+use super::value::{Node, Value, Values};
+use super::{Finding, Kind, MOST_FINDINGS, Severity, Side};
+use crate::Pass;
+use crate::ids::InstId;
+use crate::mir::VirtualId;
+use crate::regs::{Reg, RegFile, Unit, UnitSet};
+use crate::target::semantics::{Abi, Semantics};
+
+/// What is remembered only to explain a finding.
+#[derive(Default)]
+pub(super) struct History {
+    /// For each value, the last inserted instruction that destroyed a copy of it.
+    pub(super) destroyed: FxHashMap<Value, InstId>,
+    pub(super) store_masks: FxHashMap<InstId, Mask>,
+    /// Reloads from an emergency slot under another mask than the save's, with both masks.
+    pub(super) mismatched_reloads: FxHashMap<InstId, (Mask, Mask)>,
+    pub(super) emergency_stores: FxHashSet<InstId>,
+}
+
+pub(super) struct Machine<'a> {
+    pub(super) input: &'a Listing<'a>,
+    pub(super) output: &'a Listing<'a>,
+    pub(super) regs: &'static RegFile,
+    pub(super) semantics: &'a dyn Semantics,
+    pub(super) abi: &'a Abi,
+    pub(super) pass: Pass,
+    pub(super) layout: Layout<'a>,
+    pub(super) values: Values,
+    pub(super) entry: State,
+    pub(super) state: State,
+    /// The input's virtual registers, which live within one block.
+    pub(super) virtuals: FxHashMap<VirtualId, Value>,
+    pub(super) history: History,
+    /// Off until the fixpoint is reached.
+    pub(super) is_reporting: bool,
+    /// Something was not understood, so the states no longer describe the output.
+    pub(super) is_lost: bool,
+    pub(super) findings: Vec<Finding>,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(
+        (input, output): (&'a Listing<'a>, &'a Listing<'a>),
+        semantics: &'a dyn Semantics,
+        pass: Pass,
+        numbering: Numbering,
+    ) -> Self {
+        let (abi, regs) = (semantics.abi(), input.func.regs());
+        let mut values = Values::new(abi.bits);
+        let layout = Layout::new((input.func, output.func), abi, numbering, &mut values);
+        let cell = |unit| {
+            let value = values.atom(Node::Entry(unit));
+            Cell { unit, want: value, have: value, writer: None }
+        };
+        let cells = units_that_matter(input, output, abi).iter().map(cell).collect();
+        let state = State { cells, memory: Default::default(), slots: Default::default(), arguments: 0 };
+        let mut machine = Self {
+            input,
+            output,
+            regs,
+            semantics,
+            abi,
+            pass,
+            layout,
+            values,
+            entry: state.clone(),
+            state,
+            virtuals: FxHashMap::default(),
+            history: History::default(),
+            is_reporting: false,
+            is_lost: false,
+            findings: Vec::new(),
+        };
+        machine.place_stack();
+        machine
+    }
+
+    /// Writes SP as a multiple of its alignment, so that shifting it there and back is exact.
+    fn place_stack(&mut self) {
+        let Some(sp) = self.abi.sp.filter(|_| !self.abi.is_kernel) else { return };
+        let unit = 1 << self.abi.scale;
+        let origin = self.values.atom(Node::Origin);
+        let origin =
+            self.values.scale(origin, if self.abi.origin.is_some() { self.abi.align * unit } else { 0 });
+        let stack = self.values.scale(self.layout.entry, unit);
+        let start = self.values.add(stack, origin);
+        for (reg, value) in self.abi.origin.map(|reg| (reg, origin)).into_iter().chain([(sp, start)]) {
+            self.set(Side::Input, reg, value, Mask::ALL);
+            self.set(Side::Output, reg, value, Mask::ALL);
+        }
+        self.entry = self.state.clone();
+    }
+
+    pub(super) fn is_vector(&self, unit: Unit) -> bool {
+        self.abi.lanes.as_ref().is_some_and(|lanes| lanes.units.contains(unit))
+    }
+
+    pub(super) fn unit(&mut self, side: Side, unit: Unit) -> Value {
+        match (self.state.cell(unit), side) {
+            (Some(cell), Side::Input) => cell.want,
+            (Some(cell), Side::Output) => cell.have,
+            (None, _) => self.values.atom(Node::Entry(unit)),
+        }
+    }
+
+    pub(super) fn get(&mut self, side: Side, reg: Reg) -> Value {
+        let parts: Vec<Value> = self.regs.units(reg).iter().map(|&unit| self.unit(side, unit)).collect();
+        self.values.zip(&parts, Values::compose)
+    }
+
+    pub(super) fn on_entry(&mut self, reg: Reg) -> Value {
+        let cells = self.regs.units(reg).iter().filter_map(|&unit| self.entry.cell(unit));
+        self.values.compose(&cells.map(|cell| cell.have).collect::<Vec<_>>())
+    }
+
+    /// The mask applies to vector registers only.
+    pub(super) fn set(&mut self, side: Side, reg: Reg, value: Value, mask: Mask) {
+        let units = self.regs.units(reg);
+        for (at, &unit) in units.iter().enumerate() {
+            let part = self.values.zip(&[value], |values, whole| values.part(whole[0], at, units.len()));
+            let old = self.unit(side, unit);
+            let new = if self.is_vector(unit) { self.values.select(mask, part, old) } else { part };
+            match (self.state.cell_mut(unit), side) {
+                (Some(cell), Side::Input) => cell.want = new,
+                (Some(cell), Side::Output) => cell.have = new,
+                (None, _) => {}
+            }
+        }
+    }
+
+    /// The lanes that the output has switched on, if that is known.
+    pub(super) fn mask(&mut self) -> Option<Mask> {
+        let Some(lanes) = &self.abi.lanes else { return Some(Mask::ALL) };
+        let (want, have) = (self.get(Side::Input, lanes.mask), self.get(Side::Output, lanes.mask));
+        let unused = 64 - lanes.count;
+        match have.as_constant() {
+            _ if have == want => Some(Mask::Active),
+            Some(bits) => Some(Mask::Fixed(bits << unused >> unused)),
+            None => (have == self.values.not(want)).then_some(Mask::Inactive),
+        }
+    }
+
+    /// The address that a value of the stack pointer stands for.
+    pub(super) fn address_in(&mut self, pointer: Value) -> Value {
+        let origin = self.abi.origin.map_or(Value::constant(0), |reg| self.get(Side::Output, reg));
+        let scaled = self.values.subtract(pointer, origin);
+        self.values.shift_right(scaled, self.abi.scale)
+    }
+
+    pub(super) fn last_writer(&self, reg: Reg) -> Option<InstId> {
+        self.regs.units(reg).iter().find_map(|&unit| self.state.cell(unit)?.writer)
+    }
+
+    /// Remembers that `id` replaces `old` with `new`.
+    pub(super) fn note_destroyed(&mut self, id: InstId, old: Value, new: Value) {
+        if !self.is_reporting {
+            return;
+        }
+        for case in Case::all(self.values.width(old).max(self.values.width(new))) {
+            let gone = self.values.at(old, case);
+            if gone != self.values.at(new, case) && gone.as_constant().is_none() {
+                let parts = match self.values.bare(gone) {
+                    Some(Node::Whole(parts)) => parts.to_vec(),
+                    _ => vec![gone],
+                };
+                self.history.destroyed.extend(parts.into_iter().map(|part| (part, id)));
+            }
+        }
+    }
+
+    /// Reports something about the output. The words are only put together if they are needed.
+    pub(super) fn report(&mut self, draft: Draft, message: impl FnOnce(&Self) -> String) {
+        if self.has_room(draft.severity()) {
+            let finding = self.output.cite(draft, message(self));
+            if !self.findings.contains(&finding) {
+                self.findings.push(finding);
+            }
+        }
+    }
+
+    pub(super) fn has_room(&self, severity: Severity) -> bool {
+        self.is_reporting
+            && self.findings.iter().filter(|known| known.severity == severity).count() < MOST_FINDINGS
+    }
+
+    /// Reports an inserted instruction whose effect is unknown. `why` follows its quotation.
+    pub(super) fn give_up(&mut self, id: InstId, why: &str) {
+        self.is_lost |= self.is_reporting;
+        self.report(Draft::new(Kind::UnknownInstruction).writer(id), |m| {
+            format!("{} {why}.", m.output.quote(id))
+        });
+    }
+}
+
+fn units_that_matter(input: &Listing<'_>, output: &Listing<'_>, abi: &Abi) -> UnitSet {
+    let insts =
+        [input.func, output.func].into_iter().flat_map(|func| func.code.all_insts().map(|id| &func.code[id]));
+    let named =
+        insts.flat_map(|inst| inst.members()).flat_map(|inst| inst.physical_regs().map(|(reg, _)| reg));
+    let implied = [abi.sp, abi.origin, abi.lanes.as_ref().map(|lanes| lanes.mask)].into_iter().flatten();
+    input.func.regs().units_of(named.chain(implied).chain(input.func.callee_saved.iter().copied()))
+}

@@ -1,0 +1,87 @@
+//! An independent check that the pass's output does what its input does.
+//!
+//! Both functions run side by side on symbolic values, to a fixpoint over the blocks. Each register
+//! unit has the value that the input *wants* there and the one that the output *has*.
+//!
+//! - An instruction of the input that is still in the output is opaque. What it reads must agree,
+//!   its frame indices must have become the right addresses, and what it writes agrees afresh.
+//! - One that the pass replaces outright, such as a spill pseudo, runs on the wanted values alone.
+//! - An inserted one runs on the output's values alone, by the target's semantics.
+//!
+//! No kill flag or live-in list is believed, and nothing here knows how the pass decides.
+//! `docs/checker.md` has the limits.
+
+mod boundary;
+mod execute;
+mod flow;
+mod lanes;
+mod layout;
+mod listing;
+mod machine;
+mod original;
+mod pairing;
+mod report;
+mod state;
+mod value;
+mod walk;
+
+pub use report::{Finding, Kind, Origin, Report, Severity, Side, Site, Verdict};
+
+use self::listing::{Draft, Listing};
+use self::machine::Machine;
+use crate::Pass;
+use crate::mir::Function;
+use crate::target::{Setup, semantics};
+
+/// More findings of one severity than this tell nobody anything new.
+const MOST_FINDINGS: usize = 50;
+
+/// `before` has its reserved and callee-saved registers set.
+pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function) -> Report {
+    let (input, output) = (Listing::new(before, Side::Input), Listing::new(after, Side::Output));
+    let (blocks, given) = (before.code.blocks().count(), after.code.blocks().count());
+    let mut report = match semantics::find(setup, after) {
+        None => declined(&output, format!("The checker does not know {}.", setup.architecture())),
+        Some(_) if blocks != given => {
+            declined(&output, format!("The input has {blocks} blocks and the output has {given}."))
+        }
+        Some(semantics) => {
+            let attempt =
+                |numbering| run(Machine::new((&input, &output), semantics.as_ref(), setup.pass, numbering));
+            let reports = layout::numberings(before, after).into_iter().map(attempt);
+            let best = reports.min_by_key(|report| (report.verdict != Verdict::Sound, report.findings.len()));
+            best.expect("there is always a numbering")
+        }
+    };
+    report.findings.extend(flow::warnings(&input));
+    report
+}
+
+fn run(mut machine: Machine<'_>) -> Report {
+    let origins = machine.run();
+    let mut findings = std::mem::take(&mut machine.findings);
+    if machine.pass == Pass::PrologEpilog {
+        let faults = machine.layout.faults().into_iter().take(MOST_FINDINGS);
+        findings.extend(faults.map(|fault| machine.output.cite(Draft::new(Kind::Layout), fault)));
+    }
+    // Past an instruction that was not understood, what looks wrong may well be right.
+    if machine.is_lost {
+        findings.retain(|finding| finding.severity == Severity::Unverified);
+    }
+    let place = |site: &Site| (site.block, site.index);
+    findings.sort_by_key(|finding| {
+        let site = finding.reader.as_ref().or(finding.writer.as_ref());
+        (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), site.map(place))
+    });
+    let verdict = match findings.first().map(|finding| finding.severity) {
+        Some(Severity::Wrong) => Verdict::Wrong,
+        Some(Severity::Unverified) => Verdict::Unverified,
+        _ => Verdict::Sound,
+    };
+    Report { verdict, findings, origins }
+}
+
+fn declined(output: &Listing<'_>, message: String) -> Report {
+    let findings = vec![output.cite(Draft::new(Kind::Unmatched), message)];
+    Report { verdict: Verdict::Unverified, findings, origins: walk::blank_origins(output) }
+}

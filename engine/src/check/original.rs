@@ -1,0 +1,311 @@
+//! An instruction of the input as it runs in the output: what it must find, and what it leaves.
+
+use super::execute::Step;
+use super::lanes::{Case, Mask};
+use super::listing::Draft;
+use super::machine::Machine;
+use super::pairing::Pairing;
+use super::value::{Node, Value};
+use super::{Kind, Side};
+use crate::ids::InstId;
+use crate::mir::{Flags, RegOperand, Register, Traits, VirtualId};
+use crate::regs::{Reg, Unit};
+use crate::target::semantics::{Effect, Term, members};
+
+impl Machine<'_> {
+    pub(super) fn run_original(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
+        let inst = self.input.inst(before);
+        if pairing.is_folded {
+            self.run_inserted(id, &|_| false);
+        } else if self.run_on_both(before, id) {
+            return;
+        }
+        self.check_address(before, id, pairing);
+        self.check_early_clobbers(id, pairing);
+        for &(operand, reg) in &pairing.operands {
+            match operand.reg {
+                Register::Virtual(name) => self.check_virtual(id, name, operand, reg),
+                _ if self.must_agree(operand, reg, inst.is(Traits::RETURN)) => self.check_read(id, reg),
+                _ => {}
+            }
+        }
+        if inst.is(Traits::RETURN) {
+            self.check_return(id, pairing);
+        } else if inst.is(Traits::CALL) {
+            self.check_call(id);
+        }
+        self.write_results(before, id, pairing);
+    }
+
+    /// Constants and single lanes are followed exactly, on both sides. An inserted constant can be
+    /// the very image of the input's, and the prologue shares registers with the input lane by lane.
+    fn run_on_both(&mut self, before: InstId, id: InstId) -> bool {
+        let Some(effects) = self.semantics.effects(self.input.view(before)) else { return false };
+        let inst = self.input.inst(before);
+        let is_exact = match effects[..] {
+            [Effect::SetLane(..)] | [Effect::Set(_, Term::Lane(..))] => true,
+            [Effect::Set(reg, Term::Const(_))] => {
+                self.abi.lanes.is_none()
+                    && !self.is_pointer(reg)
+                    && inst.regs().filter(|other| other.is_def()).count() == 1
+            }
+            _ => false,
+        };
+        if is_exact && inst.bundle.is_empty() {
+            self.execute(&effects, Step { side: Side::Input, id: before, mask: Mask::Active }, &|_| false);
+            self.execute(&effects, Step { side: Side::Output, id, mask: Mask::Active }, &|_| false);
+        }
+        is_exact && inst.bundle.is_empty()
+    }
+
+    /// The frame's pointers are the pass's to set, and so is what a return finds in a saved register.
+    fn must_agree(&mut self, operand: RegOperand, reg: Reg, is_return: bool) -> bool {
+        let func = self.input.func;
+        let is_set_up =
+            self.abi.is_kernel && self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
+        let is_frame_pointer = self.is_pointer(reg) && func.is_reserved(reg) && {
+            let value = self.get(Side::Output, reg);
+            let address = self.address_in(value);
+            Some(reg) == self.abi.sp || self.layout.offset_of(address).is_some()
+        };
+        let is_restored = is_return
+            && self.regs.units_of(func.callee_saved.iter().copied()).covers(self.regs.units(reg))
+            && self.get(Side::Output, reg) == self.on_entry(reg);
+        operand.reads() && !(is_set_up || is_frame_pointer || is_restored)
+    }
+
+    fn disagreement(&self, reg: Reg) -> Option<(Unit, Case)> {
+        let cells = self.regs.units(reg).iter().filter_map(|&unit| self.state.cell(unit));
+        let differing = cells.filter(|cell| cell.want != cell.have);
+        let found =
+            differing.filter_map(|cell| Some((cell.unit, self.values.difference(cell.want, cell.have)?)));
+        found.min_by_key(|(_, case)| !case.active)
+    }
+
+    pub(super) fn reads_agree(&self, pairing: &Pairing) -> bool {
+        let read =
+            pairing.operands.iter().filter(|(operand, _)| operand.reads() && operand.physical().is_some());
+        read.filter(|(_, reg)| !self.is_pointer(*reg)).all(|&(_, reg)| self.disagreement(reg).is_none())
+    }
+
+    pub(super) fn check_read(&mut self, reader: InstId, whole: Reg) {
+        if self.disagreement(whole).is_none() {
+            return;
+        }
+        for reg in members(self.regs, whole) {
+            let Some((unit, case)) = self.disagreement(reg) else { continue };
+            let want = self.unit(Side::Input, unit);
+            self.report_loss(reader, reg, self.values.at(want, case), case);
+            // One fault is reported once, not at every later read.
+            for &unit in self.regs.units(reg) {
+                self.state.cell_mut(unit).into_iter().for_each(|cell| cell.have = cell.want);
+            }
+        }
+    }
+
+    fn report_loss(&mut self, reader: InstId, reg: Reg, want: Value, case: Case) {
+        let last = self.last_writer(reg);
+        let draft = |kind| Draft::new(kind).register(reg).reader(reader);
+        let masks = last.and_then(|id| Some((id, *self.history.mismatched_reloads.get(&id)?)));
+        if let Some((reload, (saved, reloaded))) = masks.filter(|_| case.active) {
+            return self.report(draft(Kind::LostLanes).writer(reload), |m| {
+                format!(
+                    "`{}` is saved while EXEC is {} but reloaded under {}, so threads that were not saved get \
+                     whatever the slot held. This fault is in where the reload goes, and is separate from \
+                     which register the scavenger chose.",
+                    m.output.name(reg),
+                    saved.describe(),
+                    reloaded.describe(),
+                )
+            });
+        }
+        if !case.active {
+            return self.report_inactive_lanes(reader, reg);
+        }
+        let destroyer = self.history.destroyed.get(&want).copied();
+        self.report(draft(Kind::Overwritten).writer(destroyer.or(last)), |m| {
+            let (name, reader) = (m.output.name(reg), m.output.quote(reader));
+            let writes_it = |id| m.output.inst(id).physical_regs().any(|(other, operand)| operand.is_def() && m.regs.overlap(other, reg));
+            match (destroyer, last) {
+                (Some(id), _) if writes_it(id) => {
+                    format!("{} overwrites `{name}`, and its value is not back when {reader} reads it.", m.output.quote(id))
+                }
+                (Some(id), _) => format!(
+                    "{} overwrites the copy of `{name}` that was put aside, so {reader} reads something else.",
+                    m.output.quote(id)
+                ),
+                (None, Some(id)) => format!(
+                    "{} leaves another value in `{name}` than the input has there when {reader} reads it.",
+                    m.output.quote(id)
+                ),
+                (None, None) => format!("Nothing gives `{name}` the value that the input has there when {reader} reads it."),
+            }
+        });
+    }
+
+    pub(super) fn report_inactive_lanes(&mut self, reader: InstId, reg: Reg) {
+        let draft =
+            Draft::new(Kind::InactiveLanes).register(reg).writer(self.last_writer(reg)).reader(reader);
+        self.report(draft, |m| {
+            format!(
+                "`{}` has changed in lanes that EXEC has switched off. That matters only if those threads need it later.",
+                m.output.name(reg)
+            )
+        });
+    }
+
+    fn check_virtual(&mut self, id: InstId, name: VirtualId, operand: RegOperand, reg: Reg) {
+        let func = self.input.func;
+        let virtual_reg = func.virtual_reg(name);
+        let reserved = func.reserved.reasons().iter().find(|&&(other, _)| self.regs.overlap(other, reg));
+        let class =
+            virtual_reg.class.map(|class| self.regs.class(class)).filter(|class| !class.order.contains(&reg));
+        if operand.is_def() && (reserved.is_some() || class.is_some()) {
+            self.report(Draft::new(Kind::ForbiddenRegister).register(reg).writer(id), |m| {
+                let fault = match reserved {
+                    Some(&(other, why)) if other == reg => format!("is reserved {why}"),
+                    Some(&(other, why)) => format!("contains `{}`, reserved {why}", m.output.name(other)),
+                    None => format!("is not in the class {}", class.map_or("", |class| class.name)),
+                };
+                format!("`%{}` is given `{}`, which {fault}.", virtual_reg.name, m.output.name(reg))
+            });
+        }
+        if !operand.reads() {
+            return;
+        }
+        let have = self.get(Side::Output, reg);
+        let draft = Draft::new(Kind::Overwritten).register(reg).writer(self.last_writer(reg)).reader(id);
+        match self.virtuals.get(&name) {
+            Some(&want) if self.values.agree_where_active(want, have) => {}
+            Some(_) => self.report(draft, |m| {
+                format!(
+                    "`{}` does not hold `%{}` when {} reads it.",
+                    m.output.name(reg),
+                    virtual_reg.name,
+                    m.output.quote(id)
+                )
+            }),
+            None => self.report(Draft::new(Kind::Unmatched).reader(id), |_| {
+                format!("`%{}` is read in a block that has not defined it.", virtual_reg.name)
+            }),
+        }
+    }
+
+    /// An inserted instruction may write no reserved register but those that are there for it.
+    pub(super) fn check_temporary(&mut self, id: InstId, reg: Reg) {
+        let reserved = &self.input.func.reserved;
+        if !reserved.units().overlaps(self.regs.units(reg)) {
+            return;
+        }
+        let is_lent =
+            self.is_pointer(reg) || self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
+        let reason = reserved.reasons().iter().find(|&&(other, _)| !is_lent && self.regs.overlap(other, reg));
+        if let Some(&(_, why)) = reason {
+            self.report(Draft::new(Kind::ForbiddenRegister).register(reg).writer(id), |m| {
+                format!("{} writes `{}`, which is reserved {why}.", m.output.quote(id), m.output.name(reg))
+            });
+        }
+    }
+
+    /// The first address that is not the input's, as the input's and the output's.
+    pub(super) fn wrong_address(
+        &mut self,
+        before: InstId,
+        id: InstId,
+        pairing: &Pairing,
+    ) -> Option<(usize, Value, Value)> {
+        pairing.addresses.iter().enumerate().find_map(|(at, (old, new))| {
+            let want = self.evaluate(old, Step { side: Side::Input, id: before, mask: Mask::Active });
+            let have = self.evaluate(new, Step { side: Side::Output, id, mask: Mask::Active });
+            let case = self.values.difference(want, have).filter(|case| case.active)?;
+            Some((at, self.values.at(want, case), self.values.at(have, case)))
+        })
+    }
+
+    fn check_address(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
+        let Some((at, want, have)) = self.wrong_address(before, id, pairing) else { return };
+        let regs = pairing.address_regs.iter().copied();
+        let reg = regs.max_by_key(|&reg| self.last_writer(reg));
+        let draft =
+            Draft::new(Kind::WrongAddress).register(reg).writer(reg.and_then(|reg| self.last_writer(reg)));
+        self.report(draft.reader(id), |m| {
+            let mut objects = m.input.inst(before).members().flat_map(|inst| inst.frame_operands());
+            let object =
+                objects.nth(at).map(|(_, object)| m.input.func.frame[object].to_string()).unwrap_or_default();
+            let miss = match have.distance_from(want) {
+                Some(bytes) if bytes < 0 => format!("is {} bytes too low", bytes.unsigned_abs()),
+                Some(bytes) => format!("is {bytes} bytes too high"),
+                None => "is made from the wrong value".into(),
+            };
+            format!("{} should address `{object}`, but its address {miss}.", m.output.quote(id))
+        });
+    }
+
+    fn check_early_clobbers(&mut self, id: InstId, pairing: &Pairing) {
+        let early = pairing
+            .operands
+            .iter()
+            .filter(|(operand, _)| operand.flags.contains(Flags::EARLY_CLOBBER | Flags::DEF));
+        for &(result, written) in early {
+            let is_chosen = |read: &RegOperand| {
+                read.reg != result.reg && (read.physical().is_none() || result.physical().is_none())
+            };
+            let chosen = pairing
+                .operands
+                .iter()
+                .filter(|(read, _)| read.reads() && is_chosen(read))
+                .map(|&(_, reg)| reg);
+            let clash = chosen
+                .chain(pairing.address_regs.iter().copied())
+                .find(|&reg| self.regs.overlap(reg, written));
+            if let Some(reg) = clash {
+                let draft =
+                    Draft::new(Kind::EarlyClobber).register(reg).writer(self.last_writer(reg).or(Some(id)));
+                self.report(draft.reader(id), |m| {
+                    format!(
+                        "`{}` carries an operand of {}, which marks it `early-clobber` and so may overwrite it before reading it.",
+                        m.output.name(reg),
+                        m.output.quote(id)
+                    )
+                });
+            }
+        }
+    }
+
+    fn write_results(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
+        let (inst, reserved) = (self.input.inst(before), self.input.func.reserved.units());
+        for mask in inst.members().flat_map(|member| member.masks()) {
+            let clobbered = self.regs.mask(mask).clobbered.without(reserved);
+            for cell in self.state.cells.iter_mut().filter(|cell| clobbered.contains(cell.unit)) {
+                let value = self.values.atom(Node::Clobbered(id, cell.unit));
+                (cell.want, cell.have, cell.writer) = (value, value, None);
+            }
+        }
+        for &(operand, reg) in pairing.operands.iter().filter(|(operand, _)| operand.is_def()) {
+            // A callee gives SP back as it found it.
+            if inst.is(Traits::CALL) && Some(reg) == self.abi.sp {
+                continue;
+            }
+            let is_physical = operand.physical().is_some();
+            for &unit in self.regs.units(reg) {
+                let old = self.unit(Side::Output, unit);
+                let is_untouched = is_physical && inst.opcode == "IMPLICIT_DEF";
+                let new = if is_untouched { old } else { self.values.atom(Node::Written(id, unit)) };
+                if let Some(cell) = self.state.cell_mut(unit) {
+                    (cell.have, cell.writer) = (new, (!is_physical).then_some(id));
+                    cell.want = if is_physical { new } else { cell.want };
+                }
+                if !is_physical {
+                    self.note_destroyed(id, old, new);
+                }
+            }
+            if let Register::Virtual(name) = operand.reg {
+                let value = self.get(Side::Output, reg);
+                self.virtuals.insert(name, value);
+            }
+            if self.abi.lanes.as_ref().is_some_and(|lanes| self.regs.overlap(lanes.mask, reg)) {
+                self.state.memory.values_mut().for_each(|stored| stored.outlived_mask = stored.is_emergency);
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! What the checker has to say.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of checking one function.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// What the findings add up to.
+    pub verdict: Verdict,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    /// For each block of the output, where each of its instructions comes from.
+    pub origins: Vec<Vec<Origin>>,
+}
+
+/// Whether the output does what the input does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It does, on every path.
+    Sound,
+    /// On some path it does not.
+    Wrong,
+    /// The checker cannot tell.
+    Unverified,
+}
+
+/// One thing that the checker noticed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What sort of thing.
+    pub kind: Kind,
+    /// What it means for the verdict.
+    pub severity: Severity,
+    /// The register concerned, with its `$`.
+    pub register: Option<String>,
+    /// The instruction to blame. In a warning, the one that carries the flag.
+    pub writer: Option<Site>,
+    /// The instruction that suffers.
+    pub reader: Option<Site>,
+    /// One or two sentences, with code in backticks.
+    pub message: String,
+}
+
+/// What a [`Finding`] means for the verdict, gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// The verdict is [`Verdict::Wrong`].
+    Wrong,
+    /// The verdict is at best [`Verdict::Unverified`].
+    Unverified,
+    /// The output harms only lanes that the input has switched off. The verdict stands.
+    Caution,
+    /// The input contradicts itself. The verdict stands, and the sites are the input's.
+    Warning,
+}
+
+/// The sorts of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// An instruction of the input reads a register that does not hold the input's value.
+    Overwritten,
+    /// A vector register is saved under one EXEC mask and reloaded under another.
+    LostLanes,
+    /// Lanes that the input has switched off are changed.
+    InactiveLanes,
+    /// A frame access misses its object.
+    WrongAddress,
+    /// An inserted store lands in one of the input's objects, or outside the frame.
+    StrayStore,
+    /// Objects overlap, lie outside the frame or are misaligned.
+    Layout,
+    /// SP does not protect the frame at a call, or is not back in place at a return.
+    StackPointer,
+    /// A register that the caller relies on has changed at a return.
+    NotPreserved,
+    /// A register is taken that is reserved, or not of the class asked for.
+    ForbiddenRegister,
+    /// An operand is put in a register that its instruction writes before reading.
+    EarlyClobber,
+    /// The checker does not know what an inserted instruction does.
+    UnknownInstruction,
+    /// The output has no counterpart for some of the input.
+    Unmatched,
+    /// A `killed` or `dead` flag is on a value that is read again.
+    StaleFlag,
+    /// A last read has no `killed` flag, and a frame access follows.
+    MissingKill,
+    /// A block needs a register that its `liveins` leave out.
+    MissingLiveIn,
+}
+
+/// Which of the two functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    /// Before the pass.
+    Input,
+    /// After the pass.
+    Output,
+}
+
+/// An instruction.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The output, except in warnings and for an instruction that the output lacks.
+    pub side: Side,
+    /// Its block's position in the function, from 0.
+    pub block: usize,
+    /// Its position in the block, from 0. A bundle counts once.
+    pub index: usize,
+    /// Its line, from 1. For regscope's own result, in the text that `run` gives for the function.
+    pub line: Option<u32>,
+    /// The instruction as MIR.
+    pub text: String,
+}
+
+/// Where an instruction of the output comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Origin {
+    /// The instruction as MIR.
+    pub text: String,
+    /// The position, in the same block of the input, of the instruction that it is or replaces. Of
+    /// several that replace one, only the one that completes the work has this.
+    pub input: Option<usize>,
+    /// Whether it saves a borrowed register in an emergency slot.
+    pub is_emergency_store: bool,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sound => "sound",
+            Self::Wrong => "wrong",
+            Self::Unverified => "unverified",
+        })
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Wrong => "wrong",
+            Self::Unverified => "unverified",
+            Self::Caution => "caution",
+            Self::Warning => "warning",
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! What is known at one point of both programs, and how that merges where paths meet.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::value::{Node, NodeId, Value, Values};
+use crate::ids::{BlockId, InstId};
+use crate::regs::Unit;
+use crate::target::semantics::SlotPart;
+
+/// One register unit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cell {
+    pub(super) unit: Unit,
+    /// Its value in the input.
+    pub(super) want: Value,
+    /// Its value in the output.
+    pub(super) have: Value,
+    /// The inserted instruction that wrote it last, if the input has not written it since.
+    pub(super) writer: Option<InstId>,
+}
+
+/// What an inserted instruction stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Stored {
+    pub(super) value: Value,
+    pub(super) size: i64,
+    pub(super) writer: InstId,
+    pub(super) is_emergency: bool,
+    /// The input has switched lanes on or off since.
+    pub(super) outlived_mask: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct State {
+    /// The units that matter to this function, in order.
+    pub(super) cells: Vec<Cell>,
+    /// The output's stack, by address.
+    pub(super) memory: BTreeMap<Value, Stored>,
+    /// The input's spill slots, each keyed with what it holds before any save.
+    pub(super) slots: BTreeMap<(SlotPart, Value), Value>,
+    /// The bytes of arguments in the call sequence that is open.
+    pub(super) arguments: i64,
+}
+
+impl State {
+    pub(super) fn cell(&self, unit: Unit) -> Option<&Cell> {
+        self.cells.get(self.cells.binary_search_by_key(&unit, |cell| cell.unit).ok()?)
+    }
+
+    pub(super) fn cell_mut(&mut self, unit: Unit) -> Option<&mut Cell> {
+        let at = self.cells.binary_search_by_key(&unit, |cell| cell.unit).ok()?;
+        self.cells.get_mut(at)
+    }
+
+    /// The addresses of the stored values that share a byte with this range.
+    pub(super) fn overlapping(&self, address: Value, size: i64) -> Vec<Value> {
+        let below = self.memory.range(..address.plus(size)).rev();
+        let near =
+            below.take_while(|(at, _)| address.distance_from(**at).is_some_and(|gap| gap < LARGEST_STORE));
+        near.filter(|(at, stored)| at.plus(stored.size) > address).map(|(at, _)| *at).collect()
+    }
+
+    /// Keeps the equalities that hold both here and in `other`, on entry to `block`.
+    pub(super) fn merged(&self, other: &Self, block: BlockId, values: &mut Values) -> Self {
+        let mut merger = Merger { block, names: FxHashMap::default() };
+        let mut merged = self.clone();
+        for (cell, theirs) in merged.cells.iter_mut().zip(&other.cells) {
+            cell.want = merger.merge(values, cell.want, theirs.want);
+            cell.have = merger.merge(values, cell.have, theirs.have);
+            cell.writer = cell.writer.or(theirs.writer);
+        }
+        for (&address, theirs) in &other.memory {
+            let untouched = || Stored { value: values.atom(Node::Initial(address)), ..*theirs };
+            merged.memory.entry(address).or_insert_with(untouched);
+        }
+        for (&address, stored) in &mut merged.memory {
+            let theirs = other.memory.get(&address);
+            let value = match theirs {
+                Some(theirs) if theirs.size == stored.size => theirs.value,
+                Some(theirs) => values.atom(Node::Garbage(theirs.writer, u32::MAX)),
+                None => values.atom(Node::Initial(address)),
+            };
+            stored.value = merger.merge(values, stored.value, value);
+            stored.outlived_mask |= theirs.is_some_and(|theirs| theirs.outlived_mask);
+        }
+        for &key in other.slots.keys() {
+            merged.slots.entry(key).or_insert(key.1);
+        }
+        for (key, value) in &mut merged.slots {
+            *value = merger.merge(values, *value, other.slots.get(key).copied().unwrap_or(key.1));
+        }
+        merged
+    }
+}
+
+const LARGEST_STORE: i64 = 16;
+
+/// Gives one new name to all the places that hold the same pair of values, up to a constant.
+struct Merger {
+    block: BlockId,
+    /// Each name, with the constant of the first value that got it.
+    names: FxHashMap<(NodeId, NodeId, i64), (Value, i64)>,
+}
+
+impl Merger {
+    fn merge(&mut self, values: &mut Values, old: Value, new: Value) -> Value {
+        values.zip(&[old, new], |values, pair| {
+            let (old, new) = (pair[0], pair[1]);
+            // This block's own names stand for the last trip round a loop, so they are never kept.
+            let is_own = matches!(values.node(old), Node::Merged(block, _) if *block == self.block);
+            if old == new && !is_own {
+                return old;
+            }
+            if pair.contains(&Value::UNDEFINED) {
+                return Value::UNDEFINED;
+            }
+            let fresh = Node::Merged(self.block, self.names.len() as u32);
+            let key = (old.node, new.node, new.offset.wrapping_sub(old.offset));
+            let (name, first) = *self.names.entry(key).or_insert_with(|| (values.atom(fresh), old.offset));
+            name.plus(old.offset.wrapping_sub(first))
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! Symbolic values: a constant plus a sum of multiples of opaque atoms.
+//!
+//! Values are interned in a normal form, so two are known to be equal exactly when they are `==`.
+
+use rustc_hash::FxHashMap;
+
+use crate::ids::{BlockId, InstId};
+use crate::regs::Unit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct NodeId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Value {
+    pub(super) node: NodeId,
+    pub(super) offset: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Zero,
+    /// The input gives it no meaning, so any value will do.
+    Undefined,
+    /// Where the stack stands on entry, over its alignment.
+    Stack,
+    /// What SP includes and addresses do not, over the same.
+    Origin,
+    Entry(Unit),
+    /// What an instruction of the input writes to a unit.
+    Written(InstId, Unit),
+    /// What a call leaves in a unit that it does not preserve.
+    Clobbered(InstId, Unit),
+    /// An inserted instruction's by-product.
+    Garbage(InstId, u32),
+    /// One of the values that depend on the way into a block.
+    Merged(BlockId, u32),
+    /// What was at an address before any inserted store.
+    Initial(Value),
+    Sum(Box<[(NodeId, i64)]>),
+    /// A right shift that may lose bits.
+    Floor(Value, u32),
+    Not(Value),
+    /// A flag as 0 or 1.
+    Bit(Value),
+    /// One of so many units' shares of a value.
+    Part(Value, usize, usize),
+    /// The value of a register whose units were written separately.
+    Whole(Box<[Value]>),
+    /// One lane of a value that differs from lane to lane.
+    LaneOf(Value, usize),
+    /// For each lane, its value if it is active and if it is not. The last entry repeats.
+    Lanes(Box<[[Value; 2]]>),
+}
+
+impl Value {
+    pub(super) const UNDEFINED: Self = Self { node: NodeId(1), offset: 0 };
+
+    pub(super) const fn constant(offset: i64) -> Self {
+        Self { node: NodeId(0), offset }
+    }
+
+    pub(super) fn as_constant(self) -> Option<i64> {
+        self.distance_from(Self::constant(0))
+    }
+
+    pub(super) fn distance_from(self, base: Self) -> Option<i64> {
+        (self.node == base.node).then(|| self.offset.wrapping_sub(base.offset))
+    }
+
+    pub(super) fn plus(self, amount: i64) -> Self {
+        if self == Self::UNDEFINED { self } else { Self { offset: self.offset.wrapping_add(amount), ..self } }
+    }
+}
+
+pub(super) struct Values {
+    nodes: Vec<Node>,
+    ids: FxHashMap<Node, NodeId>,
+    /// The width at which arithmetic wraps.
+    bits: u32,
+}
+
+impl Values {
+    pub(super) fn new(bits: u32) -> Self {
+        let mut values = Self { nodes: Vec::new(), ids: FxHashMap::default(), bits };
+        values.atom(Node::Zero);
+        values.atom(Node::Undefined);
+        values
+    }
+
+    pub(super) fn atom(&mut self, node: Node) -> Value {
+        let node = *self.ids.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            NodeId(self.nodes.len() as u32 - 1)
+        });
+        Value { node, offset: 0 }
+    }
+
+    /// The value without its constant.
+    pub(super) fn node(&self, value: Value) -> &Node {
+        &self.nodes[value.node.0 as usize]
+    }
+
+    /// The node, if the value is no more than that.
+    pub(super) fn bare(&self, value: Value) -> Option<&Node> {
+        (value.offset == 0).then(|| self.node(value))
+    }
+
+    /// The multiples that a value is the sum of, besides its constant.
+    pub(super) fn terms(&self, value: Value) -> Vec<(NodeId, i64)> {
+        match self.node(value) {
+            Node::Zero => Vec::new(),
+            Node::Sum(terms) => terms.to_vec(),
+            _ => vec![(value.node, 1)],
+        }
+    }
+
+    fn sum(&mut self, mut terms: Vec<(NodeId, i64)>, offset: i64) -> Value {
+        if terms.iter().any(|term| term.0 == Value::UNDEFINED.node) {
+            return Value::UNDEFINED;
+        }
+        terms.sort_unstable();
+        terms.dedup_by(|later, kept| {
+            let same = later.0 == kept.0;
+            kept.1 = kept.1.wrapping_add(if same { later.1 } else { 0 });
+            same
+        });
+        terms.retain(|term| term.1 != 0);
+        let node = match terms[..] {
+            [] => NodeId(0),
+            [(only, 1)] => only,
+            _ => self.atom(Node::Sum(terms.into())).node,
+        };
+        let unused = 64 - self.bits;
+        Value { node, offset: offset << unused >> unused }
+    }
+
+    pub(super) fn add(&mut self, a: Value, b: Value) -> Value {
+        self.sum([self.terms(a), self.terms(b)].concat(), a.offset.wrapping_add(b.offset))
+    }
+
+    pub(super) fn subtract(&mut self, a: Value, b: Value) -> Value {
+        let negated = self.scale(b, -1);
+        self.add(a, negated)
+    }
+
+    pub(super) fn scale(&mut self, value: Value, factor: i64) -> Value {
+        let terms = self.terms(value).into_iter().map(|(node, times)| (node, times.wrapping_mul(factor)));
+        self.sum(terms.collect(), value.offset.wrapping_mul(factor))
+    }
+
+    /// Exact where the multiples allow it, because addresses on the stack do not wrap.
+    pub(super) fn shift_right(&mut self, value: Value, bits: u32) -> Value {
+        if let Some(constant) = value.as_constant() {
+            let unsigned = constant.cast_unsigned() & u64::MAX >> (64 - self.bits);
+            return self.sum(Vec::new(), (unsigned >> bits).cast_signed());
+        }
+        let divides = |number: i64| number.trailing_zeros() >= bits;
+        let (exact, rest): (Vec<_>, Vec<_>) = self.terms(value).into_iter().partition(|term| divides(term.1));
+        let is_lost = match rest[..] {
+            [] => true,
+            [(node, 1)] => matches!(self.nodes[node.0 as usize], Node::Bit(_)) && divides(value.offset),
+            _ => false,
+        };
+        if is_lost {
+            self.sum(
+                exact.into_iter().map(|(node, times)| (node, times >> bits)).collect(),
+                value.offset >> bits,
+            )
+        } else {
+            self.atom(Node::Floor(value, bits))
+        }
+    }
+
+    pub(super) fn not(&mut self, value: Value) -> Value {
+        match (value.as_constant(), self.bare(value)) {
+            (Some(constant), _) => Value::constant(!constant),
+            (_, Some(&Node::Not(inner))) => inner,
+            _ => self.atom(Node::Not(value)),
+        }
+    }
+
+    /// The value of a register, from those of its units.
+    pub(super) fn compose(&mut self, parts: &[Value]) -> Value {
+        if let [only] = parts {
+            return *only;
+        }
+        if parts.contains(&Value::UNDEFINED) {
+            return Value::UNDEFINED;
+        }
+        if let Some(&Node::Part(whole, ..)) = parts.first().and_then(|&first| self.bare(first))
+            && (0..parts.len()).all(|at| self.bare(parts[at]) == Some(&Node::Part(whole, at, parts.len())))
+        {
+            return whole;
+        }
+        self.atom(Node::Whole(parts.into()))
+    }
+
+    /// What unit `at` of `count` gets when a register is written.
+    pub(super) fn part(&mut self, whole: Value, at: usize, count: usize) -> Value {
+        match self.bare(whole) {
+            _ if count == 1 || whole == Value::UNDEFINED => whole,
+            Some(Node::Whole(parts)) if parts.len() == count => parts[at],
+            _ => self.atom(Node::Part(whole, at, count)),
+        }
+    }
+}

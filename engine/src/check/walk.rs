@@ -1,0 +1,296 @@
+//! Takes the machine through each block, and through the blocks until nothing changes.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::execute::{Deed, Step};
+use super::lanes::Mask;
+use super::layout::Owner;
+use super::listing::{Draft, Listing};
+use super::machine::Machine;
+use super::pairing::{Matcher, Pairing};
+use super::state::State;
+use super::{Kind, Origin, Severity, Side};
+use crate::Pass;
+use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::{Code, Inst, Operand, Traits};
+use crate::target::semantics::{Effect, Term};
+
+/// How far ahead to look for a better match than an inserted instruction that happens to read the same.
+const LOOKAHEAD: usize = 8;
+
+pub(super) fn blank_origins(output: &Listing<'_>) -> Vec<Vec<Origin>> {
+    let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false };
+    output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect()).collect()
+}
+
+/// The reachable blocks, each before its successors unless a loop forbids it.
+pub(super) fn reverse_postorder(code: &Code) -> Vec<BlockId> {
+    let mut seen = vec![false; code.blocks().count()];
+    let (mut order, mut path) = (Vec::new(), vec![(code.entry(), 0)]);
+    seen[0] = true;
+    while let Some((block, next)) = path.pop() {
+        let Some(&successor) = code[block].successors.get(next) else {
+            order.push(block);
+            continue;
+        };
+        path.push((block, next + 1));
+        if !std::mem::replace(&mut seen[successor.index()], true) {
+            path.push((successor, 0));
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// Does nothing when it runs, and the pass may add, change or drop it.
+fn is_inert(inst: &Inst) -> bool {
+    inst.is(Traits::DEBUG) || inst.is_call_frame() || inst.opcode == "CFI_INSTRUCTION"
+}
+
+/// The input's instructions since the last one that was found in the output.
+#[derive(Default)]
+struct Gap {
+    inert: VecDeque<InstId>,
+    /// The last thing that each replaced instruction did, until the output does it too.
+    owed: VecDeque<(InstId, Deed)>,
+    spills: BTreeSet<ObjectId>,
+}
+
+impl Machine<'_> {
+    pub(super) fn run(&mut self) -> Vec<Vec<Origin>> {
+        let code = &self.input.func.code;
+        let order = reverse_postorder(code);
+        // The objects' addresses are only known once the realignment has been seen.
+        let mut entries = self.settle(&order).or_else(|| self.settle(&order)).unwrap_or_default();
+        let mut origins = blank_origins(self.output);
+        let unreachable: Vec<BlockId> =
+            code.blocks().filter(|block| entries[block.index()].is_none()).collect();
+        for block in order.into_iter().chain(unreachable) {
+            let state = entries[block.index()].take();
+            self.is_reporting = state.is_some();
+            self.state = state.unwrap_or_else(|| self.entry.clone());
+            let inputs = self.run_block(block);
+            for ((origin, input), id) in
+                origins[block.index()].iter_mut().zip(inputs).zip(self.output.block(block))
+            {
+                origin.input = input.map(|input| self.input.position(input));
+                origin.is_emergency_store = input.is_none() && self.history.emergency_stores.contains(id);
+            }
+        }
+        origins
+    }
+
+    /// The state on entry to each reachable block. `None` if the frame turned out to be realigned.
+    fn settle(&mut self, order: &[BlockId]) -> Option<Vec<Option<State>>> {
+        let code = &self.input.func.code;
+        let (count, realigned) = (code.blocks().count(), self.layout.realigned);
+        let (mut entries, mut ranks, mut ways_in) = (vec![None; count], vec![0; count], vec![0; count]);
+        for (rank, &block) in order.iter().enumerate() {
+            ranks[block.index()] = rank;
+            code[block].successors.iter().for_each(|successor| ways_in[successor.index()] += 1);
+        }
+        ways_in[0] += 1;
+        entries[0] = Some(self.entry.clone());
+        // Sweeping on before going back lets all the loops of one depth settle together.
+        let (mut waiting, mut cursor) = (BTreeSet::from([0]), 0);
+        while let Some(&rank) = waiting.range(cursor..).next().or(waiting.first()) {
+            waiting.remove(&rank);
+            cursor = rank + 1;
+            self.state = entries[order[rank].index()].clone()?;
+            self.run_block(order[rank]);
+            if self.layout.realigned != realigned {
+                return None;
+            }
+            for &successor in &code[order[rank]].successors {
+                let entry = &mut entries[successor.index()];
+                let state = match entry {
+                    Some(known) if ways_in[successor.index()] > 1 => {
+                        known.merged(&self.state, successor, &mut self.values)
+                    }
+                    _ => self.state.clone(),
+                };
+                if entry.as_ref() != Some(&state) {
+                    *entry = Some(state);
+                    waiting.insert(ranks[successor.index()]);
+                }
+            }
+        }
+        Some(entries)
+    }
+
+    /// Gives, for each instruction of the output, the input's that it is or replaces.
+    fn run_block(&mut self, block: BlockId) -> Vec<Option<InstId>> {
+        let (mut inputs, outputs) = (self.input.block(block), self.output.block(block));
+        self.virtuals.clear();
+        let mut gap = self.cross_gap(&mut inputs);
+        let mut has_branched = false;
+        let mut origins = Vec::with_capacity(outputs.len());
+        for (at, &id) in outputs.iter().enumerate() {
+            let next =
+                inputs.first().and_then(|&next| Some((next, self.recognise(next, &outputs[at..], &gap)?)));
+            if let Some((next, pairing)) = next {
+                self.run_original(next, id, &pairing);
+                has_branched |= self.input.inst(next).is(Traits::TERMINATOR);
+                origins.push(Some(next));
+                inputs = &inputs[1..];
+                gap = self.cross_gap(&mut inputs);
+            } else if is_inert(self.output.inst(id)) {
+                origins.push(self.claim_inert(id, &mut gap));
+            } else {
+                if has_branched {
+                    self.give_up(id, "is inserted below a branch, so it runs on some of the ways out only");
+                }
+                let deeds = self.run_inserted(id, &|object| gap.spills.contains(&object));
+                origins.push(self.claim_deed(&deeds, &mut gap));
+            }
+        }
+        if let Some(&missing) = inputs.first().filter(|_| self.is_reporting) {
+            self.is_lost = true;
+            if self.has_room(Severity::Unverified) {
+                let message =
+                    format!("The input's {} has no counterpart in the output.", self.input.quote(missing));
+                self.findings.push(self.input.cite(Draft::new(Kind::Unmatched).reader(missing), message));
+            }
+        }
+        self.note_stack_level();
+        origins
+    }
+
+    /// Runs the input up to the next instruction that must be in the output.
+    fn cross_gap(&mut self, inputs: &mut &[InstId]) -> Gap {
+        let mut gap = Gap::default();
+        while let Some((&id, rest)) = inputs.split_first() {
+            let inst = self.input.inst(id);
+            if is_inert(inst) {
+                gap.inert.push_back(id);
+                if inst.is_call_frame() {
+                    let size = inst.offset_at(0).ok().filter(|_| inst.is(Traits::CALL_FRAME_SETUP));
+                    self.state.arguments = size.unwrap_or(0);
+                }
+            } else if let Some(effects) = self.replaceable(id) {
+                let deeds =
+                    self.execute(&effects, Step { side: Side::Input, id, mask: Mask::Active }, &|_| false);
+                if let Some(&deed) = deeds.last() {
+                    gap.owed.push_back((id, deed));
+                    gap.spills.extend(if let Deed::Saved(object, _) = deed { Some(object) } else { None });
+                }
+            } else {
+                break;
+            }
+            *inputs = rest;
+        }
+        gap
+    }
+
+    fn replaceable(&self, id: InstId) -> Option<Vec<Effect>> {
+        let view = self.input.view(id);
+        let is_replaced = match self.pass {
+            Pass::PrologEpilog => view.inst.frame_operands().next().is_some(),
+            Pass::PostRaPseudos => view.inst.opcode == "COPY",
+            Pass::ScavengerTest => false,
+        };
+        (is_replaced && view.inst.bundle.is_empty()).then(|| self.semantics.replaceable(view))?
+    }
+
+    fn pair(&self, before: InstId, after: InstId) -> Option<Pairing> {
+        let matcher = Matcher {
+            semantics: self.semantics,
+            layout: &self.layout,
+            eliminates: self.pass == Pass::PrologEpilog,
+        };
+        matcher.pair(self.input.view(before), self.output.view(after))
+    }
+
+    /// Whether the first of `outputs` is the input's `next`. An inserted instruction can look just
+    /// like it, so where the values say otherwise there may be a better reading. Every reading is
+    /// checked in full, so a poor choice can cost a proof but never forge one.
+    fn recognise(&mut self, next: InstId, outputs: &[InstId], gap: &Gap) -> Option<Pairing> {
+        let (&id, later) = outputs.split_first()?;
+        let pairing = self.pair(next, id)?;
+        let Some(effects) = self.semantics.effects(self.output.view(id)).filter(|_| !pairing.is_folded)
+        else {
+            return Some(pairing);
+        };
+        let is_inserted = if pairing.addresses.is_empty() {
+            !self.reads_agree(&pairing)
+                && later.iter().take(LOOKAHEAD).any(|&twin| self.pair(next, twin).is_some())
+        } else {
+            self.wrong_address(next, id, &pairing).is_some() && self.uses_own_slot(id, &effects, gap)
+        };
+        (!is_inserted).then_some(pairing)
+    }
+
+    /// Whether an instruction loads or stores where the pass has business of its own.
+    fn uses_own_slot(&mut self, id: InstId, effects: &[Effect], gap: &Gap) -> bool {
+        let step = Step { side: Side::Output, id, mask: self.mask().unwrap_or(Mask::Active) };
+        let (address, size) = match effects.first() {
+            Some(Effect::Store { address, size, .. }) => (address, *size),
+            Some(Effect::Set(_, Term::Load(address, size))) => (address.as_ref(), *size),
+            // It computes, so it may be a step towards the address.
+            _ => return self.abi.lanes.is_some(),
+        };
+        match self.uniform_address(address, step).map(|address| self.layout.owner(address, size)) {
+            Some(Owner::Save | Owner::Added) => true,
+            Some(Owner::Input(object)) => gap
+                .owed
+                .iter()
+                .any(|&(owing, _)| self.input.inst(owing).operands.contains(&Operand::Frame(object))),
+            _ => false,
+        }
+    }
+
+    pub(super) fn run_inserted(&mut self, id: InstId, spills: &dyn Fn(ObjectId) -> bool) -> Vec<Deed> {
+        let view = self.output.view(id);
+        let effects = match view.inst.opcode.as_str() {
+            "KILL" | "IMPLICIT_DEF" => Some(Vec::new()),
+            _ => self.semantics.effects(view).filter(|_| view.inst.bundle.is_empty()),
+        };
+        let Some(effects) = effects else {
+            self.give_up(id, "is not in the input, and the checker does not know what it does");
+            return Vec::new();
+        };
+        let mask = self.mask().unwrap_or_else(|| {
+            self.give_up(id, "runs under an EXEC mask that the checker cannot follow");
+            Mask::Active
+        });
+        let deeds = self.execute(&effects, Step { side: Side::Output, id, mask }, spills);
+        for deed in &deeds {
+            if let Deed::Set(reg, _) = *deed {
+                self.check_temporary(id, reg);
+            }
+        }
+        deeds
+    }
+
+    fn claim_inert(&self, id: InstId, gap: &mut Gap) -> Option<InstId> {
+        let inst = self.output.inst(id);
+        let is_same = |&other: &InstId| {
+            let other = self.input.inst(other);
+            other.opcode == inst.opcode
+                && (inst.opcode != "CFI_INSTRUCTION" || other.operands == inst.operands)
+        };
+        let at = gap.inert.iter().take(LOOKAHEAD).position(is_same)?;
+        gap.inert.remove(at)
+    }
+
+    fn claim_deed(&self, deeds: &[Deed], gap: &mut Gap) -> Option<InstId> {
+        let pays = |owed: Deed, done: Deed| match (owed, done) {
+            (Deed::Set(reg, want), Deed::Set(other, have)) => {
+                reg == other && self.values.agree_where_active(want, have)
+            }
+            (Deed::Saved(object, _), Deed::Stored(address)) => {
+                self.layout.owner(address, 1) == Owner::Input(object)
+            }
+            (Deed::Saved(object, want), Deed::Set(_, have)) => {
+                self.layout.address(object).is_none() && self.values.agree_where_active(want, have)
+            }
+            _ => false,
+        };
+        let at = gap
+            .owed
+            .iter()
+            .take(LOOKAHEAD)
+            .position(|&(_, owed)| deeds.iter().any(|&done| pays(owed, done)))?;
+        gap.owed.drain(..=at).next_back().map(|(id, _)| id)
+    }
+}
