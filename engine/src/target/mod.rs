@@ -1,5 +1,6 @@
 //! Everything that differs between targets. No other module names one.
 
+mod arm;
 mod lowering;
 mod riscv;
 pub(crate) mod semantics;
@@ -22,7 +23,7 @@ pub(crate) struct Target {
     pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
 }
 
-const TARGETS: &[&Target] = &[&riscv::TARGET];
+const TARGETS: &[&Target] = &[&riscv::TARGET, &arm::TARGET];
 
 /// A target that regscope models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
