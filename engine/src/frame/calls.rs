@@ -9,6 +9,9 @@ use crate::trace::Event;
 
 /// Finds the largest call frame. Where no address will depend on a moved SP, lowers the markers too.
 pub(super) fn measure(ed: &mut Editor, target: &dyn Lowering) -> Result<()> {
+    if !target.marks_calls() {
+        return Ok(());
+    }
     let markers: Vec<InstId> = ed.code.all_insts().filter(|&id| ed.code[id].is_call_frame()).collect();
     let mut largest = 0;
     for &id in &markers {

@@ -22,6 +22,8 @@ pub(crate) struct Signature {
     /// Empty for the C convention.
     pub(crate) convention: SmolStr,
     pub(crate) variadic: bool,
+    /// One that changes which registers are callee-saved, or the frame record.
+    pub(crate) has_swift_parameter: bool,
     pub(crate) has_personality: bool,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) location: Option<Location>,
@@ -133,6 +135,9 @@ impl<'a> Ir<'a> {
         let mut signature = Signature {
             convention: convention(before),
             variadic: after[..parameters_end].trim_end().ends_with("..."),
+            has_swift_parameter: after[..parameters_end]
+                .split([' ', ','])
+                .any(|word| matches!(word, "swifterror" | "swiftasync")),
             location: Some(Location::line_start(line.number)),
             ..Signature::default()
         };

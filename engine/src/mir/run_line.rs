@@ -54,6 +54,7 @@ pub(crate) struct RunLine {
     pub(crate) features: Option<String>,
     pub(crate) abi: Option<String>,
     pub(crate) frame_pointer: Option<String>,
+    pub(crate) unoptimised: bool,
     passes: Option<String>,
     /// The first flag that regscope does not know.
     unknown: Option<String>,
@@ -104,7 +105,7 @@ impl RunLine {
             "target-abi" => self.abi = Some(value),
             "frame-pointer" => self.frame_pointer = Some(value),
             "run-pass" | "passes" | "start-before" => append(&mut self.passes),
-            "O0" | "O1" | "O2" | "O3" => {}
+            "O0" | "O1" | "O2" | "O3" => self.unoptimised = flag == "O0",
             _ if HARMLESS.contains(&flag) => {}
             _ => self.unknown = self.unknown.take().or(Some(flag.into())),
         }

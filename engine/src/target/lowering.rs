@@ -48,6 +48,11 @@ pub(crate) trait Lowering {
     /// Whether outgoing arguments have room in the frame, so that SP stays put around calls.
     fn reserves_call_frame(&self, func: &Function) -> bool;
 
+    /// Whether calls have markers. If not, the input's own `maxCallFrameSize` stands.
+    fn marks_calls(&self) -> bool {
+        true
+    }
+
     /// Whether no address depends on where SP is inside a call sequence.
     fn lowers_call_frames_early(&self, _func: &Function) -> bool {
         true

@@ -47,6 +47,16 @@ impl Preset {
     }
 }
 
+/// Whether a list of names, separated by spaces, has this one.
+fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
+}
+
+/// The value of the first row that lists a name.
+fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|(names, _)| lists(names, name)).map(|(_, value)| *value)
+}
+
 fn architecture(triple: &str) -> &str {
     triple.split('-').next().unwrap_or(triple)
 }

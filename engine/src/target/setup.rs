@@ -194,6 +194,11 @@ impl<'a> Setup<'a> {
         self.signature.value("frame-pointer").or(self.run_line.frame_pointer.as_deref()).unwrap_or("none")
     }
 
+    /// Whether layout may reorder objects and fill gaps. Only llc's `-O0` stops that; `optnone` does not.
+    pub(crate) fn optimises_layout(&self) -> bool {
+        !self.run_line.unoptimised
+    }
+
     pub(crate) fn forces_realignment(&self) -> bool {
         self.signature.has("stackrealign")
     }
@@ -215,6 +220,9 @@ impl<'a> Setup<'a> {
             return Err(
                 Error::unsupported(format_args!("the calling convention `{convention}`")).at(*location)
             );
+        }
+        if self.signature.has_swift_parameter {
+            return Err(Error::unsupported("`swifterror` and `swiftasync` parameters").at(*location));
         }
         if self.ir.module_flag("override-stack-alignment").is_some() {
             return Err(Error::unsupported("the module flag `override-stack-alignment`"));

@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use super::registers::{Float, x};
 use crate::error::{Error, Result};
 use crate::regs::Reg;
-use crate::target::Setup;
+use crate::target::{Setup, look_up};
 
 bitflags! {
     /// The extensions that change frame code.
@@ -74,10 +74,6 @@ const REMOVALS: &[(&str, Has)] = &[
     ("zve32x zvl32b", Has::VECTOR),
     ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
 ];
-
-fn look_up(table: &[(&str, Has)], name: &str) -> Option<Has> {
-    table.iter().find(|(names, _)| names.split(' ').any(|known| known == name)).map(|(_, has)| *has)
-}
 
 pub(super) struct Subtarget {
     pub(super) is_64_bit: bool,
