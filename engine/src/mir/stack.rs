@@ -120,6 +120,12 @@ impl Frame {
         self.create(Object { kind: ObjectKind::SpillSlot, size, align, ..Object::default() })
     }
 
+    /// For a stack that cannot be realigned: llc lowers each object's alignment as it reads it.
+    pub(crate) fn limit_alignment(&mut self, limit: i64) {
+        self.objects.iter_mut().for_each(|object| object.align = object.align.min(limit));
+        self.max_align = self.max_align.min(limit);
+    }
+
     pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {
         (0..self.objects.len()).map(ObjectId::new)
     }

@@ -2,9 +2,11 @@
 
 mod arm;
 mod lowering;
+mod r600;
 mod riscv;
 pub(crate) mod semantics;
 mod setup;
+mod systemz;
 
 pub(crate) use lowering::{FrameUse, Lowering, StackRules};
 pub(crate) use setup::Setup;
@@ -23,7 +25,7 @@ pub(crate) struct Target {
     pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
 }
 
-const TARGETS: &[&Target] = &[&riscv::TARGET, &arm::TARGET];
+const TARGETS: &[&Target] = &[&riscv::TARGET, &systemz::TARGET, &r600::TARGET, &arm::TARGET];
 
 /// A target that regscope models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
