@@ -48,6 +48,11 @@ impl Machine<'_> {
                 })
             }
             Term::ShiftRight(a, bits) => self.apply(&[a], step, |values, x| values.shift_right(x[0], *bits)),
+            Term::Unscaled(a, bits) => self.apply(&[a], step, |values, x| {
+                let shifted = values.shift_right(x[0], *bits);
+                if values.scale(shifted, 1 << bits) == x[0] { shifted } else { garbage }
+            }),
+            Term::Carry(a) => self.apply(&[a], step, |values, x| values.atom(Node::Carry(x[0]))),
             Term::Not(a) => self.apply(&[a], step, |values, x| values.not(x[0])),
             Term::SignExtendWord(a) => self.apply(&[a], step, |_, x| {
                 x[0].as_constant().map_or(garbage, |constant| Value::constant(i64::from(constant as i32)))

@@ -39,6 +39,7 @@ pub(super) enum Node {
     Sum(Box<[(NodeId, i64)]>),
     /// A right shift that may lose bits.
     Floor(Value, u32),
+    Carry(Value),
     Not(Value),
     /// A flag as 0 or 1.
     Bit(Value),

@@ -16,6 +16,10 @@ pub(crate) enum Term {
     Add(Box<Term>, Box<Term>),
     Mul(Box<Term>, Box<Term>),
     ShiftRight(Box<Term>, u32),
+    /// A right shift that must lose nothing.
+    Unscaled(Box<Term>, u32),
+    /// The carry out of an addition with this sum. Addresses do not wrap, so the sum decides it.
+    Carry(Box<Term>),
     Not(Box<Term>),
     /// The low 32 bits, as a signed number.
     SignExtendWord(Box<Term>),
@@ -152,6 +156,11 @@ impl<'a> View<'a> {
 
     pub(super) fn sum(self, first: usize, second: usize) -> Option<Term> {
         Some(self.term(first)? + self.term(second)?)
+    }
+
+    pub(super) fn explicit_count(self) -> usize {
+        let is_explicit = |operand: &&Operand| operand.as_reg().is_none_or(|reg| !reg.is_implicit());
+        self.inst.operands.iter().take_while(is_explicit).count()
     }
 
     pub(super) fn has_frame_index(self) -> bool {

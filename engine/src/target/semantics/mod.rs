@@ -3,8 +3,12 @@
 //! This is written from the instruction sets and their ABIs. It uses nothing of the lowerings next
 //! door, and finds registers by name, so that a mistake there is not repeated here.
 
+mod amdgpu;
 mod effect;
+mod r600;
 mod riscv;
+mod systemz;
+mod thumb1;
 
 pub(crate) use effect::{Effect, SlotPart, Term, View};
 
@@ -15,7 +19,15 @@ use crate::regs::{Reg, RegFile, UnitSet};
 type Constructor = fn(&Setup<'_>, &Function) -> Option<Box<dyn Semantics>>;
 
 /// By how the architecture's name starts.
-const ARCHITECTURES: &[(&str, Constructor)] = &[("riscv", riscv::new)];
+const ARCHITECTURES: &[(&str, Constructor)] = &[
+    ("amdgcn", amdgpu::new),
+    ("r600", r600::new),
+    ("riscv", riscv::new),
+    ("s390x", systemz::new),
+    ("systemz", systemz::new),
+    ("thumb", thumb1::new),
+    ("arm", thumb1::new),
+];
 
 /// The semantics for a function, given as the pass left it.
 pub(crate) fn find(setup: &Setup<'_>, after: &Function) -> Option<Box<dyn Semantics>> {

@@ -1,0 +1,171 @@
+//! Thumb1.
+
+use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
+use crate::mir::{Function, Inst, Operand};
+use crate::regs::Reg;
+
+const WORD: i64 = 4;
+const ALWAYS: i64 = 14;
+
+/// Store, load, and the largest immediate in words. `None`: the offset is a register.
+const TRANSFERS: [(&str, &str, Option<i64>); 3] =
+    [("tSTRspi", "tLDRspi", Some(255)), ("tSTRi", "tLDRi", Some(31)), ("tSTRr", "tLDRr", None)];
+
+/// Opcodes that add an immediate, with its scale and its largest value.
+const INCREMENTS: [(&str, i64, i64); 7] = [
+    ("tADDspi", WORD, 127),
+    ("tSUBspi", -WORD, 127),
+    ("tADDrSPi", WORD, 255),
+    ("tADDi3", 1, 7),
+    ("tSUBi3", -1, 7),
+    ("tADDi8", 1, 255),
+    ("tSUBi8", -1, 255),
+];
+
+/// These have the flags as their second result.
+const FLAG_SETTING: [&str; 10] =
+    ["tADDi3", "tSUBi3", "tADDi8", "tSUBi8", "tADDrr", "tSUBrr", "tLSLri", "tLSRri", "tMOVi8", "tRSB"];
+
+struct Thumb1 {
+    abi: Abi,
+    sp: Reg,
+    lr: Reg,
+    flags: Reg,
+}
+
+pub(super) fn new(_: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
+    let regs = func.regs();
+    let abi = Abi {
+        bits: 32,
+        sp: regs.find("sp"),
+        pointers: registers(regs, &["r7", "r6", "r11"]),
+        align: 8,
+        realigns: true,
+        pushes_arguments: true,
+        ..Abi::default()
+    };
+    Some(Box::new(Thumb1 { sp: abi.sp?, lr: regs.find("lr")?, flags: regs.find("cpsr")?, abi }))
+}
+
+/// Whether it is a store, and its address.
+fn transfer(view: View<'_>) -> Option<(bool, Term)> {
+    let &(store, _, most) = TRANSFERS.iter().find(|row| row.0 == view.opcode() || row.1 == view.opcode())?;
+    let offset = match most {
+        Some(most) => {
+            let words = view.imm(2).filter(|words| view.has_frame_index() || (0..=most).contains(words))?;
+            Term::Const(words).times(WORD)
+        }
+        None => view.reg(2)?.into(),
+    };
+    Some((view.opcode() == store, view.term(1)? + offset))
+}
+
+/// The word of the constant pool that an operand names.
+fn pooled(view: View<'_>, at: usize) -> Option<i64> {
+    let Operand::Other(name) = view.inst.operands.get(at)? else { return None };
+    let id = name.strip_prefix("%const.")?;
+    let pool = view.func.header.get("constants").items().ok()?;
+    let entry = pool.iter().find(|entry| entry.get("id").text() == id)?;
+    match entry.get("value").text().split_once(' ')? {
+        ("i32", number) => number.parse().ok(),
+        // IR spells a float as the double with the same value.
+        ("float", number) => {
+            let double = f64::from_bits(u64::from_str_radix(number.strip_prefix("0x")?, 16).ok()?);
+            Some((double as f32).to_bits().cast_signed().into())
+        }
+        _ => None,
+    }
+}
+
+fn is_unconditional(view: View<'_>) -> bool {
+    let last = view.explicit_count().wrapping_sub(1);
+    view.is_noreg(last) && view.imm(last.wrapping_sub(1)) == Some(ALWAYS)
+}
+
+impl Thumb1 {
+    fn push_or_pop(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        // The hardware orders the list by number, however it is spelled.
+        let mut list: Vec<Reg> = (2..view.explicit_count()).map(|at| view.reg(at)).collect::<Option<_>>()?;
+        list.sort_by_key(|&reg| view.name(reg).strip_prefix('r').and_then(|n| n.parse().ok()).unwrap_or(15));
+        let (sp, bytes) = (Term::Reg(self.sp), WORD * list.len() as i64);
+        let is_push = view.opcode() == "tPUSH";
+        let moves = (0..).zip(list).map(|(at, reg)| {
+            if is_push {
+                return Effect::Store {
+                    address: sp.clone() + (WORD * at - bytes),
+                    size: WORD,
+                    value: reg.into(),
+                };
+            }
+            // Popping into PC is popping into LR and returning.
+            let reg = if view.name(reg) == "pc" { self.lr } else { reg };
+            Effect::Set(reg, (sp.clone() + WORD * at).load(WORD))
+        });
+        let moved = Effect::Set(self.sp, sp.clone() + if is_push { -bytes } else { bytes });
+        (view.imm(0) == Some(ALWAYS)).then(|| moves.chain([moved]).collect())
+    }
+
+    fn arithmetic(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        let opcode = view.opcode();
+        let sets_flags = FLAG_SETTING.contains(&opcode);
+        let (first, second) = if sets_flags { (2, 3) } else { (1, 2) };
+        let value = match opcode {
+            "tMOVr" | "tMOVi8" | "t2MOVi16" => view.term(first)?,
+            "tLDRpci" => pooled(view, first)?.into(),
+            "tADDrr" | "tADDhirr" | "tADDrSP" | "tADDspr" => view.sum(first, second)?,
+            "tSUBrr" => view.term(first)? - view.term(second)?,
+            "tRSB" => view.term(first)?.times(-1),
+            "tLSLri" => view.term(first)?.shifted_left(view.imm(second)?)?,
+            "tLSRri" => view.term(first)?.shifted_right(view.imm(second)?)?,
+            "t2MRS_M" => Term::FromFlag(self.flags),
+            _ => {
+                let &(_, scale, most) = INCREMENTS.iter().find(|row| row.0 == opcode)?;
+                view.term(first)? + scale * view.imm(second).filter(|units| (0..=most).contains(units))?
+            }
+        };
+        Some(self.result(view.reg(0)?, value, sets_flags))
+    }
+
+    fn result(&self, reg: Reg, value: Term, sets_flags: bool) -> Vec<Effect> {
+        let flags = sets_flags.then_some(Effect::Set(self.flags, Term::Garbage));
+        flags.into_iter().chain([Effect::Set(reg, value)]).collect()
+    }
+}
+
+impl Semantics for Thumb1 {
+    fn abi(&self) -> &Abi {
+        &self.abi
+    }
+
+    fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        match view.opcode() {
+            "tPUSH" | "tPOP" | "tPOP_RET" => self.push_or_pop(view),
+            "COPY" | "t2MOVi32imm" => Some(self.result(view.reg(0)?, view.term(1)?, false)),
+            "tMOVi32imm" => Some(self.result(view.reg(0)?, view.term(1)?, true)),
+            _ if !is_unconditional(view) => None,
+            "t2MSR_M" => Some(vec![Effect::Set(self.flags, Term::ToFlag(view.term(1)?.into()))]),
+            _ => match transfer(view) {
+                Some((true, address)) => {
+                    Some(vec![Effect::Store { address, size: WORD, value: view.term(0)? }])
+                }
+                Some((false, address)) => Some(self.result(view.reg(0)?, address.load(WORD), false)),
+                None => self.arithmetic(view),
+            },
+        }
+    }
+
+    fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        (view.opcode() == "tADDframe").then_some(())?;
+        Some(self.result(view.reg(0)?, view.sum(1, 2)?, true))
+    }
+
+    fn addressing<'a>(&self, view: View<'a>, _: &Inst) -> Option<Addressing<'a>> {
+        let (is_store, address) = transfer(view)?;
+        let family = if is_store { "store" } else { "load" };
+        Some(Addressing { family, addresses: vec![address], operands: vec![1, 2] })
+    }
+
+    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
+        before.opcode == "tBX_RET" && after.opcode == "tPOP_RET"
+    }
+}
