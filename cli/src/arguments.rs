@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -22,6 +23,14 @@ pub(crate) enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Print what was found in the file: RUN lines, functions and assumptions
+    List {
+        #[command(flatten)]
+        input: Input,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the trace as JSON
     Trace(Input),
     /// Check that the result does what the input does
@@ -39,7 +48,7 @@ pub(crate) enum Command {
 #[derive(Args)]
 #[command(after_help = EXIT_CODES)]
 pub(crate) struct Input {
-    /// A MIR file, or - for standard input
+    /// A MIR file, a log with debug dumps or a fragment, or - for standard input
     pub(crate) file: PathBuf,
     /// Only this function
     #[arg(long, value_name = "NAME")]
@@ -56,6 +65,12 @@ pub(crate) struct Input {
     /// prologepilog, scavenger-test or postrapseudos [default: from the RUN line, else prologepilog]
     #[arg(long)]
     pass: Option<Pass>,
+    /// Follow the file's Nth RUN line for llc, from 1 [default: the first that is modelled]
+    #[arg(long, value_name = "N")]
+    run_line: Option<NonZeroUsize>,
+    /// Settle something that a dump or a fragment leaves out; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    assume: Vec<(String, String)>,
     /// Direction of the elimination walk; also sets --scavenger
     #[arg(long, value_name = "backward|forward", help_heading = "Switches")]
     walk: Option<Direction>,
@@ -83,6 +98,10 @@ fn on_off() -> impl TypedValueParser<Value = bool> {
     PossibleValuesParser::new(["on", "off"]).map(|word| word == "on")
 }
 
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
+}
+
 impl Input {
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
@@ -90,6 +109,8 @@ impl Input {
         options.cpu.clone_from(&self.cpu);
         options.features.clone_from(&self.features);
         options.pass = self.pass;
+        options.run_line = self.run_line.map(|number| number.get() - 1);
+        options.assume = self.assume.iter().cloned().collect();
         options.walk = self.walk;
         options.scavenger = self.scavenger;
         options.exclude_scavenged = self.exclude_scavenged;

@@ -2,12 +2,14 @@
 
 mod arguments;
 mod check;
+mod found;
 
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use regscope_engine::limits::MAX_TEXT_BYTES;
 use regscope_engine::trace::{FORMAT_VERSION, Trace};
 use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options, explain};
 use serde::Serialize;
@@ -20,6 +22,7 @@ fn main() -> ExitCode {
     let command = Command::parse();
     let (Command::Run(input)
     | Command::Explain { input, .. }
+    | Command::List { input, .. }
     | Command::Trace(input)
     | Command::Check { input, .. }) = &command;
     let mut report = Report::new(&input.file);
@@ -43,7 +46,13 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
     };
     let functions = select(&module, input.function.as_deref())?;
     let (options, mut out) = (input.options(), BufWriter::new(io::stdout().lock()));
+    found::require_known_names(&functions, &options)?;
+    if !matches!(command, Command::List { .. }) {
+        functions.iter().for_each(|&function| found::warn(&report.file, function, &options));
+    }
     match command {
+        Command::List { json: false, .. } => found::list(&module, &functions, &options, &mut out)?,
+        Command::List { .. } => found::list_as_json(&module, &functions, &options, &mut out)?,
         Command::Run(_) => run(&module, &functions, &options, &mut out, report)?,
         Command::Explain { all, .. } => {
             for trace in functions.iter().filter_map(|&function| report.trace(function, &options).ok()) {
@@ -74,11 +83,14 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
 }
 
 fn read(path: &Path) -> io::Result<String> {
+    let source: Box<dyn Read> =
+        if path.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
     let mut bytes = Vec::new();
-    if path.as_os_str() == "-" {
-        io::stdin().read_to_end(&mut bytes)?;
-    } else {
-        bytes = std::fs::read(path)?;
+    source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(io::Error::other(format!(
+            "too large: more than {MAX_TEXT_BYTES} bytes of text, which is regscope's limit"
+        )));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -28,6 +28,8 @@ mod error;
 pub mod explain;
 mod frame;
 mod ids;
+mod input;
+pub mod limits;
 mod liveness;
 mod mir;
 mod module;
@@ -38,6 +40,7 @@ mod target;
 pub mod trace;
 
 pub use error::{Error, ErrorKind, Location};
-pub use module::{MachineFunction, Module};
+pub use input::{Assumption, Basis, Difference, Form, LoggedResult};
+pub use module::{MachineFunction, Module, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
 pub use target::Preset;

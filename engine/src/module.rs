@@ -1,59 +1,87 @@
-//! A MIR file, and the way from one of its functions to a result.
+//! A text with machine functions in it, and the way from one of them to a result.
+
+use serde::{Deserialize, Serialize};
 
 use crate::check::{self, Report};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::what_if;
-use crate::mir::document::{self, FunctionText, Span};
-use crate::mir::ir::{Ir, IrIndex};
-use crate::mir::run_line::RunLine;
-use crate::mir::{print, read_function};
+use crate::input::{Entry, Input, Source, compare, wrong};
+use crate::mir::document::Span;
+use crate::mir::yaml::Node;
+use crate::mir::{Function, print};
 use crate::target::{self, Lowering, Setup};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Error, Options, WhatIf, frame};
+use crate::{Assumption, Error, ErrorKind, Form, LoggedResult, Options, Pass, WhatIf, frame};
 
-/// A MIR file. Its functions are parsed when they are run, so a fault in one leaves the rest usable.
+/// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
+/// a fault in one leaves the rest usable.
 pub struct Module {
-    text: String,
-    run_line: RunLine,
-    ir_span: Option<Span>,
-    ir: IrIndex,
-    functions: Vec<FunctionText>,
+    input: Input,
+}
+
+/// A `RUN:` line that calls llc.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RunCommand {
+    /// The line where it starts.
+    pub line: u32,
+    /// From `llc` to the end of its arguments.
+    pub command: String,
+    /// Whether regscope has its pass, its flags and its target.
+    pub is_modelled: bool,
+    /// Whether runs follow this one.
+    pub in_use: bool,
 }
 
 impl Module {
-    /// Finds the IR and the functions in a file.
+    /// Finds the functions in a text, which may be wrapped in a diff, a quote or a Markdown fence.
+    /// Every line and column that is reported later is one of this text.
     ///
     /// # Errors
-    /// If the text has no machine function.
+    /// If the text is past a [limit](crate::limits), or has no machine function. Then the message
+    /// says what it has, and how to capture the right thing.
     pub fn read(text: impl Into<String>) -> Result<Self, Error> {
-        let mut text = text.into();
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
-        let document::Documents { ir: ir_span, functions } = document::split(&text)?;
-        let ir = ir_span.as_ref().map(|span| IrIndex::build(&text, span)).unwrap_or_default();
-        Ok(Self { run_line: RunLine::find(&text), text, ir_span, ir, functions })
+        Input::read(text.into()).map(|input| Self { input })
     }
 
-    /// The functions, in the file's order. There is at least one.
+    /// What kind of text it is.
+    pub fn form(&self) -> Form {
+        self.input.entries[0].form()
+    }
+
+    /// The `RUN:` lines that [`Options::run_line`] picks from.
+    pub fn run_lines(&self, options: &Options) -> Vec<RunCommand> {
+        let in_use = self.input.run_line(options).ok().flatten();
+        let runs = self.input.run_lines.iter().enumerate();
+        runs.map(|(at, run)| RunCommand {
+            line: run.location.map_or(1, |at| at.line),
+            command: run.command.clone(),
+            is_modelled: run.is_modelled(),
+            in_use: in_use == Some(at),
+        })
+        .collect()
+    }
+
+    /// The functions, in the text's order. There is at least one.
     pub fn functions(&self) -> impl ExactSizeIterator<Item = MachineFunction<'_>> {
-        self.functions.iter().map(|source| MachineFunction { module: self, source })
+        self.input.entries.iter().map(|entry| MachineFunction { input: &self.input, entry })
     }
 
     /// The IR document, to print before the functions' results. Empty if the file has none.
     pub fn ir_document(&self) -> String {
         let document =
-            |span: &Span| format!("--- |{}\n...\n", span.of(&self.text).trim_end().replace('\r', ""));
-        self.ir_span.as_ref().map(document).unwrap_or_default()
+            |span: &Span| format!("--- |{}\n...\n", span.of(&self.input.text).trim_end().replace('\r', ""));
+        self.input.ir_span.as_ref().map(document).unwrap_or_default()
     }
 }
 
 /// One function of a [`Module`].
 #[derive(Clone, Copy)]
 pub struct MachineFunction<'a> {
-    module: &'a Module,
-    source: &'a FunctionText,
+    input: &'a Input,
+    entry: &'a Entry,
 }
 
 /// A function that is read and has its target.
@@ -64,10 +92,10 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn run(&mut self) -> Result<String> {
+    fn run(&mut self) -> Result<&Editor> {
         let Setup { pass, ir, switches, .. } = self.setup;
         frame::run(pass, &mut self.editor, self.target.as_mut(), ir, switches)?;
-        Ok(print::function(&self.editor))
+        Ok(&self.editor)
     }
 }
 
@@ -77,7 +105,12 @@ impl<'a> MachineFunction<'a> {
 
     /// Its name, without the `@`.
     pub fn name(self) -> &'a str {
-        &self.source.name
+        self.entry.name()
+    }
+
+    /// The line where it starts.
+    pub fn line(self) -> u32 {
+        self.entry.line()
     }
 
     /// Runs the pass, and gives the result as a MIR document.
@@ -85,7 +118,7 @@ impl<'a> MachineFunction<'a> {
     /// # Errors
     /// If the function is malformed or not modelled, or if LLVM fails on it.
     pub fn run(self, options: &Options) -> Result<String, Error> {
-        self.load(options)?.run()
+        self.with_job(options, |mut job| Ok(print::function(job.run()?)))
     }
 
     /// Runs the pass and records every step. A run that fails part-way still has its trace.
@@ -93,20 +126,25 @@ impl<'a> MachineFunction<'a> {
     /// # Errors
     /// If the pass cannot start, because the function is malformed or not modelled.
     pub fn trace(self, options: &Options) -> Result<Trace, Error> {
-        let mut job = self.load(options)?;
-        let Setup { pass, switches, .. } = job.setup;
-        let heading = Heading {
-            target: job.target.name(),
-            pass,
-            switches,
-            releases: job.target.releases(pass, switches).filter(|_| options.what_if == WhatIf::default()),
-            lowering: job.setup.release(),
-            what_if: options.what_if.clone(),
-        };
-        job.editor.recorder = Some(Recorder::new(&job.editor, heading));
-        let outcome = job.run();
-        let Editor { func, recorder } = job.editor;
-        Ok(recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome))
+        self.with_job(options, |mut job| {
+            let Setup { pass, switches, .. } = job.setup;
+            let heading = Heading {
+                target: job.target.name(),
+                pass,
+                switches,
+                releases: job
+                    .target
+                    .releases(pass, switches)
+                    .filter(|_| options.what_if == WhatIf::default()),
+                lowering: job.setup.release(),
+                what_if: options.what_if.clone(),
+            };
+            job.editor.recorder = Some(Recorder::new(&job.editor, heading));
+            let outcome =
+                job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
+            let Editor { func, recorder } = job.editor;
+            Ok(recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome))
+        })
     }
 
     /// Runs the pass and checks its result, as printed.
@@ -114,8 +152,8 @@ impl<'a> MachineFunction<'a> {
     /// # Errors
     /// As for [`run`](Self::run).
     pub fn check(self, options: &Options) -> Result<Report, Error> {
-        let result = Module::read(self.run(options)?)?;
-        self.check_against(MachineFunction { module: &result, source: &result.functions[0] }, options)
+        let input = Input::read(self.run(options)?)?;
+        self.check_against(MachineFunction { input: &input, entry: &input.entries[0] }, options)
     }
 
     /// Checks `after`, which some llc made of this function. The target and the pass are this
@@ -125,22 +163,74 @@ impl<'a> MachineFunction<'a> {
     /// If this function is malformed or not modelled, or if `after` is malformed. In that last case
     /// the message starts with [`Self::IN_OUTPUT`], and the location is in the text of `after`.
     pub fn check_against(self, after: MachineFunction<'_>, options: &Options) -> Result<Report, Error> {
-        let Job { editor, setup, .. } = self.load(options)?;
-        let text = &after.module.text;
-        let header = after.source.read_header(text);
-        let result = header.and_then(|header| read_function(text, after.source, header, editor.func.isa));
-        let result = result
-            .map_err(|error| Error { message: format!("{}{}", Self::IN_OUTPUT, error.message), ..error })?;
-        Ok(check::compare(&setup, &editor.func, &result))
+        self.with_job(options, |job| {
+            let result = after.read_as_result_of(&job).map_err(|error| Error {
+                message: format!("{}{}", Self::IN_OUTPUT, error.message),
+                ..after.input.relocate(error)
+            });
+            Ok(result.map(|result| check::compare(&job.setup, &job.editor.func, &result)))
+        })?
     }
 
-    fn load(self, options: &Options) -> Result<Job<'a>> {
-        let Module { text, run_line, ir, .. } = self.module;
-        let header = self.source.read_header(text)?;
+    /// What the text leaves out and what was taken for it. Empty for MIR that names its target.
+    ///
+    /// To find which guesses are open it runs the pass once for each of their other choices.
+    pub fn assumptions(self, options: &Options) -> Vec<Assumption> {
+        let mut assumptions = self.input.assumptions(self.entry, options);
+        let outcome = |options: &Options| {
+            let code = |mut job: Job<'_>| {
+                Ok(compare::machine_code(job.run()?).map(|(text, _)| text).collect::<Vec<_>>())
+            };
+            self.with_job(options, code)
+        };
+        let mut own = None;
+        for guess in assumptions.iter_mut().filter(|row| row.open && !row.choices.is_empty()) {
+            let own = own.get_or_insert_with(|| outcome(options));
+            guess.open = guess.choices.iter().filter(|&choice| *choice != guess.value).any(|choice| {
+                let mut options = options.clone();
+                options.assume.insert(guess.name.clone(), choice.clone());
+                let other = outcome(&options);
+                // A choice under which the text is not even valid cannot be the true one.
+                other != *own && !other.is_err_and(|error| error.kind == ErrorKind::BadInput)
+            });
+        }
+        assumptions
+    }
+
+    /// The log's dump of this function from after the pass, compared with regscope's result. None if
+    /// the text has no such dump.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), or if that dump is malformed.
+    pub fn logged_result(self, options: &Options) -> Option<Result<LoggedResult, Error>> {
+        let (entry, span) = self.entry.after()?;
+        Some(self.with_job(options, |mut job| {
+            let logged = MachineFunction { input: self.input, entry: &entry }.read_as_result_of(&job)?;
+            let difference = compare::first_difference(&logged, job.run()?);
+            Ok(LoggedResult { text: span.of(&self.input.text).into(), line: span.first_line, difference })
+        }))
+    }
+
+    fn read_as_result_of(self, job: &Job<'_>) -> Result<Function> {
+        let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
+        let (source, header) = self.input.source(self.entry, &options)?;
+        source.read(header, job.editor.isa)
+    }
+
+    fn with_job<T>(self, options: &Options, work: impl FnOnce(Job<'_>) -> Result<T>) -> Result<T> {
+        let source = self.input.source(self.entry, options);
+        let done = source.and_then(|(source, header)| work(self.load(&source, header, options)?));
+        done.map_err(|error| self.input.relocate(error))
+    }
+
+    fn load<'s>(self, source: &'s Source<'_>, header: Node, options: &Options) -> Result<Job<'s>> {
         let location = header.get("name").location;
-        let setup = Setup::new(options, run_line, Ir { text, index: ir }, &header)?;
+        let setup = Setup::new(options, &source.command, source.ir(), &header)?;
         let family = target::find(&setup.triple).map_err(|error| error.at(location))?;
-        let mut func = read_function(text, self.source, header, (family.isa)(&setup))?;
+        let mut func = source.read(header, (family.isa)(&setup))?;
+        if setup.pass == Pass::PrologEpilog {
+            wrong::require_entering(self.entry, &func)?;
+        }
         func.reserved.includes_super_regs = setup.switches.reserve_super_regs;
         let target = (family.prepare)(&setup, &mut func).map_err(|error| error.at(location))?;
         what_if::apply(&options.what_if, &mut func)?;

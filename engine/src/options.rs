@@ -1,5 +1,6 @@
 //! What the user may choose about a run.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -68,6 +69,11 @@ pub struct Options {
     pub features: Option<String>,
     /// The pass to replay.
     pub pass: Option<Pass>,
+    /// Which of [`Module::run_lines`](crate::Module::run_lines) to follow, from 0. The default is
+    /// the first that is modelled.
+    pub run_line: Option<usize>,
+    /// Values for a dump's or a fragment's [`Assumption`](crate::Assumption)s, by name.
+    pub assume: BTreeMap<String, String>,
     /// The direction of the elimination walk. It also sets `scavenger`, unless that is given.
     pub walk: Option<Direction>,
     /// The direction of the search and of the virtual-register pass.

@@ -9,7 +9,7 @@ mod walk;
 pub(crate) mod what_if;
 
 use crate::edit::Editor;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ids::BlockId;
 use crate::mir::Function;
 use crate::mir::ir::Ir;
@@ -42,7 +42,6 @@ pub(crate) fn run(
 }
 
 fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Switches) -> Result<()> {
-    require_allocated(ed)?;
     calls::measure(ed, target)?;
 
     let (entry, exits) = (ed.frame.save_point.unwrap_or(ed.code.entry()), exits(ed));
@@ -96,11 +95,4 @@ fn exits(func: &Function) -> Vec<BlockId> {
         Some(block) => vec![block],
         None => code.blocks().filter(|&block| code.returns(block)).collect(),
     }
-}
-
-fn require_allocated(func: &Function) -> Result<()> {
-    let user =
-        func.code.all_insts().map(|id| &func.code[id]).find(|inst| inst.virtual_regs().next().is_some());
-    let message = "a virtual register: prologepilog takes MIR from after register allocation, as `llc -stop-before=prologepilog` prints it";
-    user.map_or(Ok(()), |inst| Err(Error::bad_input(message).at(inst.location)))
 }

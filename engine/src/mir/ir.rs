@@ -82,7 +82,7 @@ impl IrIndex {
             } else if let Some(rest) = line.strip_prefix("attributes #") {
                 index.attribute_groups.extend(numbered(rest));
             } else if line.starts_with("define ") || line.starts_with("declare ") {
-                index.functions.extend(split_at_name(line).map(|(_, name, _)| (unescape(name), place(line))));
+                index.functions.extend(defined_name(line).map(|name| (name, place(line))));
             } else if let Some(rest) = line.strip_prefix("target triple") {
                 index.triple = rest.split('"').nth(1).map(String::from);
             }
@@ -176,6 +176,11 @@ impl<'a> Ir<'a> {
     }
 }
 
+/// The function that a `define` line names.
+pub(crate) fn defined_name(line: &str) -> Option<SmolStr> {
+    split_at_name(line).map(|(_, name, _)| unescape(name))
+}
+
 /// Cuts a `define` or `declare` line into what precedes the name, the name, and the rest from `(`.
 fn split_at_name(line: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = line.split_at(find_outer(line, |rest| rest[0] == b'@')?);
@@ -195,7 +200,7 @@ pub(crate) fn unescape(name: &str) -> SmolStr {
     String::from_utf8_lossy(&bytes).into()
 }
 
-fn convention(before_name: &str) -> SmolStr {
+pub(crate) fn convention(before_name: &str) -> SmolStr {
     let is_convention = |word: &&str| {
         let family = ["amdgpu_", "spir_", "ptx_", "riscv_", "aarch64_", "cc"]
             .iter()

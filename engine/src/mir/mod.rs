@@ -12,7 +12,7 @@ mod read_body;
 mod read_function;
 mod read_inst;
 pub(crate) mod run_line;
-mod scan;
+pub(crate) mod scan;
 mod stack;
 pub(crate) mod yaml;
 

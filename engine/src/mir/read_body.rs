@@ -5,6 +5,7 @@ use super::scan::{find_outer, integer, leading_number, lines, split_outer};
 use super::{Block, Code, LiveIn, Operand, Point, Traits};
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, InstId};
+use crate::limits::{self, MAX_BLOCKS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_OPERANDS};
 
 /// Each line that says something, with what it says.
 fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &str)> {
@@ -18,7 +19,8 @@ fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &s
 pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
     let mut code = Code::default();
     // Headers first, since a branch may name a later block.
-    let statements: Vec<_> = statements(body, first_line).collect();
+    let statements: Vec<_> = statements(body, first_line).take(MAX_INSTRUCTIONS + 1).collect();
+    require_within_limits(&statements)?;
     for &(line, text) in statements.iter().filter(|(_, text)| text.starts_with("bb.")) {
         let (number, block) = read_header(line, text)?;
         if names.blocks.insert(number, code.add_block(block)).is_some() {
@@ -58,6 +60,20 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
     require_closed(&code, open_bundle)?;
     imply_successors(&mut code);
     Ok(code)
+}
+
+fn require_within_limits(statements: &[(Line<'_>, &str)]) -> Result<()> {
+    let (mut blocks, mut operands) = (0, 0);
+    for (count, &(line, text)) in (1..).zip(statements) {
+        let at = Location::line_start(line.number);
+        blocks += usize::from(text.starts_with("bb."));
+        operands += memchr::memchr_iter(b',', text.as_bytes()).count();
+        limits::require(text.len(), MAX_LINE_BYTES, "bytes in a line", at)?;
+        limits::require(count, MAX_INSTRUCTIONS, "instructions in a function", at)?;
+        limits::require(blocks, MAX_BLOCKS, "blocks in a function", at)?;
+        limits::require(operands, MAX_OPERANDS, "operands in a function", at)?;
+    }
+    Ok(())
 }
 
 fn require_closed(code: &Code, open_bundle: Option<InstId>) -> Result<()> {
@@ -113,6 +129,7 @@ fn read_successors(names: &Names, line: Line<'_>, list: &str, block: &mut Block)
 /// A block with no `successors:` line leads to the blocks that it names, and to the next one unless
 /// it ends in a barrier.
 fn imply_successors(code: &mut Code) {
+    let count = code.blocks().count();
     for block in code.blocks() {
         if code[block].successors_text.is_some() {
             continue;
@@ -123,7 +140,7 @@ fn imply_successors(code: &mut Code) {
             _ => None,
         });
         let falls_through = !code.last_non_debug(block).is_some_and(|id| code[id].is(Traits::BARRIER));
-        let next = code.blocks().nth(block.index() + 1).filter(|_| falls_through);
+        let next = (falls_through && block.index() + 1 < count).then(|| BlockId::new(block.index() + 1));
         let mut successors: Vec<BlockId> = Vec::new();
         for target in named.chain(next) {
             if !successors.contains(&target) {

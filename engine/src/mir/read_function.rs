@@ -5,8 +5,9 @@ use super::read_body::read_body;
 use super::read_inst::Names;
 use super::yaml::{self, Node};
 use super::{Frame, Function, InstSet, Object, ObjectKind, Save};
-use crate::error::{Error, Result};
+use crate::error::{Error, Location, Result};
 use crate::ids::BlockId;
+use crate::limits::{self, MAX_HEADER_BYTES, MAX_OBJECTS};
 use crate::regs::Reserved;
 
 /// How MIR writes a call frame size that nobody has measured yet.
@@ -14,6 +15,12 @@ const UNMEASURED: i64 = u32::MAX as i64;
 
 impl FunctionText {
     pub(crate) fn read_header(&self, text: &str) -> Result<Node> {
+        if let Some(line) = self.gap {
+            let message = "the diff leaves out lines of this function: paste the whole file";
+            return Err(Error::bad_input(message).at(Location::line_start(line)));
+        }
+        let bytes = self.header.iter().map(|span| span.bytes.len()).sum();
+        limits::require(bytes, MAX_HEADER_BYTES, "bytes of YAML in a function", self.location())?;
         let mut header = Node::default();
         for span in &self.header {
             let part = yaml::parse(span.of(text), span.first_line)?;
@@ -26,9 +33,8 @@ impl FunctionText {
                 part.entries().iter().for_each(|(key, value)| header.set(key, value.clone()));
             }
         }
-        if header.get("name").text().is_empty() {
-            let first_line = self.body.as_ref().map(|body| crate::Location::line_start(body.first_line));
-            return Err(Error::bad_input("this function has no `name:`").at(self.location()).at(first_line));
+        if self.is_named && header.get("name").text().is_empty() {
+            return Err(Error::bad_input("expected a name after `name:`").at(self.location()));
         }
         Ok(header)
     }
@@ -44,6 +50,7 @@ pub(crate) fn read_function(
     let mut frame = read_frame_info(header.get("frameInfo"))?;
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {
         for item in std::mem::take(header.entry(key)).into_items()? {
+            limits::require(names.objects.len() + 1, MAX_OBJECTS, "stack objects", item.location)?;
             read_object(item, fixed, &mut frame, &mut names)?;
         }
     }

@@ -1,7 +1,9 @@
-//! The llc flags on a file's `RUN:` line.
+//! The llc flags on a test's `RUN:` lines, or on the command line that a log quotes.
 
-use super::scan::lines;
+use super::ir::Ir;
+use super::scan::{lines, lines_with};
 use crate::error::{Error, Location, Result};
+use crate::limits::{MAX_LINE_BYTES, MAX_RUN_LINES};
 use crate::options::Pass;
 
 /// Flags that cannot change the pass's result. Any other must be modelled or declined.
@@ -20,8 +22,16 @@ const HARMLESS: &[&str] = &[
     "stop-after",
     "stop-before",
     "verify-each",
-    "print-after-all",
     "asm-verbose",
+    "O",
+    "verify-regalloc",
+    "verify-coalescing",
+    "time-passes",
+    "filter-print-funcs",
+    "global-isel",
+    "global-isel-abort",
+    "fast-isel",
+    "opaque-pointers",
 ];
 
 /// Flags whose value may be the next word.
@@ -34,6 +44,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "run-pass",
     "passes",
     "start-before",
+    "start-after",
     "stop-after",
     "stop-before",
     "target-abi",
@@ -46,10 +57,26 @@ const TAKE_A_VALUE: &[&str] = &[
     "o",
 ];
 
+/// clang's flags, with llc's for the same thing.
+const CLANG_FLAGS: &[(&str, &str)] = &[
+    ("-triple", "mtriple"),
+    ("-target", "mtriple"),
+    ("--target", "mtriple"),
+    ("-target-cpu", "mcpu"),
+    ("-mcpu", "mcpu"),
+    ("-target-feature", "mattr"),
+    ("-target-abi", "target-abi"),
+    ("-mabi", "target-abi"),
+    ("-mframe-pointer", "frame-pointer"),
+];
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RunLine {
     pub(crate) location: Option<Location>,
-    pub(crate) triple: Option<String>,
+    /// From `llc` to the end of its arguments.
+    pub(crate) command: String,
+    triple: Option<String>,
+    architecture: Option<String>,
     pub(crate) cpu: Option<String>,
     pub(crate) features: Option<String>,
     pub(crate) abi: Option<String>,
@@ -61,24 +88,64 @@ pub(crate) struct RunLine {
 }
 
 impl RunLine {
-    /// The first `RUN:` line that calls llc, among the comments that open the file.
-    pub(crate) fn find(text: &str) -> Self {
-        let preamble = (1..)
-            .zip(lines(text))
-            .take_while(|(_, (_, line))| !line.starts_with("name:") && !line.starts_with("--- |"));
-        let mut commands =
-            preamble.filter_map(|(number, (_, line))| Self::parse(line.split_once("RUN:")?.1, number));
-        commands.next().unwrap_or_default()
+    /// Each `RUN:` line that calls llc, joined with the lines that continue it.
+    pub(crate) fn find_all(text: &str) -> Vec<Self> {
+        let (mut found, mut open) = (Vec::new(), None);
+        let (mut counted, mut number) = (0, 1);
+        for (at, line) in lines_with(text, "RUN:").take(MAX_RUN_LINES) {
+            number += lines(&text[counted..at]).count() as u32 - 1;
+            counted = at;
+            let part = line.split_once("RUN:").unwrap_or_default().1.trim();
+            let (first_line, mut command) = open.take().unwrap_or((number, String::new()));
+            command
+                .extend([part[..part.floor_char_boundary(MAX_LINE_BYTES / 16)].trim_end_matches('\\'), " "]);
+            if part.ends_with('\\') {
+                open = Some((first_line, command));
+            } else {
+                found.extend(Self::parse(&command, first_line));
+            }
+        }
+        found.extend(open.and_then(|(first_line, command)| Self::parse(&command, first_line)));
+        found
+    }
+
+    /// The command on a crash report's `Program arguments:` line, or after a shell's prompt. It ran
+    /// a whole pipeline, so it names no pass.
+    pub(crate) fn from_log(line: &str, number: u32) -> Option<Self> {
+        let line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+        let reported = line.split_once("Program arguments:").map(|(_, command)| command);
+        let command = reported.or(line.strip_prefix("$ ")).or(line.starts_with("llc").then_some(line))?;
+        let run = Self::parse(command, number).or_else(|| Self::parse_clang(command, number))?;
+        Some(Self { passes: None, ..run })
+    }
+
+    /// Takes only the flags that describe the target. `-march` means something else to clang.
+    fn parse_clang(command: &str, line: u32) -> Option<Self> {
+        let mut words = command.split_whitespace();
+        words.next().filter(|program| program.contains("clang"))?;
+        let mut run = Self { location: Some(Location::line_start(line)), ..Self::default() };
+        while let Some(word) = words.next() {
+            let (flag, value) =
+                word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+            if let Some((_, ours)) = CLANG_FLAGS.iter().find(|(theirs, _)| *theirs == flag) {
+                run.apply(ours, value.or_else(|| words.next())?.into());
+            }
+        }
+        Some(run)
     }
 
     fn parse(command: &str, line: u32) -> Option<Self> {
         let is_llc = |word: &str| {
-            word.rsplit('/').next().is_some_and(|name| name == "llc" || name.starts_with("llc-"))
+            let name = word.rsplit('/').next().unwrap_or(word).trim_end_matches(".exe");
+            name.ends_with("llc") || name.starts_with("llc-")
         };
-        let mut words =
-            shlex::Shlex::new(command).skip_while(|word| !is_llc(word)).take_while(|word| word != "|");
+        let mut words = shlex::Shlex::new(command).skip_while(|word| !is_llc(word));
         words.next()?;
-        let mut run = Self { location: Some(Location::line_start(line)), ..Self::default() };
+        let words: Vec<String> =
+            words.take_while(|word| !["|", "|&", "&&", "||"].contains(&word.as_str())).collect();
+        let command = format!("llc {}", words.join(" "));
+        let mut words = words.into_iter();
+        let mut run = Self { location: Some(Location::line_start(line)), command, ..Self::default() };
         while let Some(word) = words.next() {
             let flag = word.trim_start_matches('-');
             if flag.is_empty() || flag.len() == word.len() {
@@ -99,16 +166,48 @@ impl RunLine {
         };
         match flag {
             "mtriple" => self.triple = Some(value),
-            "march" => self.triple = self.triple.take().or(Some(value)),
+            "march" => self.architecture = Some(value),
             "mcpu" => self.cpu = Some(value),
             "mattr" => append(&mut self.features),
             "target-abi" => self.abi = Some(value),
             "frame-pointer" => self.frame_pointer = Some(value),
             "run-pass" | "passes" | "start-before" => append(&mut self.passes),
+            "start-after" => self.passes = Some(format!("whatever follows {value}")),
             "O0" | "O1" | "O2" | "O3" => self.unoptimised = flag == "O0",
-            _ if HARMLESS.contains(&flag) => {}
+            _ if HARMLESS.contains(&flag)
+                || flag.starts_with("print-")
+                || flag.starts_with("pass-remarks") => {}
             _ => self.unknown = self.unknown.take().or(Some(flag.into())),
         }
+    }
+
+    /// `-march` replaces the first part of the triple, wherever that comes from.
+    pub(crate) fn triple(&self, ir: Ir<'_>) -> Option<String> {
+        self.with_architecture(self.triple.as_deref().or(ir.triple()))
+    }
+
+    /// The triple that the command alone gives.
+    pub(crate) fn stated_triple(&self) -> Option<String> {
+        self.with_architecture(self.triple.as_deref())
+    }
+
+    fn with_architecture(&self, triple: Option<&str>) -> Option<String> {
+        match (&self.architecture, triple) {
+            (Some(wanted), Some(triple)) if !triple.starts_with(wanted) => {
+                Some(format!("{wanted}{}", triple.find('-').map_or("", |at| &triple[at..])))
+            }
+            (wanted, triple) => triple.map(String::from).or(wanted.clone()),
+        }
+    }
+
+    pub(crate) fn set_triple(&mut self, triple: String) {
+        (self.triple, self.architecture) = (Some(triple), None);
+    }
+
+    /// Whether regscope has its pass, its flags and, if it names one, its target.
+    pub(crate) fn is_modelled(&self) -> bool {
+        let has_target = self.stated_triple().is_none_or(|triple| crate::target::find(&triple).is_ok());
+        has_target && self.pass().is_ok() && self.unknown.is_none()
     }
 
     /// The pass that the line names, if it names one.

@@ -12,6 +12,18 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// The lines that contain `needle`, each with its byte offset. It skips the others at memory speed.
+pub(crate) fn lines_with<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    let (bytes, mut from) = (text.as_bytes(), 0);
+    let finder = memchr::memmem::Finder::new(needle);
+    from_fn(move || {
+        let hit = from + finder.find(&bytes[from..])?;
+        let start = memchr::memrchr(b'\n', &bytes[..hit]).map_or(0, |end| end + 1);
+        from = memchr::memchr(b'\n', &bytes[hit..]).map_or(text.len(), |end| hit + end);
+        Some((start, text[start..from].trim_end_matches('\r')))
+    })
+}
+
 /// The byte offset of `part` within `whole`, of which it is a slice.
 pub(crate) fn offset_in(whole: &str, part: &str) -> usize {
     (part.as_ptr() as usize).saturating_sub(whole.as_ptr() as usize)

@@ -7,9 +7,12 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use super::inst::MAX_OFFSET;
 use crate::error::{Error, Location, Result};
+use crate::limits::{self, MAX_NESTING};
 
-/// MIR's own keys nest five deep.
-const MAX_DEPTH: usize = 32;
+/// Far more than [`MAX_OBJECTS`](crate::limits::MAX_OBJECTS) need.
+const MAX_VALUES: usize = 1_500_000;
+/// A look-up walks through the keys.
+const MAX_KEYS: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 enum Value {
@@ -38,16 +41,15 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
     };
     // Each open collection, with the key that waits for its value.
     let mut open: Vec<(Node, Option<SmolStr>)> = Vec::new();
-    for event in Parser::new_from_str(text) {
+    for (count, event) in Parser::new_from_str(text).enumerate() {
         let (event, span) = event.map_err(|error| {
             Error::bad_input(format!("invalid YAML: {}", error.info())).at(locate(error.marker()))
         })?;
         let location = Some(locate(&span.start));
+        limits::require(count, MAX_VALUES, "YAML values in a function", location)?;
+        limits::require(open.len(), MAX_NESTING, "levels of YAML", location)?;
         let node = |value| Node { value, location };
         let finished = match event {
-            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
-                return Err(Error::bad_input(format!("YAML nests more than {MAX_DEPTH} deep")).at(location));
-            }
             Event::SequenceStart(..) => {
                 open.push((node(Value::List(Vec::new())), None));
                 continue;
@@ -68,7 +70,10 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
         match open.last_mut() {
             None => return Ok(finished),
             Some((Node { value: Value::Map(entries), .. }, key)) => match key.take() {
-                Some(key) => entries.push((key, finished)),
+                Some(key) => {
+                    limits::require(entries.len(), MAX_KEYS, "keys in a YAML map", location)?;
+                    entries.push((key, finished));
+                }
                 None => *key = Some(finished.text().into()),
             },
             Some((list, _)) => list.push(finished),
@@ -153,6 +158,10 @@ impl Node {
 
     pub(crate) fn quoted(value: impl ToSmolStr) -> Self {
         Self { value: Value::Quoted(value.to_smolstr()), location: None }
+    }
+
+    pub(crate) fn at(self, location: Location) -> Self {
+        Self { location: Some(location), ..self }
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Node>) -> Self {

@@ -1,6 +1,7 @@
 //! Everything that differs between targets. No other module names one.
 
 mod arm;
+pub(crate) mod dialect;
 mod lowering;
 mod r600;
 mod riscv;

@@ -3,7 +3,7 @@
 //! Attributes are checked against a list of those that are modelled or cannot matter. So one that
 //! nobody thought of is declined, not ignored.
 
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Result};
 use crate::mir::ir::{Ir, Signature};
 use crate::mir::run_line::RunLine;
 use crate::mir::{Function, yaml::Node};
@@ -125,9 +125,8 @@ impl<'a> Setup<'a> {
             }
             signature => signature.unwrap_or_default(),
         };
-        let triple = options.triple.as_deref().or(run_line.triple.as_deref()).or(ir.triple()).ok_or_else(|| {
-            Error::bad_input("the file names no target: choose one, or add a line such as `# RUN: llc -mtriple=riscv64`").at(Location::line_start(1))
-        })?;
+        // A text that names no target has had one inferred.
+        let triple = options.triple.clone().or_else(|| run_line.triple(ir)).unwrap_or_default();
         // As in llc, -mcpu is only the default for functions that name no processor.
         let cpu = options.cpu.as_deref().or(signature.value("target-cpu")).or(run_line.cpu.as_deref());
         let lists = [
@@ -153,7 +152,7 @@ impl<'a> Setup<'a> {
         };
         Ok(Self {
             ir,
-            triple: triple.into(),
+            triple,
             cpu: cpu.unwrap_or_default().into(),
             features: features
                 .map(|word| (!word.starts_with('-'), word.trim_start_matches(['+', '-']).into()))

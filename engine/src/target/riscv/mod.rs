@@ -1,6 +1,7 @@
 //! RISC-V: RV32 and RV64, with integer and floating-point registers.
 
 mod arithmetic;
+mod dialect;
 mod elimination;
 mod frame;
 mod opcodes;
@@ -9,6 +10,7 @@ mod subtarget;
 
 use smol_str::SmolStr;
 
+pub(super) use self::dialect::DIALECT;
 use self::registers::{BP, FP, RA, SP, ZERO, x};
 use self::subtarget::{Has, Subtarget};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};

@@ -1,0 +1,156 @@
+//! From whatever was pasted to functions that the MIR reader can take.
+//!
+//! [`unwrap`] takes off what a review or a chat put around the text, and keeps every line in its
+//! place. What is left is MIR documents, debug dumps ([`log`]), a [`fragment`], or the [`wrong`]
+//! thing. The middle two lack a header and IR, so a [`Draft`] makes those up and lists each guess.
+
+mod assume;
+pub(crate) mod compare;
+mod draft;
+mod fragment;
+mod frame_table;
+mod log;
+mod respell;
+mod source;
+mod unwrap;
+mod words;
+pub(crate) mod wrong;
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+pub use assume::{Assumption, Basis};
+pub(crate) use assume::{Sheet, YES_NO};
+pub use compare::{Difference, LoggedResult};
+pub(crate) use draft::Draft;
+pub(crate) use source::Source;
+pub(crate) use words::Words;
+
+use self::log::{Dump, Log};
+use self::unwrap::Margins;
+use crate::error::{Error, Location, Result};
+use crate::limits::{self, MAX_FUNCTIONS, MAX_TEXT_BYTES};
+use crate::mir::document::{self, FunctionText, Span};
+use crate::mir::ir::IrIndex;
+use crate::mir::run_line::RunLine;
+
+/// What kind of text a [`Module`](crate::Module) was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// MIR's YAML documents.
+    Mir,
+    /// What `-print-before` and its kin print.
+    Dump,
+    /// Blocks or instructions of no named function.
+    Fragment,
+}
+
+/// Where one function is in the text.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Document(FunctionText),
+    Fragment(FunctionText),
+    Dump { dump: Dump, after: Option<Dump> },
+}
+
+impl Entry {
+    pub(crate) fn name(&self) -> &SmolStr {
+        match self {
+            Self::Document(function) | Self::Fragment(function) => &function.name,
+            Self::Dump { dump, .. } => &dump.name,
+        }
+    }
+
+    pub(crate) fn form(&self) -> Form {
+        match self {
+            Self::Document(_) => Form::Mir,
+            Self::Fragment(_) => Form::Fragment,
+            Self::Dump { .. } => Form::Dump,
+        }
+    }
+
+    pub(crate) fn line(&self) -> u32 {
+        match self {
+            Self::Document(function) | Self::Fragment(function) => {
+                function.header.first().or(function.body.as_ref()).map_or(1, |span| span.first_line)
+            }
+            Self::Dump { dump, .. } => dump.whole.first_line,
+        }
+    }
+
+    /// The dump that the log has of it from after the pass.
+    pub(crate) fn after(&self) -> Option<(Self, &Span)> {
+        let Self::Dump { after: Some(after), .. } = self else { return None };
+        Some((Self::Dump { dump: after.clone(), after: None }, &after.whole))
+    }
+
+    fn body<'a>(&self, text: &'a str) -> &'a str {
+        match self {
+            Self::Document(function) | Self::Fragment(function) => {
+                function.body.as_ref().map_or("", |body| body.of(text))
+            }
+            Self::Dump { dump, .. } => dump.body.of(text),
+        }
+    }
+}
+
+/// A text, with its parts found but not yet parsed.
+#[derive(Default)]
+pub(crate) struct Input {
+    /// Has the lines of the user's text, less their margins.
+    pub(crate) text: String,
+    pub(crate) run_lines: Vec<RunLine>,
+    pub(crate) ir_span: Option<Span>,
+    pub(crate) entries: Vec<Entry>,
+    margins: Margins,
+    ir: IrIndex,
+    log: Log,
+    words: OnceLock<Words>,
+}
+
+impl Input {
+    pub(crate) fn read(text: String) -> Result<Self> {
+        limits::require(text.len(), MAX_TEXT_BYTES, "bytes of text", None)?;
+        let (text, margins) = unwrap::unwrap(text);
+        let mut input = Self { text, margins, ..Self::default() };
+        input.find_entries().map_err(|error| input.relocate(error))?;
+        input.run_lines = RunLine::find_all(&input.text);
+        Ok(input)
+    }
+
+    fn find_entries(&mut self) -> Result<()> {
+        let text = &self.text;
+        // A lit test may quote a dump in its CHECK lines, but never at the margin.
+        (self.entries, self.log) = log::read(text)?;
+        if self.entries.is_empty() {
+            let document::Documents { ir, functions } = document::split(text)?;
+            self.ir = ir.as_ref().map(|span| IrIndex::build(text, span)).unwrap_or_default();
+            self.ir_span = ir;
+            self.entries = functions.into_iter().map(fragment::unless_named).collect();
+        }
+        if self.entries.is_empty() {
+            self.entries.push(fragment::find(text).ok_or_else(|| wrong::identify(text))?);
+        }
+        Ok(())
+    }
+
+    /// Makes an error's column count the margin that was taken off its line.
+    pub(crate) fn relocate(&self, mut error: Error) -> Error {
+        if let Some(at) = &mut error.location {
+            at.column += self.margins.width(at.line);
+        }
+        error
+    }
+
+    /// The opcodes and registers of all the functions, which say more of the target than one's do.
+    fn words(&self) -> &Words {
+        self.words.get_or_init(|| Words::of(self.entries.iter().map(|entry| entry.body(&self.text))))
+    }
+}
+
+pub(crate) fn require_few_functions(count: usize, line: u32) -> Result<()> {
+    limits::require(count, MAX_FUNCTIONS, "functions", Location::line_start(line))
+}

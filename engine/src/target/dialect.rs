@@ -1,0 +1,106 @@
+//! Tells a target from its code, for texts that name none.
+
+use super::{architecture, find};
+use crate::Options;
+use crate::error::{Error, Result};
+use crate::input::{Basis, Draft};
+
+/// How a target shows in a dump, and what a dump omits of its state.
+pub(crate) struct Dialect {
+    /// Opcodes and registers that no other target has, as patterns for `Words::has`.
+    pub(super) marks: &'static str,
+    /// Words that fit this target and others too. They count when no target's marks are there.
+    pub(super) hints: &'static str,
+    /// The triples that the code could be for, the likeliest first, and the word that rules out the others.
+    pub(super) triples: for<'a> fn(&'a Draft<'_>) -> (&'static [&'static str], Option<&'a str>),
+    /// Assumes the processor and its features, where the command line gives none.
+    pub(super) subtarget: fn(&mut Draft<'_>) -> Result<()>,
+    /// Assumes the rest: the calling convention, the ABI and `machineFunctionInfo`.
+    pub(crate) complete: fn(&mut Draft<'_>) -> Result<()>,
+    /// Where sizes do not tell, the first that fits is taken.
+    pub(crate) masks: &'static [DumpedMask],
+}
+
+/// A register mask as LLVM 22 dumps it.
+pub(crate) struct DumpedMask {
+    pub(crate) name: &'static str,
+    /// How many registers it keeps.
+    pub(crate) size: usize,
+    /// Some of those that are listed before the cut.
+    pub(crate) shows: &'static str,
+}
+
+const DIALECTS: &[(&str, &Dialect)] = &[("riscv32", &super::riscv::DIALECT)];
+
+/// Targets with no dialect, so that a refusal can name them.
+const OTHERS: &[(&str, &str)] = &[
+    ("x86_64", "$rsp $rax $rdi $rip RET64"),
+    ("i386", "$eflags $esp $eax"),
+    ("powerpc64", "$lr8 BLR8"),
+    ("powerpc", "$rm $cr0 $carry"),
+    ("mips", "RetRA $ra $zero $zero_64"),
+    ("hexagon", "$r29 $r31 J2_* L2_*"),
+    ("sparc", "$i0 $o0 RETL"),
+    ("avr", "$sreg $r25r24"),
+    ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
+    ("amdgcn", "$sgpr* $vgpr* $exec S_ENDPGM"),
+    ("r600", "$t0_x $t1_x $t0_xyzw"),
+    ("aarch64", "RET_ReallyLR $nzcv $xzr $wzr *Xui *Wui ADDXri $w0"),
+    ("arm", "$cpsr t2* tBX_RET BX_RET"),
+    ("s390x", "$r2d $r2l $r15d $cc Return"),
+];
+
+/// Settles the draft's triple, processor and features, and gives its target's dialect.
+pub(crate) fn choose(draft: &mut Draft<'_>, options: &Options) -> Result<&'static Dialect> {
+    let chosen = [("triple", &options.triple), ("cpu", &options.cpu), ("features", &options.features)];
+    let stated = [draft.command.stated_triple(), draft.command.cpu.clone(), draft.command.features.clone()];
+    for ((name, chosen), stated) in chosen.into_iter().zip(stated) {
+        if let Some(value) = chosen.as_ref().or(options.assume.get(name).filter(|_| name == "cpu")) {
+            draft.sheet.note(Basis::Chosen, name, value, &[], "It is set in the options.");
+        } else if let Some(value) = stated {
+            draft.sheet.infer(name, &value, &[], "The command line in the text gives it.");
+        }
+    }
+    let known =
+        options.triple.clone().or(options.assume.get("triple").cloned()).or(draft.command.stated_triple());
+    let dialect = match &known {
+        Some(triple) => of_triple(triple),
+        None => recognise(draft),
+    };
+    let dialect = dialect.map_err(|error| error.at(draft.location))?;
+    let (triples, proof) = (dialect.triples)(draft);
+    let (basis, why) = match proof {
+        Some(word) => (Basis::Inferred, format!("The text names no target, but it uses `{word}`.")),
+        None => (
+            Basis::Guessed,
+            "The text names no target, and its registers and opcodes fit more than one.".into(),
+        ),
+    };
+    let triple = draft.sheet.note(basis, "triple", triples[0], triples, &why);
+    draft.command.set_triple(triple);
+    (dialect.subtarget)(draft)?;
+    draft.command.cpu = draft.sheet.value("cpu").filter(|cpu| !cpu.is_empty());
+    draft.command.features = draft.sheet.value("features");
+    Ok(dialect)
+}
+
+fn of_triple(triple: &str) -> Result<&'static Dialect> {
+    let target = find(triple)?;
+    let found = DIALECTS.iter().find(|(name, _)| (target.serves)(name)).map(|(_, dialect)| *dialect);
+    found.ok_or_else(|| Error::unsupported(format_args!("dumps and fragments for {}", architecture(triple))))
+}
+
+fn recognise(draft: &Draft<'_>) -> Result<&'static Dialect> {
+    let dialects = || DIALECTS.iter().map(|(_, dialect)| *dialect);
+    for words in [&draft.words, draft.all_words] {
+        if let Some(dialect) = dialects().find(|dialect| words.has(dialect.marks)) {
+            return Ok(dialect);
+        }
+        if let Some((triple, _)) = OTHERS.iter().find(|(_, marks)| words.has(marks)) {
+            return of_triple(triple);
+        }
+    }
+    dialects().find(|dialect| draft.all_words.has(dialect.hints)).ok_or_else(|| {
+        Error::bad_input("the text names no target, and its code gives none away: choose one, or add a line such as `# RUN: llc -mtriple=riscv64`")
+    })
+}

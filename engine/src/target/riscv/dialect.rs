@@ -1,0 +1,67 @@
+//! What RISC-V dumps show and omit.
+
+use crate::error::Result;
+use crate::input::{Basis, Draft};
+use crate::mir::yaml::Node;
+use crate::target::dialect::{Dialect, DumpedMask};
+
+pub(in crate::target) const DIALECT: Dialect = Dialect {
+    marks: "riscv-* $f*_f $f1*_d $frm $vtype PseudoBRIND PseudoMovAddr PseudoLLA ADDIW SLLI SRLI LUI",
+    hints: "$x* PseudoRET",
+    triples: |draft| {
+        let is_long = draft.all_words.find("LD SD LWU ADDIW ADDW SUBW SLLIW SRLIW SRAIW MULW");
+        // Pointers are loaded whole, and the short-word instructions would show a 64-bit target.
+        let is_short = draft.all_words.find("LW SW").filter(|_| draft.all_words.len() > 200);
+        match is_long {
+            Some(_) => (&["riscv64"], is_long),
+            None if draft.all_words.has("LW SW") => (&["riscv32", "riscv64"], is_short),
+            None => (&["riscv64", "riscv32"], None),
+        }
+    },
+    subtarget,
+    complete,
+    masks: &[
+        DumpedMask { name: "csr_ilp32d_lp64d", size: 85, shows: "$x8 $f8_d" },
+        DumpedMask { name: "csr_ilp32f_lp64f", size: 73, shows: "$x8 $f8_f" },
+        DumpedMask { name: "csr_ilp32_lp64", size: 49, shows: "$x8 $x18" },
+    ],
+};
+
+/// Each feature that changes frame code, with the words that only it brings.
+const EXTENSIONS: &[(&str, &str)] =
+    &[("+f", "$f*_f"), ("+d", "$f*_d"), ("+zba", "SH1ADD SH2ADD SH3ADD ADD_UW"), ("+v", "$vtype $vl")];
+
+fn subtarget(draft: &mut Draft<'_>) -> Result<()> {
+    if draft.sheet.value("cpu").is_some() {
+        return Ok(());
+    }
+    let shown =
+        EXTENSIONS.iter().filter(|(_, words)| draft.all_words.has(words)).map(|(feature, _)| *feature);
+    let base = ["+m"].into_iter().chain(shown).collect::<Vec<_>>().join(",");
+    let choices = [",+c", "", ",+c,+zba", ",+c,+v"].map(|more| format!("{base}{more}"));
+    let why = "The extensions that the code uses, and compressed instructions, which change how SP is moved and do not show in a dump.";
+    draft.sheet.guess("features", &choices[0], &choices.each_ref().map(String::as_str), why);
+    Ok(())
+}
+
+fn complete(draft: &mut Draft<'_>) -> Result<()> {
+    let is_64_bit = draft.sheet.value("triple").is_some_and(|triple| triple.starts_with("riscv64"));
+    let abis = if is_64_bit { ["lp64d", "lp64f", "lp64"] } else { ["ilp32d", "ilp32f", "ilp32"] };
+    let masked = DIALECT.masks.iter().position(|mask| draft.masks.contains(&mask.name));
+    let abi = match (&draft.command.abi, masked) {
+        (Some(abi), _) => draft.sheet.infer("abi", abi, &abis, "The command line in the text gives it."),
+        (None, Some(at)) => draft.sheet.infer("abi", abis[at], &abis, "The registers that its calls keep show the ABI."),
+        (None, None) => draft.sheet.guess("abi", abis[0], &abis, "The ABI says which floating-point registers are saved. One that the features cannot provide gives way to the default."),
+    };
+    draft.command.abi = Some(abi);
+
+    // Only the unnamed arguments that came in registers lie below SP on entry.
+    let below = draft.fixed_objects().map(|(offset, _)| -offset).fold(0, i64::max);
+    if below > 0 {
+        let why = "The bytes where unnamed register arguments are stored: the fixed objects below SP.";
+        let size = draft.sheet.amount(Basis::Inferred, "varargs-size", below, &[], why)?;
+        draft.set_target_info("varArgsSaveSize", Node::plain(size));
+        draft.variadic = true;
+    }
+    Ok(())
+}
