@@ -13,10 +13,7 @@ pub(super) fn measure(ed: &mut Editor, target: &dyn Lowering) -> Result<()> {
         return Ok(());
     }
     let markers: Vec<InstId> = ed.code.all_insts().filter(|&id| ed.code[id].is_call_frame()).collect();
-    let mut largest = 0;
-    for &id in &markers {
-        largest = largest.max(ed.code[id].offset_at(0)?);
-    }
+    let largest = largest_frame(ed)?;
     ed.func.frame.max_call_frame = Some(largest);
 
     let lowered = target.lowers_call_frames_early(ed);
@@ -28,6 +25,12 @@ pub(super) fn measure(ed: &mut Editor, target: &dyn Lowering) -> Result<()> {
         ed.step(Event::CallFrames { largest, in_frame: target.reserves_call_frame(ed), lowered }, None);
     }
     Ok(())
+}
+
+/// The most stack that one call's arguments take.
+pub(crate) fn largest_frame(func: &Function) -> Result<i64> {
+    let mut markers = func.code.all_insts().map(|id| &func.code[id]).filter(|inst| inst.is_call_frame());
+    markers.try_fold(0, |largest, marker| Ok(marker.offset_at(0)?.max(largest)))
 }
 
 pub(super) fn lower(ed: &mut Editor, target: &dyn Lowering, marker: InstId) -> Result<()> {

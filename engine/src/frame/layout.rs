@@ -5,8 +5,10 @@
 //! at whichever end is nearer to the register that will address them, since a slot that is out of
 //! reach is of no use.
 
+use std::ops::Range;
+
 use crate::ids::ObjectId;
-use crate::mir::{Frame, Function, align_to};
+use crate::mir::{Frame, Function, Object, ObjectKind, align_to};
 use crate::target::{Lowering, StackRules};
 
 /// A guess at the frame's size for decisions that layout itself depends on.
@@ -59,6 +61,21 @@ impl Extent {
     }
 }
 
+/// Gives an object the first bytes that suit it. The gaps are depths in a stack that grows down.
+fn place_in_gap(object: &mut Object, gaps: &mut Vec<Range<i64>>) -> bool {
+    let found = gaps.iter().enumerate().find_map(|(at, gap)| {
+        let end = align_to(gap.start + object.size, object.align);
+        let fits = end <= gap.end && end - object.size < gap.end && object.kind != ObjectKind::VariableSized;
+        fits.then_some((at, gap.clone(), end))
+    });
+    let Some((at, gap, end)) = found else { return false };
+    object.offset = -end;
+    if object.size > 0 {
+        gaps.splice(at..=at, [gap.start..end - object.size, end..gap.end]);
+    }
+    true
+}
+
 pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
     let rules = target.stack();
     let slots_first = target.keeps_slots_near_entry(func);
@@ -88,12 +105,17 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
     let mut extent =
         Extent { rules, used: fixed_end.fold(rules.local_area, i64::max), max_align: frame.max_align };
     let (early_slots, late_slots) = if slots_first { (slots, Vec::new()) } else { (Vec::new(), slots) };
-    let order = saves
-        .into_iter()
-        .chain(early_slots)
-        .chain(frame.protector)
-        .chain(ordinary)
-        .chain(late_slots.iter().copied());
+    let mut gaps = Vec::new();
+    for save in saves {
+        let start = extent.used;
+        extent.place(frame, [save]);
+        gaps.push(start..extent.used - frame[save].size);
+    }
+    // An object among the saves would be on the wrong side of a stack protector.
+    if target.fills_gaps() && frame.protector.is_none() {
+        ordinary.retain(|&id| !place_in_gap(&mut frame[id], &mut gaps));
+    }
+    let order = early_slots.into_iter().chain(frame.protector).chain(ordinary).chain(late_slots.iter().copied());
     extent.place(frame, order);
 
     let unpadded = extent.used + outgoing;

@@ -1,6 +1,6 @@
 //! The passes, phase by phase. Each phase leaves the target's part to a [`Lowering`].
 
-mod calls;
+pub(crate) mod calls;
 mod copies;
 mod debug;
 pub(crate) mod layout;

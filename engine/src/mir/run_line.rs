@@ -83,8 +83,8 @@ pub(crate) struct RunLine {
     pub(crate) frame_pointer: Option<String>,
     pub(crate) unoptimised: bool,
     passes: Option<String>,
-    /// The first flag that regscope does not know.
-    unknown: Option<String>,
+    /// The flags that only a target can know, each with its dash and its value.
+    others: Vec<(String, String)>,
 }
 
 impl RunLine {
@@ -177,7 +177,7 @@ impl RunLine {
             _ if HARMLESS.contains(&flag)
                 || flag.starts_with("print-")
                 || flag.starts_with("pass-remarks") => {}
-            _ => self.unknown = self.unknown.take().or(Some(flag.into())),
+            _ => self.others.push((format!("-{flag}"), value)),
         }
     }
 
@@ -207,7 +207,7 @@ impl RunLine {
     /// Whether regscope has its pass, its flags and, if it names one, its target.
     pub(crate) fn is_modelled(&self) -> bool {
         let has_target = self.stated_triple().is_none_or(|triple| crate::target::find(&triple).is_ok());
-        has_target && self.pass().is_ok() && self.unknown.is_none()
+        has_target && self.pass().is_ok() && self.others.is_empty()
     }
 
     /// The pass that the line names, if it names one.
@@ -219,9 +219,15 @@ impl RunLine {
         })
     }
 
-    pub(crate) fn require_known_flags(&self) -> Result<()> {
-        self.unknown.as_ref().map_or(Ok(()), |flag| {
-            Err(Error::unsupported(format_args!("the llc flag -{flag}")).at(self.location))
+    /// Whether a target's own flag, named with its dash, is on.
+    pub(crate) fn turns_on(&self, flag: &str) -> bool {
+        let last = self.others.iter().rfind(|(name, _)| name == flag);
+        last.is_some_and(|(_, value)| !matches!(value.to_lowercase().as_str(), "0" | "false"))
+    }
+
+    pub(crate) fn require_known_flags(&self, own: impl Fn(&str) -> bool) -> Result<()> {
+        self.others.iter().find(|(flag, _)| !own(flag)).map_or(Ok(()), |(flag, _)| {
+            Err(Error::unsupported(format_args!("the llc flag {flag}")).at(self.location))
         })
     }
 }

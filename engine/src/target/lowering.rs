@@ -104,6 +104,11 @@ pub(crate) trait Lowering {
     /// Whether the emergency slots go at the start of the frame rather than at its end.
     fn keeps_slots_near_entry(&self, func: &Function) -> bool;
 
+    /// Whether small objects may go in the padding between callee saves.
+    fn fills_gaps(&self) -> bool {
+        false
+    }
+
     /// Sorts the ordinary objects into the order of layout.
     fn order_objects(&self, _func: &Function, _objects: &mut [ObjectId]) {}
 

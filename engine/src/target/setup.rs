@@ -198,6 +198,11 @@ impl<'a> Setup<'a> {
         !self.run_line.unoptimised
     }
 
+    /// Whether the `RUN:` line turns on one of the target's own flags, named with its dash.
+    pub(crate) fn has_flag(&self, flag: &str) -> bool {
+        self.run_line.turns_on(flag)
+    }
+
     pub(crate) fn forces_realignment(&self) -> bool {
         self.signature.has("stackrealign")
     }
@@ -213,7 +218,7 @@ impl<'a> Setup<'a> {
 
     /// Declines any flag, convention or attribute that is neither generic nor the target's `own`.
     pub(crate) fn require_modelled(&self, conventions: &[&str], own: impl Fn(&str) -> bool) -> Result<()> {
-        self.run_line.require_known_flags()?;
+        self.run_line.require_known_flags(&own)?;
         let Signature { convention, attributes, location, .. } = &self.signature;
         if !convention.is_empty() && !conventions.contains(&convention.as_str()) {
             return Err(
