@@ -70,11 +70,9 @@ impl Machine<'_> {
         let pointer = self.get(Side::Output, sp);
         let limit = self.address_in(pointer).plus(self.abi.lent);
         let garbage = self.values.atom(Node::Garbage(id, 0));
-        for (address, stored) in &mut self.state.memory {
-            if address.distance_from(limit).is_some_and(|distance| (distance >= 0) == self.abi.grows_up) {
-                stored.value = garbage;
-            }
-        }
+        let end = |offset| Value { offset, ..limit };
+        let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };
+        self.state.memory.range_mut(beyond).for_each(|(_, stored)| stored.value = garbage);
     }
 
     fn check_mask(&mut self, id: InstId) {

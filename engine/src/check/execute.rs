@@ -4,7 +4,7 @@ use super::lanes::{Case, Mask};
 use super::layout::Owner;
 use super::listing::Draft;
 use super::machine::Machine;
-use super::state::Stored;
+use super::state::{Purpose, Stored};
 use super::value::{Node, Value, Values};
 use super::{Kind, Side};
 use crate::Pass;
@@ -151,7 +151,7 @@ impl Machine<'_> {
                 "reloads a register after the input has changed EXEC, so its lanes cannot be followed",
             );
         }
-        let saved_under = self.history.store_masks.get(&stored.writer).filter(|_| stored.is_emergency);
+        let saved_under = self.history.emergency_stores.get(&stored.writer);
         if let Some(&mask) = saved_under.filter(|&&mask| mask != step.mask) {
             self.history.mismatched_reloads.insert(step.id, (mask, step.mask));
         }
@@ -270,19 +270,16 @@ impl Machine<'_> {
             let kept = self.values.select(step.mask, value, old);
             self.note_destroyed(id, lost, kept);
         }
-        let is_emergency =
-            owner != Owner::Save && !matches!(owner, Owner::Input(_)) && !self.is_frame_save(value, step);
+        let purpose = match owner {
+            Owner::Input(_) => Purpose::Spill,
+            _ if owner == Owner::Save || self.is_frame_save(value, step) => Purpose::Save,
+            _ => Purpose::Emergency,
+        };
         let value = self.values.select(step.mask, value, old);
-        self.state
-            .memory
-            .insert(address, Stored { value, size, writer: id, is_emergency, outlived_mask: false });
-        if self.is_reporting {
-            self.history.store_masks.insert(id, step.mask);
-        }
-        if is_emergency {
-            self.history.emergency_stores.insert(id);
-        } else {
-            self.history.emergency_stores.remove(&id);
+        self.state.memory.insert(address, Stored { value, size, writer: id, purpose, outlived_mask: false });
+        if purpose == Purpose::Emergency {
+            self.history.emergency_stores.insert(id, step.mask);
+            self.history.emergency_slots.insert(address);
         }
         Some(address)
     }

@@ -120,7 +120,7 @@ impl Values {
     pub(super) fn difference(&self, want: Value, have: Value) -> Option<Case> {
         Case::all(self.width(want).max(self.width(have))).find(|&case| {
             let wanted = self.at(want, case);
-            let is_free = matches!(self.node(wanted), Node::Undefined | Node::Clobbered(..));
+            let is_free = matches!(self.node(wanted), Node::Undefined | Node::Clobbered);
             !is_free && wanted != self.at(have, case)
         })
     }

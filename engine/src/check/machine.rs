@@ -19,10 +19,11 @@ use crate::target::semantics::{Abi, Semantics};
 pub(super) struct History {
     /// For each value, the last inserted instruction that destroyed a copy of it.
     pub(super) destroyed: FxHashMap<Value, InstId>,
-    pub(super) store_masks: FxHashMap<InstId, Mask>,
     /// Reloads from an emergency slot under another mask than the save's, with both masks.
     pub(super) mismatched_reloads: FxHashMap<InstId, (Mask, Mask)>,
-    pub(super) emergency_stores: FxHashSet<InstId>,
+    /// Each with the mask that it ran under.
+    pub(super) emergency_stores: FxHashMap<InstId, Mask>,
+    pub(super) emergency_slots: FxHashSet<Value>,
 }
 
 pub(super) struct Machine<'a> {
@@ -39,7 +40,7 @@ pub(super) struct Machine<'a> {
     /// The input's virtual registers, which live within one block.
     pub(super) virtuals: FxHashMap<VirtualId, Value>,
     pub(super) history: History,
-    /// Off until the fixpoint is reached.
+    /// Off in unreachable blocks.
     pub(super) is_reporting: bool,
     /// Something was not understood, so the states no longer describe the output.
     pub(super) is_lost: bool,
@@ -61,7 +62,7 @@ impl<'a> Machine<'a> {
             Cell { unit, want: value, have: value, writer: None }
         };
         let cells = units_that_matter(input, output, abi).iter().map(cell).collect();
-        let state = State { cells, memory: Default::default(), slots: Default::default(), arguments: 0 };
+        let state = State { cells, ..State::default() };
         let mut machine = Self {
             input,
             output,
@@ -75,7 +76,7 @@ impl<'a> Machine<'a> {
             state,
             virtuals: FxHashMap::default(),
             history: History::default(),
-            is_reporting: false,
+            is_reporting: true,
             is_lost: false,
             findings: Vec::new(),
         };
@@ -117,8 +118,11 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn on_entry(&mut self, reg: Reg) -> Value {
-        let cells = self.regs.units(reg).iter().filter_map(|&unit| self.entry.cell(unit));
-        self.values.compose(&cells.map(|cell| cell.have).collect::<Vec<_>>())
+        let value = |&unit| {
+            self.entry.cell(unit).map_or_else(|| self.values.atom(Node::Entry(unit)), |cell| cell.have)
+        };
+        let parts: Vec<Value> = self.regs.units(reg).iter().map(value).collect();
+        self.values.compose(&parts)
     }
 
     /// The mask applies to vector registers only.
@@ -200,11 +204,22 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// All other units keep their values from entry, in both programs.
 fn units_that_matter(input: &Listing<'_>, output: &Listing<'_>, abi: &Abi) -> UnitSet {
-    let insts =
-        [input.func, output.func].into_iter().flat_map(|func| func.code.all_insts().map(|id| &func.code[id]));
-    let named =
-        insts.flat_map(|inst| inst.members()).flat_map(|inst| inst.physical_regs().map(|(reg, _)| reg));
-    let implied = [abi.sp, abi.origin, abi.lanes.as_ref().map(|lanes| lanes.mask)].into_iter().flatten();
-    input.func.regs().units_of(named.chain(implied).chain(input.func.callee_saved.iter().copied()))
+    let regs = input.func.regs();
+    let owed = regs.units_of(input.func.callee_saved.iter().copied());
+    let mask = abi.lanes.as_ref().map(|lanes| lanes.mask);
+    let mut units = regs.units_of([abi.sp, abi.origin, mask].into_iter().flatten());
+    // An instruction can move a range of saved registers that it does not name. Lanes' files are too
+    // large to follow whole, and have no such instruction.
+    if abi.lanes.is_none() {
+        units.add(&owed);
+    }
+    for func in [input.func, output.func] {
+        for inst in func.code.all_insts().flat_map(|id| func.code[id].members()) {
+            inst.physical_regs().for_each(|(reg, _)| units.insert(regs.units(reg)));
+            inst.masks().for_each(|mask| units.add(&owed.without(&owed.without(&regs.mask(mask).clobbered))));
+        }
+    }
+    units
 }

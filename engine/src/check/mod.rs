@@ -21,7 +21,9 @@ mod machine;
 mod original;
 mod pairing;
 mod report;
+mod slots;
 mod state;
+mod sweep;
 mod value;
 mod walk;
 
@@ -83,5 +85,7 @@ fn run(mut machine: Machine<'_>) -> Report {
 
 fn declined(output: &Listing<'_>, message: String) -> Report {
     let findings = vec![output.cite(Draft::new(Kind::Unmatched), message)];
-    Report { verdict: Verdict::Unverified, findings, origins: walk::blank_origins(output) }
+    let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false };
+    let origins = output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect());
+    Report { verdict: Verdict::Unverified, findings, origins: origins.collect() }
 }

@@ -235,7 +235,16 @@ impl Machine<'_> {
             let miss = match have.distance_from(want) {
                 Some(bytes) if bytes < 0 => format!("is {} bytes too low", bytes.unsigned_abs()),
                 Some(bytes) => format!("is {bytes} bytes too high"),
-                None => "is made from the wrong value".into(),
+                None => match reg.and_then(|reg| Some((reg, m.last_writer(reg)?))) {
+                    Some((reg, writer)) => {
+                        format!(
+                            "comes from `{}`, where {} has left something else",
+                            m.output.name(reg),
+                            m.output.quote(writer)
+                        )
+                    }
+                    None => "is made from the wrong value".into(),
+                },
             };
             format!("{} should address `{object}`, but its address {miss}.", m.output.quote(id))
         });
@@ -277,8 +286,7 @@ impl Machine<'_> {
         for mask in inst.members().flat_map(|member| member.masks()) {
             let clobbered = self.regs.mask(mask).clobbered.without(reserved);
             for cell in self.state.cells.iter_mut().filter(|cell| clobbered.contains(cell.unit)) {
-                let value = self.values.atom(Node::Clobbered(id, cell.unit));
-                (cell.want, cell.have, cell.writer) = (value, value, None);
+                (cell.want, cell.have, cell.writer) = (Value::CLOBBERED, Value::CLOBBERED, None);
             }
         }
         for &(operand, reg) in pairing.operands.iter().filter(|(operand, _)| operand.is_def()) {
@@ -287,12 +295,14 @@ impl Machine<'_> {
                 continue;
             }
             let is_physical = operand.physical().is_some();
+            let is_to_blame =
+                !is_physical || self.abi.pointers.contains(&reg) && self.input.func.is_reserved(reg);
             for &unit in self.regs.units(reg) {
                 let old = self.unit(Side::Output, unit);
                 let is_untouched = is_physical && inst.opcode == "IMPLICIT_DEF";
                 let new = if is_untouched { old } else { self.values.atom(Node::Written(id, unit)) };
                 if let Some(cell) = self.state.cell_mut(unit) {
-                    (cell.have, cell.writer) = (new, (!is_physical).then_some(id));
+                    (cell.have, cell.writer) = (new, is_to_blame.then_some(id));
                     cell.want = if is_physical { new } else { cell.want };
                 }
                 if !is_physical {
@@ -304,7 +314,9 @@ impl Machine<'_> {
                 self.virtuals.insert(name, value);
             }
             if self.abi.lanes.as_ref().is_some_and(|lanes| self.regs.overlap(lanes.mask, reg)) {
-                self.state.memory.values_mut().for_each(|stored| stored.outlived_mask = stored.is_emergency);
+                for slot in &self.history.emergency_slots {
+                    self.state.memory.entry(*slot).and_modify(|stored| stored.outlived_mask = true);
+                }
             }
         }
     }

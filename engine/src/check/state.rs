@@ -27,12 +27,22 @@ pub(super) struct Stored {
     pub(super) value: Value,
     pub(super) size: i64,
     pub(super) writer: InstId,
-    pub(super) is_emergency: bool,
+    pub(super) purpose: Purpose,
     /// The input has switched lanes on or off since.
     pub(super) outlived_mask: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// It is for the caller.
+    Save,
+    /// The input asks for it.
+    Spill,
+    /// It frees a register for a moment.
+    Emergency,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct State {
     /// The units that matter to this function, in order.
     pub(super) cells: Vec<Cell>,

@@ -21,6 +21,8 @@ pub(super) enum Node {
     Zero,
     /// The input gives it no meaning, so any value will do.
     Undefined,
+    /// What a call leaves behind. Any value will do here too, but not once it merges with another.
+    Clobbered,
     /// Where the stack stands on entry, over its alignment.
     Stack,
     /// What SP includes and addresses do not, over the same.
@@ -28,8 +30,6 @@ pub(super) enum Node {
     Entry(Unit),
     /// What an instruction of the input writes to a unit.
     Written(InstId, Unit),
-    /// What a call leaves in a unit that it does not preserve.
-    Clobbered(InstId, Unit),
     /// An inserted instruction's by-product.
     Garbage(InstId, u32),
     /// One of the values that depend on the way into a block.
@@ -55,6 +55,7 @@ pub(super) enum Node {
 
 impl Value {
     pub(super) const UNDEFINED: Self = Self { node: NodeId(1), offset: 0 };
+    pub(super) const CLOBBERED: Self = Self { node: NodeId(2), offset: 0 };
 
     pub(super) const fn constant(offset: i64) -> Self {
         Self { node: NodeId(0), offset }
@@ -85,6 +86,7 @@ impl Values {
         let mut values = Self { nodes: Vec::new(), ids: FxHashMap::default(), bits };
         values.atom(Node::Zero);
         values.atom(Node::Undefined);
+        values.atom(Node::Clobbered);
         values
     }
 

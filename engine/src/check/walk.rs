@@ -1,46 +1,21 @@
-//! Takes the machine through each block, and through the blocks until nothing changes.
+//! Takes the machine through one block, telling the input's instructions from inserted ones.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use super::execute::{Deed, Step};
 use super::lanes::Mask;
 use super::layout::Owner;
-use super::listing::{Draft, Listing};
+use super::listing::Draft;
 use super::machine::Machine;
 use super::pairing::{Matcher, Pairing};
-use super::state::State;
-use super::{Kind, Origin, Severity, Side};
+use super::{Kind, Severity, Side};
 use crate::Pass;
 use crate::ids::{BlockId, InstId, ObjectId};
-use crate::mir::{Code, Inst, Operand, Traits};
+use crate::mir::{Inst, Operand, Traits};
 use crate::target::semantics::{Effect, Term};
 
 /// How far ahead to look for a better match than an inserted instruction that happens to read the same.
 const LOOKAHEAD: usize = 8;
-
-pub(super) fn blank_origins(output: &Listing<'_>) -> Vec<Vec<Origin>> {
-    let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false };
-    output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect()).collect()
-}
-
-/// The reachable blocks, each before its successors unless a loop forbids it.
-pub(super) fn reverse_postorder(code: &Code) -> Vec<BlockId> {
-    let mut seen = vec![false; code.blocks().count()];
-    let (mut order, mut path) = (Vec::new(), vec![(code.entry(), 0)]);
-    seen[0] = true;
-    while let Some((block, next)) = path.pop() {
-        let Some(&successor) = code[block].successors.get(next) else {
-            order.push(block);
-            continue;
-        };
-        path.push((block, next + 1));
-        if !std::mem::replace(&mut seen[successor.index()], true) {
-            path.push((successor, 0));
-        }
-    }
-    order.reverse();
-    order
-}
 
 /// Does nothing when it runs, and the pass may add, change or drop it.
 fn is_inert(inst: &Inst) -> bool {
@@ -57,69 +32,8 @@ struct Gap {
 }
 
 impl Machine<'_> {
-    pub(super) fn run(&mut self) -> Vec<Vec<Origin>> {
-        let code = &self.input.func.code;
-        let order = reverse_postorder(code);
-        // The objects' addresses are only known once the realignment has been seen.
-        let mut entries = self.settle(&order).or_else(|| self.settle(&order)).unwrap_or_default();
-        let mut origins = blank_origins(self.output);
-        let unreachable: Vec<BlockId> =
-            code.blocks().filter(|block| entries[block.index()].is_none()).collect();
-        for block in order.into_iter().chain(unreachable) {
-            let state = entries[block.index()].take();
-            self.is_reporting = state.is_some();
-            self.state = state.unwrap_or_else(|| self.entry.clone());
-            let inputs = self.run_block(block);
-            for ((origin, input), id) in
-                origins[block.index()].iter_mut().zip(inputs).zip(self.output.block(block))
-            {
-                origin.input = input.map(|input| self.input.position(input));
-                origin.is_emergency_store = input.is_none() && self.history.emergency_stores.contains(id);
-            }
-        }
-        origins
-    }
-
-    /// The state on entry to each reachable block. `None` if the frame turned out to be realigned.
-    fn settle(&mut self, order: &[BlockId]) -> Option<Vec<Option<State>>> {
-        let code = &self.input.func.code;
-        let (count, realigned) = (code.blocks().count(), self.layout.realigned);
-        let (mut entries, mut ranks, mut ways_in) = (vec![None; count], vec![0; count], vec![0; count]);
-        for (rank, &block) in order.iter().enumerate() {
-            ranks[block.index()] = rank;
-            code[block].successors.iter().for_each(|successor| ways_in[successor.index()] += 1);
-        }
-        ways_in[0] += 1;
-        entries[0] = Some(self.entry.clone());
-        // Sweeping on before going back lets all the loops of one depth settle together.
-        let (mut waiting, mut cursor) = (BTreeSet::from([0]), 0);
-        while let Some(&rank) = waiting.range(cursor..).next().or(waiting.first()) {
-            waiting.remove(&rank);
-            cursor = rank + 1;
-            self.state = entries[order[rank].index()].clone()?;
-            self.run_block(order[rank]);
-            if self.layout.realigned != realigned {
-                return None;
-            }
-            for &successor in &code[order[rank]].successors {
-                let entry = &mut entries[successor.index()];
-                let state = match entry {
-                    Some(known) if ways_in[successor.index()] > 1 => {
-                        known.merged(&self.state, successor, &mut self.values)
-                    }
-                    _ => self.state.clone(),
-                };
-                if entry.as_ref() != Some(&state) {
-                    *entry = Some(state);
-                    waiting.insert(ranks[successor.index()]);
-                }
-            }
-        }
-        Some(entries)
-    }
-
     /// Gives, for each instruction of the output, the input's that it is or replaces.
-    fn run_block(&mut self, block: BlockId) -> Vec<Option<InstId>> {
+    pub(super) fn run_block(&mut self, block: BlockId) -> Vec<Option<InstId>> {
         let (mut inputs, outputs) = (self.input.block(block), self.output.block(block));
         self.virtuals.clear();
         let mut gap = self.cross_gap(&mut inputs);
@@ -140,6 +54,9 @@ impl Machine<'_> {
                 if has_branched {
                     self.give_up(id, "is inserted below a branch, so it runs on some of the ways out only");
                 }
+                if self.output.inst(id).is(Traits::RETURN) && !self.only_returns_after(block, inputs) {
+                    self.give_up(id, "returns where the input goes on");
+                }
                 let deeds = self.run_inserted(id, &|object| gap.spills.contains(&object));
                 origins.push(self.claim_deed(&deeds, &mut gap));
             }
@@ -154,6 +71,15 @@ impl Machine<'_> {
         }
         self.note_stack_level();
         origins
+    }
+
+    /// Whether all that the input has left to do, from `rest` of `block`, is to reach a return.
+    fn only_returns_after(&self, block: BlockId, rest: &[InstId]) -> bool {
+        let [next] = self.input.func.code[block].successors[..] else { return false };
+        let mut onward = rest.iter().chain(self.input.block(next)).map(|&id| self.input.inst(id));
+        onward
+            .find(|inst| !is_inert(inst) && inst.traits != Traits::JUMP)
+            .is_some_and(|inst| inst.traits == Traits::EXIT)
     }
 
     /// Runs the input up to the next instruction that must be in the output.
@@ -182,7 +108,7 @@ impl Machine<'_> {
         gap
     }
 
-    fn replaceable(&self, id: InstId) -> Option<Vec<Effect>> {
+    pub(super) fn replaceable(&self, id: InstId) -> Option<Vec<Effect>> {
         let view = self.input.view(id);
         let is_replaced = match self.pass {
             Pass::PrologEpilog => view.inst.frame_operands().next().is_some(),

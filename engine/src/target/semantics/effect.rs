@@ -39,7 +39,7 @@ pub(crate) enum Term {
 }
 
 /// One register's worth of a spill slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SlotPart {
     pub(crate) object: ObjectId,
     pub(crate) offset: i64,

@@ -65,7 +65,8 @@ fn pooled(view: View<'_>, at: usize) -> Option<i64> {
     let Operand::Other(name) = view.inst.operands.get(at)? else { return None };
     let id = name.strip_prefix("%const.")?;
     let pool = view.func.header.get("constants").items().ok()?;
-    let entry = pool.iter().find(|entry| entry.get("id").text() == id)?;
+    let likely = id.parse().ok().and_then(|place: usize| pool.get(place));
+    let entry = likely.into_iter().chain(pool).find(|entry| entry.get("id").text() == id)?;
     match entry.get("value").text().split_once(' ')? {
         ("i32", number) => number.parse().ok(),
         // IR spells a float as the double with the same value.

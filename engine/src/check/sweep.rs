@@ -1,0 +1,122 @@
+//! Takes the machine through the whole function, again and again until its loops have settled.
+//!
+//! Only a loop's head keeps its state from one sweep to the next. Every sweep reports, and the last
+//! one's findings are those that count.
+
+use std::rc::Rc;
+
+use super::listing::Draft;
+use super::machine::{History, Machine};
+use super::slots::LiveSlots;
+use super::state::State;
+use super::{Kind, Origin};
+use crate::ids::{BlockId, InstId};
+use crate::mir::Code;
+
+/// Real functions take a few sweeps more than their loops are deep.
+const MOST_SWEEPS: usize = 40;
+
+/// The reachable blocks, each before its successors unless a loop forbids it.
+fn reverse_postorder(code: &Code) -> Vec<BlockId> {
+    let mut seen = vec![false; code.blocks().count()];
+    let (mut order, mut path) = (Vec::new(), vec![(code.entry(), 0)]);
+    seen[0] = true;
+    while let Some((block, next)) = path.pop() {
+        let Some(&successor) = code[block].successors.get(next) else {
+            order.push(block);
+            continue;
+        };
+        path.push((block, next + 1));
+        if !std::mem::replace(&mut seen[successor.index()], true) {
+            path.push((successor, 0));
+        }
+    }
+    order.reverse();
+    order
+}
+
+#[derive(Clone, Default)]
+struct Progress {
+    /// Its place in the order, if it is reachable.
+    rank: Option<usize>,
+    is_loop_head: bool,
+    entry: Option<Rc<State>>,
+    /// For each instruction of the output, the input's that it is or replaces.
+    inputs: Vec<Option<InstId>>,
+}
+
+impl Machine<'_> {
+    pub(super) fn run(&mut self) -> Vec<Vec<Origin>> {
+        let code = &self.input.func.code;
+        let order = reverse_postorder(code);
+        let mut blocks = vec![Progress::default(); code.blocks().count()];
+        for (rank, &block) in order.iter().enumerate() {
+            blocks[block.index()].rank = Some(rank);
+            for successor in &code[block].successors {
+                let successor = &mut blocks[successor.index()];
+                successor.is_loop_head |= successor.rank.is_some();
+            }
+        }
+        let live = LiveSlots::new(self);
+        if !(0..MOST_SWEEPS).any(|_| self.sweep(&order, &mut blocks, &live)) {
+            self.is_lost = true;
+            self.report(Draft::new(Kind::Unmatched), |_| "The values in its loops do not settle.".into());
+        }
+        self.is_reporting = false;
+        code.blocks().zip(blocks).map(|(block, progress)| self.origins(block, progress)).collect()
+    }
+
+    /// Whether every loop's head already allowed for all that reached it.
+    fn sweep(&mut self, order: &[BlockId], blocks: &mut [Progress], live: &LiveSlots) -> bool {
+        (self.findings, self.history, self.is_lost) = (Vec::new(), History::default(), false);
+        let (code, realigned) = (&self.input.func.code, self.layout.realigned);
+        let mut is_settled = true;
+        self.arrive(code.entry(), &mut blocks[0], Rc::new(self.entry.clone()));
+        for &block in order {
+            let here = &mut blocks[block.index()];
+            let entry = if here.is_loop_head { here.entry.clone() } else { here.entry.take() };
+            self.state = Rc::unwrap_or_clone(entry.expect("a predecessor comes earlier in the order"));
+            here.inputs = self.run_block(block);
+            if self.layout.realigned != realigned {
+                // The objects are not where they were thought to be.
+                blocks.iter_mut().for_each(|progress| progress.entry = None);
+                return false;
+            }
+            live.forget_dead(self, block);
+            let (rank, exit) = (here.rank, Rc::new(std::mem::take(&mut self.state)));
+            for &successor in &code[block].successors {
+                let there = &mut blocks[successor.index()];
+                let is_news = self.arrive(successor, there, Rc::clone(&exit));
+                is_settled &= !is_news || there.rank > rank;
+            }
+        }
+        is_settled
+    }
+
+    /// Whether `state` changes what is known on entry to the block.
+    fn arrive(&mut self, block: BlockId, progress: &mut Progress, state: Rc<State>) -> bool {
+        let state = match &progress.entry {
+            Some(known) => Rc::new(known.merged(&state, block, &mut self.values)),
+            None => state,
+        };
+        let is_news = progress.is_loop_head && progress.entry.as_ref() != Some(&state);
+        progress.entry = Some(state);
+        is_news
+    }
+
+    fn origins(&mut self, block: BlockId, mut progress: Progress) -> Vec<Origin> {
+        if progress.rank.is_none() {
+            self.state = self.entry.clone();
+            progress.inputs = self.run_block(block);
+        }
+        let origin = |(at, &id): (usize, &InstId)| {
+            let input = progress.inputs.get(at).copied().flatten();
+            Origin {
+                text: self.output.text(id),
+                input: input.map(|input| self.input.position(input)),
+                is_emergency_store: input.is_none() && self.history.emergency_stores.contains_key(&id),
+            }
+        };
+        self.output.block(block).iter().enumerate().map(origin).collect()
+    }
+}
