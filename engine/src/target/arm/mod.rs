@@ -1,32 +1,31 @@
-//! The ARM family. Of its three instruction sets, Thumb1 is modelled.
+//! The ARM family. Its three instruction sets share registers, base pointers and the choice of saves.
+//! Thumb1 writes frame code of its own; ARM and Thumb2, the *wide* sets, differ only in detail.
 
-mod arithmetic;
-mod constants;
-mod elimination;
-mod frame;
+mod bases;
 mod opcodes;
-mod push_pop;
 mod registers;
-mod return_address;
 mod saves;
-mod size;
+mod stack_ops;
 mod subtarget;
+mod thumb1;
+mod wide;
 
 use smol_str::SmolStr;
 
 use self::opcodes::always;
-use self::push_pop::Pushes;
-use self::registers::{BP, FP, LR, PC, SP, r};
-use self::subtarget::Subtarget;
+use self::registers::{BP, LR, PC, SP, r};
+use self::subtarget::{Mode, Subtarget};
+use self::thumb1::Thumb1;
+use self::wide::Wide;
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
-use crate::mir::{Function, Inst, InstSet};
+use crate::mir::{Function, Inst, InstSet, Traits};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
-use crate::trace::{Role, SlotPlan};
+use crate::trace::SlotPlan;
 use crate::{Direction, Pass, Switches};
 
 pub(super) const TARGET: Target = Target {
@@ -34,22 +33,46 @@ pub(super) const TARGET: Target = Target {
         architecture.starts_with("thumb")
             || architecture.starts_with("arm") && !architecture.starts_with("arm64")
     },
-    presets: &[("thumbv6m-none-eabi", "")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
+    presets: &[("armv7a-none-eabi", ""), ("thumbv7m-none-eabi", ""), ("thumbv6m-none-eabi", "")],
+    isa: |setup| {
+        // A subtarget that is not modelled is declined once the function is read.
+        let mode = Subtarget::new(setup).map_or(Mode::Arm, |subtarget| subtarget.mode);
+        InstSet { regs: registers::file(mode, setup.signature.has("minsize")), traits: opcodes::traits }
+    },
     prepare,
 };
 
 const WORD: i64 = 4;
 const STACK_ALIGN: i64 = 8;
-/// Outgoing arguments of this size would take half of what SP reaches, so they get no room in the frame.
-const LARGE_CALL_FRAME: i64 = 510;
 
-struct Thumb1 {
+/// The instructions that build and use a frame, which differ between Thumb1 and the wide sets.
+trait FrameCode {
+    fn push_saves(&self, ed: &mut Editor, block: BlockId) -> Result<()>;
+
+    fn pop_saves(&self, ed: &mut Editor, block: BlockId);
+
+    /// Completes the prologue around the pushes.
+    fn prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()>;
+
+    /// Completes an epilogue around the pops.
+    fn epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()>;
+
+    /// Emits code above `marker` that grows the stack by `bytes`, which may be negative.
+    fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()>;
+
+    fn eliminate(&self, ed: &mut Editor, site: FrameUse) -> Result<()>;
+}
+
+struct Arm {
     subtarget: Subtarget,
+    /// Whether r8 and up get a push of their own, so that r7 and LR stay side by side.
+    splits_push: bool,
     forces_fp: bool,
     wants_realignment: bool,
     /// Whether r6 was kept from the allocator. A large call frame that nobody had measured is too late for that.
     reserved_bp: bool,
+    /// The size of the objects that the function had before register allocation.
+    early_locals: i64,
     minimises_size: bool,
     /// It neither returns nor unwinds, so its caller's registers are of no interest.
     never_comes_back: bool,
@@ -58,59 +81,104 @@ struct Thumb1 {
     /// The function's own `liveins:`.
     arguments: Vec<Reg>,
 
-    // What earlier phases decided.
+    // What the choice of saves decided.
     has_frame: bool,
     slots: SlotPlan,
-    pushes: Pushes,
-    restores_sp_from_fp: bool,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
     let (subtarget, signature) = (Subtarget::new(setup)?, &setup.signature);
-    setup.require_modelled(&["fastcc", "arm_aapcscc", "arm_aapcs_vfpcc"], |name| name == "use-soft-float")?;
+    setup.require_modelled(&["fastcc", "coldcc", "arm_aapcscc", "arm_aapcs_vfpcc"], |name| match name {
+        "use-soft-float" | "interrupt" => true,
+        "alignstack" => signature.value(name) == Some("8"),
+        _ => false,
+    })?;
     require_ordinary(func)?;
-    let live_ins = func.header.get("liveins").items()?.iter();
-    let mut target = Thumb1 {
+    if signature.has("alignstack") {
+        func.frame.max_align = func.frame.max_align.max(STACK_ALIGN);
+    }
+    let forces_fp = setup.forces_frame_pointer(func);
+    let reserves_fp = forces_fp || matches!(setup.frame_pointer_policy(), "non-leaf" | "reserved");
+    let forces_realignment = setup.forces_realignment() || signature.has("alignstack");
+    let (info, live_ins) = (&func.frame.info, func.header.get("liveins").items()?.iter());
+    let mut target = Arm {
+        splits_push: subtarget.mode == Mode::Thumb1 || subtarget.fp == r(7) && reserves_fp,
         subtarget,
-        forces_fp: setup.forces_frame_pointer(func),
-        wants_realignment: setup.forces_realignment() || func.frame.max_align > STACK_ALIGN,
-        reserved_bp: false,
+        forces_fp,
+        wants_realignment: forces_realignment || func.frame.max_align > STACK_ALIGN,
+        reserved_bp: true,
+        early_locals: info.get("localFrameSize").amount()?,
         minimises_size: signature.has("minsize"),
         never_comes_back: signature.has("noreturn") && signature.has("nounwind") && !signature.has("uwtable"),
-        has_tail_call: func.frame.info.get("hasTailCall").flag()?,
-        reads_lr: func.frame.info.get("isReturnAddressTaken").flag()?,
+        has_tail_call: info.get("hasTailCall").flag()?,
+        reads_lr: info.get("isReturnAddressTaken").flag()?,
         arguments: live_ins.map(|item| setup::register_in(func, item.get("reg"))).collect::<Result<_>>()?,
         has_frame: false,
         slots: SlotPlan { count: 0, estimate: 0, threshold: None },
-        pushes: Pushes::default(),
-        restores_sp_from_fp: false,
     };
     target.reserved_bp = target.has_bp(func);
-    let keeps_fp = target.has_fp(func) || matches!(setup.frame_pointer_policy(), "non-leaf" | "reserved");
+    let interrupt = signature.value("interrupt").filter(|_| !target.subtarget.is_m_profile);
+    target.set_callee_saved(func, interrupt)?;
+
+    let keeps_fp = reserves_fp || target.has_fp(func);
     func.reserve([SP], "as the stack pointer");
     func.reserve([PC], "as the program counter");
-    func.reserve(keeps_fp.then_some(FP), "as the frame pointer");
+    func.reserve(keeps_fp.then_some(target.subtarget.fp), "as the frame pointer");
     func.reserve(target.reserved_bp.then_some(BP), "as the base pointer");
     func.reserve(target.subtarget.reserves_r9.then_some(r(9)), "by the `reserve-r9` feature");
     Ok(Box::new(target))
 }
 
-fn require_ordinary(func: &mut Function) -> Result<()> {
+fn require_ordinary(func: &Function) -> Result<()> {
     setup::require_stack_ids(func, &[])?;
-    setup::set_callee_saved(func, registers::callee_saved())?;
-    if func.callee_saved != registers::callee_saved() {
-        let location = func.header.get("calleeSavedRegisters").location;
-        return Err(Error::unsupported("a Thumb1 function with its own `calleeSavedRegisters`").at(location));
+    if let Some((key, value)) = func.target_info().entries().iter().find(|(key, _)| key != "isLRSpilled") {
+        return Err(
+            Error::unsupported(format_args!("`{key}` in ARM's machineFunctionInfo")).at(value.location)
+        );
     }
-    let unknown = func.target_info().entries().iter().find(|(key, _)| key != "isLRSpilled");
-    unknown.map_or(Ok(()), |(key, value)| {
-        Err(Error::unsupported(format_args!("`{key}` in Thumb1's machineFunctionInfo")).at(value.location))
-    })
+    let live_ins = func.code.blocks().flat_map(|block| &func.code[block].live_ins);
+    let mut partial = live_ins.filter(|live_in| live_in.lanes.is_some());
+    if partial.any(|live_in| registers::is_pair(func.regs(), live_in.reg)) {
+        return Err(Error::unsupported("a lane mask on a pair of core registers"));
+    }
+    let pops_arguments = |inst: &&Inst| {
+        (inst.is(Traits::CALL_FRAME_DESTROY) || inst.opcode.starts_with("TCRETURN"))
+            && inst.offset_at(1).is_ok_and(|bytes| !matches!(bytes, -1 | 0 | 0xffff_ffff))
+    };
+    let popper = func.code.all_insts().map(|id| &func.code[id]).find(pops_arguments);
+    popper
+        .map_or(Ok(()), |inst| Err(Error::unsupported("a callee that pops its arguments").at(inst.location)))
 }
 
-impl Lowering for Thumb1 {
+impl Arm {
+    fn set_callee_saved(&self, func: &mut Function, interrupt: Option<&str>) -> Result<()> {
+        if interrupt.is_some() && self.splits_push {
+            return Err(Error::unsupported("an interrupt handler that splits its push at r7"));
+        }
+        let by_convention = match interrupt {
+            Some(kind) => registers::saved_by_handler(kind),
+            None => registers::callee_saved(self.splits_push),
+        };
+        setup::set_callee_saved(func, by_convention.clone())?;
+        if func.callee_saved == by_convention {
+            return Ok(());
+        }
+        let location = func.header.get("calleeSavedRegisters").location;
+        Err(Error::unsupported("an ARM function with its own `calleeSavedRegisters`").at(location))
+    }
+
+    fn is(&self, mode: Mode) -> bool {
+        self.subtarget.mode == mode
+    }
+
+    fn code(&self) -> Box<dyn FrameCode + '_> {
+        if self.is(Mode::Thumb1) { Box::new(Thumb1(self)) } else { Box::new(Wide(self)) }
+    }
+}
+
+impl Lowering for Arm {
     fn name(&self) -> SmolStr {
-        if self.subtarget.has_movt { "thumbv8m.base" } else { "thumbv6m" }.into()
+        self.subtarget.mode.name().into()
     }
 
     fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
@@ -131,15 +199,15 @@ impl Lowering for Thumb1 {
     }
 
     fn reserves_call_frame(&self, func: &Function) -> bool {
-        func.frame.max_call_frame.unwrap_or(0) < LARGE_CALL_FRAME && !func.frame.has_variable_sized
+        !self.moves_sp(func)
     }
 
     fn lowers_call_frames_early(&self, func: &Function) -> bool {
-        self.reserves_call_frame(func) || func.frame.has_variable_sized
+        !self.moves_sp(func) || func.frame.has_variable_sized
     }
 
     fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()> {
-        self.add(ed, &Spot::above(ed, marker, Role::CallFrame), (SP, SP), -bytes)
+        self.code().move_sp_for_call(ed, marker, bytes)
     }
 
     fn choose_saves(&mut self, ed: &mut Editor, modified: Vec<Reg>) -> Result<Vec<Reg>> {
@@ -153,66 +221,74 @@ impl Lowering for Thumb1 {
         Ok(plan.saved)
     }
 
-    fn spill_size(&self, _: Reg) -> i64 {
-        WORD
+    fn spill_size(&self, reg: Reg) -> i64 {
+        registers::size(reg)
     }
 
     fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.pushes = self.push_saves(ed, block)?;
-        ed.func.frame.saves.iter_mut().for_each(|save| save.restored = save.reg != LR);
-        Ok(())
+        self.code().push_saves(ed, block)
     }
 
     fn restore_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.pop_saves(ed, block);
+        self.code().pop_saves(ed, block);
         Ok(())
     }
 
-    /// They were made along with the choice of saves.
-    fn reserve_slots(&mut self, _: &mut Editor) -> Result<SlotPlan> {
+    /// The slots were made along with the choice of saves. What remains is whether LR comes back.
+    fn reserve_slots(&mut self, ed: &mut Editor) -> Result<SlotPlan> {
+        let needs_lr = |inst: &Inst| inst.is(Traits::RETURN) && !inst.opcode.ends_with("LDMIA_RET");
+        let restored = !self.is(Mode::Thumb1) && ed.code.all_insts().any(|id| needs_lr(&ed.code[id]));
+        ed.func
+            .frame
+            .saves
+            .iter_mut()
+            .filter(|save| save.reg == LR)
+            .for_each(|save| save.restored = restored);
         Ok(self.slots)
     }
 
-    fn keeps_slots_near_entry(&self, _: &Function) -> bool {
-        false
+    fn keeps_slots_near_entry(&self, func: &Function) -> bool {
+        !self.is(Mode::Thumb1) && self.has_fp(func) && !self.is_realigned(func)
     }
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
-        i32::try_from(ed.frame.size)
-            .map(drop)
-            .map_err(|_| Error::unsupported("Thumb1 frames of 2 GiB or more"))
+        i32::try_from(ed.frame.size).map(drop).map_err(|_| Error::unsupported("ARM frames of 2 GiB or more"))
     }
 
     fn prologue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.emit_prologue(ed, block)
+        if self.has_fp(ed) {
+            ed.func.frame.offset_adjustment -= ed.frame.size + self.fp_offset(ed);
+        }
+        self.code().prologue(ed, block)
     }
 
     fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.emit_epilogue(ed, block)
+        self.code().epilogue(ed, block)
     }
 
     fn pointers(&self, func: &Function) -> Vec<(&'static str, Reg, i64)> {
-        let fp = self.has_fp(func).then_some(("FP", FP, frame::fp_offset(func)));
+        let fp = self.has_fp(func).then_some(("FP", self.subtarget.fp, self.fp_offset(func)));
         let bp = self.has_bp(func).then_some(("BP", BP, -func.frame.size));
         [("SP", SP, -func.frame.size)].into_iter().chain(fp).chain(bp).collect()
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
-        self.place_of(func, object)
+        self.place_of(func, object, 0)
     }
 
     fn eliminate(&self, ed: &mut Editor, _: &mut Scavenger, site: FrameUse) -> Result<()> {
-        self.rewrite(ed, site)
+        self.code().eliminate(ed, site)
     }
 
     fn store(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
-        let store = always(Inst::new("tSTRspi").kill(reg).frame(slot).imm(0)).memory(ed.frame.store_of(slot));
-        Ok(ed.emit(&located_here(ed, spot), store))
+        let store = Inst::new(opcodes::spill_pair(self.subtarget.mode).0).kill(reg).frame(slot).imm(0);
+        let spot = if self.is(Mode::Arm) { spot.clone() } else { located_here(ed, spot) };
+        Ok(ed.emit(&spot, always(store).memory(ed.frame.store_of(slot))))
     }
 
     fn load(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
-        let load = always(Inst::new("tLDRspi").def(reg).frame(slot).imm(0)).memory(ed.frame.load_of(slot));
-        Ok(ed.emit(&located_here(ed, spot), load))
+        let load = Inst::new(opcodes::spill_pair(self.subtarget.mode).1).def(reg).frame(slot).imm(0);
+        Ok(ed.emit(&located_here(ed, spot), always(load).memory(ed.frame.load_of(slot))))
     }
 }
 

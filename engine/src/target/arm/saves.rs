@@ -1,10 +1,11 @@
-//! Chooses the callee saves and the emergency slots, which Thumb1 trades against each other.
+//! Chooses the callee saves and the emergency slots, which ARM trades against each other.
 //!
-//! A far stack access needs a low register. One that is pushed although the function never uses it
-//! is sure to be free, and costs no more than a slot. So slots only make up for what is lacking.
+//! A far stack access needs a register. One that is pushed although the function never uses it is
+//! sure to be free, and costs no more than a slot. So slots only make up for what is lacking.
 
-use super::registers::{ARGUMENTS, BP, FP, HIGH, LR, PUSHABLE, is_low, r};
-use super::{Thumb1, WORD, size};
+use super::registers::{self, ARGUMENTS, BP, HIGH, LR, PUSHABLE, is_core, is_low, r};
+use super::subtarget::Mode;
+use super::{Arm, WORD, thumb1, wide};
 use crate::error::{Error, Result};
 use crate::frame::layout;
 use crate::frame::saves::Usage;
@@ -12,15 +13,11 @@ use crate::mir::Function;
 use crate::regs::Reg;
 use crate::trace::SlotPlan;
 
-/// The most that one instruction moves SP by.
-pub(super) const SP_STEP: i64 = 508;
 /// LLVM's allowance for padding in its estimate.
 const PADDING: i64 = 16;
-/// The bytes that it takes loads and stores to cover, from SP and from a low register.
+/// The bytes that it takes Thumb1's loads and stores to cover, from SP and from a low register.
 const SP_RANGE: i64 = 1024;
 const LOW_RANGE: i64 = 128;
-/// The saved FP and LR, which lie between FP and the arguments.
-const FRAME_RECORD: i64 = 8;
 
 pub(super) struct Plan {
     pub(super) saved: Vec<Reg>,
@@ -31,21 +28,36 @@ pub(super) struct Plan {
 
 /// The saves so far.
 struct Choice<'a> {
+    arm: &'a Arm,
     func: &'a Function,
     usage: Usage,
     saved: Vec<Reg>,
-    /// What could still be pushed, from LR down to r4.
+    /// What could still go into the first push and into the second, from the top of the frame down.
     spare: Vec<Reg>,
-    /// LLVM's count of the saves, in which a frame pointer that the body writes appears twice.
+    second_spare: Vec<Reg>,
+    /// Whether there is a first push. LLVM overlooks one that is only there for r11 as FP.
+    has_first_push: bool,
+    /// LLVM's count of the core saves, in which a frame pointer that the body writes appears twice.
     count: usize,
-    /// How many are low registers that the function leaves alone.
+    /// How many could serve as temporaries, because the function leaves them alone.
     idle: usize,
 }
 
 impl<'a> Choice<'a> {
-    fn new(func: &'a Function, saved: Vec<Reg>) -> Self {
-        let spare = PUSHABLE.into_iter().filter(|reg| !saved.contains(reg)).collect();
-        Self { func, usage: Usage::of(func), count: saved.len(), saved, spare, idle: 0 }
+    fn new(arm: &'a Arm, func: &'a Function, saved: Vec<Reg>) -> Self {
+        let unsaved = func.callee_saved.iter().filter(|&&reg| is_core(reg) && !saved.contains(&reg));
+        let (spare, second_spare) = unsaved.partition(|&&reg| arm.is_in_first_push(reg));
+        Self {
+            arm,
+            func,
+            usage: Usage::of(func),
+            spare,
+            second_spare,
+            has_first_push: saved.iter().any(|&reg| arm.is_in_first_push(reg)),
+            count: saved.iter().filter(|&&reg| is_core(reg)).count(),
+            saved,
+            idle: 0,
+        }
     }
 
     fn has(&self, reg: Reg) -> bool {
@@ -58,15 +70,23 @@ impl<'a> Choice<'a> {
         self.count += 1;
     }
 
+    fn can_hold_address(&self, reg: Reg) -> bool {
+        !self.func.is_reserved(reg) && (is_low(reg) || !self.arm.is(Mode::Thumb1))
+    }
+
     fn note_if_idle(&mut self, reg: Reg) {
-        let is_idle = is_low(reg) && !self.func.is_reserved(reg) && !self.usage.uses(self.func, reg);
-        self.idle += usize::from(is_idle);
+        self.idle += usize::from(self.can_hold_address(reg) && !self.usage.uses(self.func, reg));
     }
 
     /// Pushes one more if the count is odd. It stays among the spares, so it may be counted again.
     fn even_out(&mut self, may_push_lr: bool) {
-        let filler = self.spare.iter().copied().find(|&reg| may_push_lr || reg != LR);
-        if let Some(reg) = filler.filter(|_| self.count % 2 == 1) {
+        let is_cheap = |reg: &&Reg| self.arm.is(Mode::Arm) || is_low(**reg) || **reg == LR && may_push_lr;
+        let filler = if self.has_first_push && !self.spare.is_empty() {
+            self.spare.iter().find(is_cheap)
+        } else {
+            self.second_spare.first().filter(|_| !self.arm.is(Mode::Thumb1))
+        };
+        if let Some(&reg) = filler.filter(|_| self.count % 2 == 1) {
             self.saved.push(reg);
             self.note_if_idle(reg);
         }
@@ -74,7 +94,8 @@ impl<'a> Choice<'a> {
 
     /// Pushes two more for the scavenger, or none: one would break SP's alignment.
     fn add_pair(&mut self) {
-        let mut usable = self.spare.iter().rev().filter(|&&reg| is_low(reg) && !self.func.is_reserved(reg));
+        let spares = self.spare.iter().rev().chain(self.second_spare.iter().rev());
+        let mut usable = spares.filter(|&&reg| self.can_hold_address(reg));
         if let (Some(&first), Some(&second)) = (usable.next(), usable.next()) {
             for reg in [first, second] {
                 self.saved.push(reg);
@@ -84,23 +105,28 @@ impl<'a> Choice<'a> {
     }
 }
 
-impl Thumb1 {
+impl Arm {
+    pub(super) fn is_in_first_push(&self, reg: Reg) -> bool {
+        is_core(reg) && (!self.splits_push || is_low(reg) || reg == LR)
+    }
+
     pub(super) fn plan(&self, func: &Function, modified: Vec<Reg>) -> Result<Plan> {
         let objects = layout::estimate_size(func, self);
-        let mut choice = Choice::new(func, self.required_saves(func, modified, objects)?);
-        let far_branches = !choice.has(LR) && size::has_far_branches(func)?;
+        let mut choice = Choice::new(self, func, self.required_saves(func, modified, objects)?);
+        let far_branches = self.is(Mode::Thumb1) && !choice.has(LR) && thumb1::has_far_branches(func)?;
 
         let fixed = func.frame.objects().filter(|object| object.fixed);
         let arguments = fixed.map(|object| object.offset + object.size).fold(0, i64::max);
+        let saves: i64 = choice.saved.iter().copied().map(registers::size).sum();
         let has_fp = self.has_fp(func);
-        let estimate = objects + WORD * choice.count as i64 + PADDING + if has_fp { 0 } else { arguments };
-        let limit = if self.has_bp(func) { LOW_RANGE } else { SP_RANGE };
-        let far_accesses = estimate > limit || has_fp && arguments + FRAME_RECORD > LOW_RANGE;
+        let estimate = objects + saves + PADDING + if has_fp { 0 } else { arguments };
+        let (limit, far_anyway) = self.limits(func, arguments)?;
+        let far_accesses = estimate > limit || far_anyway;
         // Building an offset without a pool overwrites the flags, which a second register keeps.
         let keeps_flags = self.subtarget.constants_set_flags();
         let temporaries = if far_accesses { 1 + usize::from(keeps_flags) } else { 0 };
 
-        let has_frame = far_accesses || far_branches || has_fp || choice.count > 0;
+        let has_frame = far_accesses || far_branches || has_fp || saves > 0;
         if has_frame {
             self.complete(&mut choice, temporaries);
         }
@@ -111,12 +137,25 @@ impl Thumb1 {
         Ok(Plan { saved: choice.saved, has_frame, slots })
     }
 
+    /// The largest frame whose accesses all fit, and whether one may need a register whatever the size.
+    fn limits(&self, func: &Function, arguments: i64) -> Result<(i64, bool)> {
+        let is_far_from_fp = |saves: i64, limit| self.has_fp(func) && arguments + saves * WORD > limit;
+        if self.is(Mode::Thumb1) {
+            return Ok((if self.has_bp(func) { LOW_RANGE } else { SP_RANGE }, is_far_from_fp(2, LOW_RANGE)));
+        }
+        let (limit, shuns_sp) = wide::shortest_reach(func, self.subtarget.mode)?;
+        let sp_drifts = self.moves_sp(func) && (func.frame.has_variable_sized || func.frame.adjusts_stack);
+        Ok((limit, shuns_sp || sp_drifts && !self.has_bp(func) || is_far_from_fp(8, limit)))
+    }
+
     fn required_saves(&self, func: &Function, modified: Vec<Reg>, objects: i64) -> Result<Vec<Reg>> {
         let mut saved = if self.never_comes_back { Vec::new() } else { modified };
-        if let Some(&reg) = saved.iter().find(|&&reg| reg > LR) {
+        if let Some(&reg) = saved.iter().find(|&&reg| self.is(Mode::Thumb1) && !is_core(reg)) {
             return Err(Error::unsupported(format_args!("saving ${} in Thumb1 code", func.regs().name(reg))));
         }
-        let needs_scratch = func.frame.has_variable_sized || self.is_realigned(func) || objects > SP_STEP;
+        // Thumb code realigns SP, and restores it from FP, by way of r4.
+        let needs_scratch = !self.is(Mode::Arm) && (func.frame.has_variable_sized || self.is_realigned(func))
+            || self.is(Mode::Thumb1) && objects > thumb1::SP_STEP;
         saved.extend(needs_scratch.then_some(r(4)));
         saved.extend(self.has_bp(func).then_some(BP));
         saved.sort_unstable();
@@ -127,32 +166,34 @@ impl Thumb1 {
     /// Adds the saves that make the frame cheaper or easier to work in.
     fn complete(&self, choice: &mut Choice<'_>, temporaries: usize) {
         if self.has_fp(choice.func) {
-            choice.push(FP);
-            if self.forces_fp && !choice.has(LR) {
+            choice.push(self.subtarget.fp);
+            choice.has_first_push |= is_low(self.subtarget.fp);
+            if (self.forces_fp || self.subtarget.chains_frames) && !choice.has(LR) {
                 choice.push(LR);
             }
         }
-        self.add_carriers(choice);
-        if PUSHABLE.into_iter().any(|reg| choice.has(reg)) {
-            // With LR pushed, the pop is also the return. Before a tail call it would be a detour.
-            if !choice.has(LR) && !self.has_tail_call {
-                choice.push(LR);
-            }
-            choice.even_out(!self.has_tail_call);
+        if self.is(Mode::Thumb1) {
+            self.add_carriers(choice);
         }
+        // With LR pushed, the pop is also the return. Before a Thumb1 tail call it would be a detour.
+        let may_push_lr = !(self.is(Mode::Thumb1) && self.has_tail_call);
+        if choice.has_first_push && !choice.has(LR) && may_push_lr {
+            choice.push(LR);
+            choice.note_if_idle(LR);
+        }
+        choice.even_out(may_push_lr);
         if choice.idle < temporaries {
             choice.add_pair();
         }
     }
 
-    /// Pushes enough low registers to carry all the high ones in one more push.
+    /// Pushes enough low registers to carry all of Thumb1's high ones in one more push.
     fn add_carriers(&self, choice: &mut Choice<'_>) {
         let free_arguments = ARGUMENTS.iter().filter(|reg| !self.arguments.contains(reg)).count();
         let lr_helps = free_arguments < ARGUMENTS.len() && !(self.reads_lr && self.arguments.contains(&LR));
-        let can_carry = |reg: &Reg| match *reg {
+        let can_carry = |&reg: &Reg| match reg {
             LR => lr_helps,
-            FP => !self.has_fp(choice.func),
-            _ => true,
+            _ => reg != self.subtarget.fp || !self.has_fp(choice.func),
         };
         let (pushed, unpushed): (Vec<Reg>, Vec<Reg>) =
             PUSHABLE.into_iter().filter(can_carry).partition(|&reg| choice.has(reg));
@@ -160,6 +201,7 @@ impl Thumb1 {
         for reg in unpushed.into_iter().take(high.saturating_sub(free_arguments + pushed.len())) {
             choice.push(reg);
             choice.note_if_idle(reg);
+            choice.has_first_push = true;
         }
     }
 }

@@ -3,34 +3,23 @@
 //! A far load builds its address in its own result. Only a far store needs a temporary: a virtual
 //! register, which is scavenged after the walk.
 
-use super::frame::fp_offset;
-use super::opcodes::{self, FROM_LOW, FROM_SP, Transfer, always};
-use super::registers::{BP, FP, LOW, SP, is_low};
-use super::{Thumb1, WORD};
-use crate::edit::{Editor, Place, Spot};
+use super::Thumb1;
+use super::opcodes::{self, FROM_LOW, Transfer};
+use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
-use crate::ids::ObjectId;
-use crate::mir::{Function, Inst, Operand};
+use crate::mir::{Inst, Operand};
 use crate::regs::Reg;
 use crate::target::FrameUse;
+use crate::target::arm::WORD;
+use crate::target::arm::opcodes::{FROM_SP, always};
+use crate::target::arm::registers::{LOW, SP, is_low};
 use crate::trace::Role;
 
 /// Each opcode has its value, then the frame index, then an immediate.
 const BASE: usize = 1;
 const OFFSET: usize = 2;
 
-impl Thumb1 {
-    /// SP is the base only where it never moves, so an open call sequence changes no offset.
-    pub(super) fn place_of(&self, func: &Function, id: ObjectId) -> Place {
-        let object = &func.frame[id];
-        let (base, base_offset) = if object.fixed && self.has_fp(func) {
-            (FP, fp_offset(func))
-        } else {
-            (if self.has_bp(func) { BP } else { SP }, -func.frame.size)
-        };
-        Place { object: id, base: Some(base), offset: object.offset - base_offset }
-    }
-
+impl Thumb1<'_> {
     pub(super) fn rewrite(&self, ed: &mut Editor, site: FrameUse) -> Result<()> {
         let inst = &ed.code[site.inst];
         let transfer = opcodes::transfer(&inst.opcode);
@@ -44,7 +33,7 @@ impl Thumb1 {
         if site.operand != BASE {
             return Err(inst.malformed(site.operand, "something other than a frame index"));
         }
-        let (immediate, place) = (inst.offset_at(OFFSET)?, self.place_of(ed, site.object));
+        let (immediate, place) = (inst.offset_at(OFFSET)?, self.place_of(ed, site.object, site.sp_adjust));
         let base = place.base.unwrap_or(SP);
         let Some(transfer) = transfer else {
             ed.note_access(site.inst, place, immediate, None);
@@ -113,7 +102,7 @@ impl Thumb1 {
             0
         } else if !is_halfword(offset) && is_halfword(offset - most) {
             most
-        } else if !self.subtarget.has_movt && (offset - low_bits) & 0xff == 0 {
+        } else if !self.subtarget.has_movt() && (offset - low_bits) & 0xff == 0 {
             low_bits
         } else {
             0

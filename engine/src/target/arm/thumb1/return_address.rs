@@ -1,32 +1,38 @@
 //! Gets the return address off the stack where the epilogue's pop could not return by itself.
 //!
-//! `pop` cannot name LR. So before a tail call, or in a shrink-wrapped exit, the address passes
-//! through a low register.
+//! `pop` cannot name LR. So before a tail call, in a shrink-wrapped exit, or before ARMv5, the
+//! address passes through a low register.
 
-use super::opcodes::{self, always, copy, pop};
-use super::push_pop::{exit_spot, implicit_operands};
-use super::registers::{IP, LR, PC, SP, is_low, r};
+use super::Thumb1;
+use super::opcodes::pop;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId};
 use crate::liveness;
 use crate::mir::{Flags, Function, Inst, Point};
 use crate::regs::{Reg, UnitSet};
+use crate::target::arm::opcodes::{always, copy};
+use crate::target::arm::registers::{IP, LR, PC, SP, is_low, r};
+use crate::target::arm::stack_ops::{exit_spot, implicit_operands, listed};
+use crate::target::arm::subtarget::Level;
 
-pub(super) fn restore(ed: &mut Editor, block: BlockId) -> Result<()> {
-    let spot = exit_spot(ed, block);
-    let exit = ed.code.below(spot.at).next();
-    let last_pop = ed.code.above(spot.at).next().filter(|&id| ed.code[id].opcode == "tPOP");
-    match exit.map(|id| (id, ed.code[id].opcode.as_str())) {
-        Some((_, "tPOP_RET")) => {}
-        Some((exit, "tBX_RET")) => pop_into_pc(ed, &spot, exit),
-        None | Some((_, "tB")) if leads_to_return(ed, block) => {
-            let last_pop = last_pop.ok_or_else(|| Error::undefined("an epilogue ends in a pop"))?;
-            pop_into_pc(ed, &spot, last_pop);
+impl Thumb1<'_> {
+    pub(super) fn restore_return_address(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
+        let spot = exit_spot(ed, block);
+        let exit = ed.code.below(spot.at).next();
+        let last_pop = ed.code.above(spot.at).next().filter(|&id| ed.code[id].opcode == "tPOP");
+        match exit.map(|id| (id, ed.code[id].opcode.as_str())) {
+            _ if self.subtarget.level < Level::V5T => pop_into_lr(ed, &spot, last_pop)?,
+            Some((_, "tPOP_RET")) => {}
+            Some((exit, "tBX_RET")) => pop_into_pc(ed, &spot, exit),
+            None | Some((_, "tB")) if leads_to_return(ed, block) => {
+                let last_pop = last_pop.ok_or_else(|| Error::undefined("an epilogue ends in a pop"))?;
+                pop_into_pc(ed, &spot, last_pop);
+            }
+            _ => pop_into_lr(ed, &spot, last_pop)?,
         }
-        _ => pop_into_lr(ed, &spot, last_pop)?,
+        Ok(())
     }
-    Ok(())
 }
 
 fn leads_to_return(func: &Function, block: BlockId) -> bool {
@@ -85,8 +91,7 @@ fn pop_through(ed: &mut Editor, spot: &Spot, carrier: Reg) {
 
 /// Uses a register that the pop is about to overwrite, then steps SP over the address.
 fn load_before_pop(ed: &mut Editor, spot: &Spot, last_pop: InstId, carrier: Reg) {
-    let (above_pop, words) =
-        (spot.moved(Point::Before(last_pop)), opcodes::listed(&ed.code[last_pop]).count());
+    let (above_pop, words) = (spot.moved(Point::Before(last_pop)), listed(&ed.code[last_pop]).count());
     ed.emit(&above_pop, always(Inst::new("tLDRspi").def(carrier).read(SP).imm(words as i64)));
     ed.emit(&above_pop, copy(LR, carrier, Flags::KILL));
     ed.emit(spot, always(Inst::new("tADDspi").def(SP).read(SP).imm(1)));

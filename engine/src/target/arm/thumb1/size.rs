@@ -29,7 +29,7 @@ const SIZES: &[(&str, i64)] = &[
     ("tMOVi32imm", 16),
 ];
 
-pub(super) fn has_far_branches(func: &Function) -> Result<bool> {
+pub(in crate::target::arm) fn has_far_branches(func: &Function) -> Result<bool> {
     let mut words = func.header.get("constants").items()?.len();
     for table in func.header.get("jumpTable").get("entries").items()? {
         words += table.get("blocks").items()?.len();

@@ -1,13 +1,15 @@
 //! Adds a constant to a register: with a few immediates if they suffice, else through a register.
 
-use super::opcodes::{FROM_SP, always, copy, flag_setting};
-use super::push_pop::is_read_from;
-use super::registers::{CPSR, LOW, SP};
-use super::{Thumb1, WORD, constants};
+use super::opcodes::flag_setting;
+use super::{Thumb1, constants};
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::mir::{Flags, Inst, Register};
 use crate::regs::Reg;
+use crate::target::arm::WORD;
+use crate::target::arm::opcodes::{FROM_SP, always, copy};
+use crate::target::arm::registers::{CPSR, LOW, SP};
+use crate::target::arm::stack_ops::is_read_from;
 
 /// How `mrs` and `msr` name the flags.
 const APSR_NZCVQ: i64 = 0x800;
@@ -42,7 +44,7 @@ impl Form {
     }
 }
 
-impl Thumb1 {
+impl Thumb1<'_> {
     /// May overwrite the flags. `to` is low, or SP if `from` is SP and the amount is whole words.
     pub(super) fn add(
         &self,

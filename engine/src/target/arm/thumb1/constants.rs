@@ -5,8 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use crate::error::Result;
 use crate::mir::Function;
 use crate::mir::yaml::Node;
-
-const WORD: i64 = 4;
+use crate::target::arm::WORD;
 
 /// The operand that names a word of the pool. A word that is already there is shared.
 pub(super) fn word(func: &mut Function, value: i32) -> Result<SmolStr> {
