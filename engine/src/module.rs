@@ -143,7 +143,12 @@ impl<'a> MachineFunction<'a> {
             let outcome =
                 job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
             let Editor { func, recorder } = job.editor;
-            Ok(recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome))
+            let mut trace =
+                recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome);
+            if trace.frame.laid_out_at.is_some() {
+                trace.caveats = job.target.caveats(&func);
+            }
+            Ok(trace)
         })
     }
 

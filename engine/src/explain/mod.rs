@@ -16,6 +16,10 @@ pub use step::sentence;
 
 use crate::trace::{Event, InstId, Role, Trace};
 
+/// The sentence that introduces [`Trace::caveats`].
+pub const CAVEAT_HEADING: &str =
+    "This is what `llc -run-pass` makes of the file. The compile that it came from may differ.";
+
 /// What a run is comparable with, such as "as in LLVM 22" or "what-if: …".
 pub fn provenance(trace: &Trace) -> String {
     match trace.releases.as_deref() {
@@ -56,6 +60,10 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     }
     if let Some(diagnosis) = diagnose(trace) {
         let _ = write!(out, "\n{diagnosis}");
+    }
+    if !trace.caveats.is_empty() {
+        let _ = writeln!(out, "\nCaveat: {CAVEAT_HEADING}");
+        let _ = trace.caveats.iter().try_for_each(|caveat| writeln!(out, "- {caveat}"));
     }
     out
 }

@@ -115,7 +115,8 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
     if target.fills_gaps() && frame.protector.is_none() {
         ordinary.retain(|&id| !place_in_gap(&mut frame[id], &mut gaps));
     }
-    let order = early_slots.into_iter().chain(frame.protector).chain(ordinary).chain(late_slots.iter().copied());
+    let order =
+        early_slots.into_iter().chain(frame.protector).chain(ordinary).chain(late_slots.iter().copied());
     extent.place(frame, order);
 
     let unpadded = extent.used + outgoing;

@@ -127,6 +127,12 @@ pub(crate) trait Lowering {
     /// Each base register's label, and where it points on the scale of the objects' offsets.
     fn pointers(&self, func: &Function) -> Vec<(&'static str, Reg, i64)>;
 
+    /// A sentence for each piece of state that MIR does not print and that matters to this function.
+    /// It is asked for once the run has ended, if that was after layout.
+    fn caveats(&self, _func: &Function) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Where an object is, outside any call sequence.
     fn locate(&self, func: &Function, object: ObjectId) -> Place;
 

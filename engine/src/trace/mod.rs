@@ -93,6 +93,9 @@ pub struct Trace {
     pub steps: Vec<Step>,
     /// The live flag register that the run could not avoid overwriting, if that is why it failed.
     pub flag_at_risk: Option<RegId>,
+    /// Why the compile that the function came from may end differently: a sentence for each piece of
+    /// state that matters here and that MIR does not print.
+    pub caveats: Vec<String>,
     checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,

@@ -75,6 +75,7 @@ impl Recorder {
             lowering: heading.lowering.into(),
             what_if: heading.what_if,
             flag_at_risk: None,
+            caveats: Vec::new(),
             registers: Vec::new(),
             banks: Vec::new(),
             blocks: func.code.blocks().map(block).collect(),
