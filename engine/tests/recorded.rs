@@ -5,9 +5,6 @@ mod common;
 use common::{all_cases, cases_dir, instructions, run};
 use regscope_engine::{ErrorKind, Options};
 
-/// Cases for targets that are not modelled.
-const DECLINED: &[&str] = &["failures/aarch64-no-slot-offset-past-object.mir"];
-
 fn stack_sizes(mir: &str) -> Vec<&str> {
     let sizes = mir.lines().filter_map(|line| line.trim().strip_prefix("stackSize:")).map(str::trim);
     sizes.filter(|size| *size != "0").collect()
@@ -25,9 +22,6 @@ fn every_case_matches_llc() {
             )
         };
         match (run(&mir, &Options::default()), recorded("mir"), recorded("fatal")) {
-            (result, ..) if DECLINED.contains(&path.as_str()) => {
-                assert_eq!(result.unwrap_err().kind, ErrorKind::Unsupported, "{path}")
-            }
             (Ok(ours), Ok(theirs), _) => {
                 assert_eq!(instructions(&ours), instructions(&theirs), "{path}");
                 assert_eq!(stack_sizes(&ours), stack_sizes(&theirs), "{path}");

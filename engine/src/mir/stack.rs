@@ -93,6 +93,8 @@ pub(crate) struct Frame {
     /// Until this is set no register counts as pristine.
     pub(crate) saves_known: bool,
     pub(crate) emergency_slots: Vec<ObjectId>,
+    /// A register that is saved only so that the scavenger finds it free, in place of a slot.
+    pub(crate) spare_save: Option<Reg>,
     /// A what-if's number of emergency slots.
     pub(crate) forced_slot_count: Option<usize>,
     /// `frameInfo` as read.

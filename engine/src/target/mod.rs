@@ -1,5 +1,6 @@
 //! Everything that differs between targets. No other module names one.
 
+mod aarch64;
 mod arm;
 pub(crate) mod dialect;
 mod lowering;
@@ -26,7 +27,8 @@ pub(crate) struct Target {
     pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
 }
 
-const TARGETS: &[&Target] = &[&riscv::TARGET, &systemz::TARGET, &r600::TARGET, &arm::TARGET];
+const TARGETS: &[&Target] =
+    &[&riscv::TARGET, &aarch64::TARGET, &systemz::TARGET, &r600::TARGET, &arm::TARGET];
 
 /// A target that regscope models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 //! This is written from the instruction sets and their ABIs. It uses nothing of the lowerings next
 //! door, and finds registers by name, so that a mistake there is not repeated here.
 
+mod aarch64;
 mod amdgpu;
 mod effect;
 mod r600;
@@ -20,6 +21,8 @@ type Constructor = fn(&Setup<'_>, &Function) -> Option<Box<dyn Semantics>>;
 
 /// By how the architecture's name starts.
 const ARCHITECTURES: &[(&str, Constructor)] = &[
+    ("aarch64", aarch64::new),
+    ("arm64", aarch64::new),
     ("amdgcn", amdgpu::new),
     ("r600", r600::new),
     ("riscv", riscv::new),
