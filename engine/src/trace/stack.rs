@@ -72,7 +72,7 @@ pub struct Frame {
 }
 
 /// How the target chose its number of emergency slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SlotPlan {
     /// How many it set aside.

@@ -37,6 +37,11 @@ impl Arm {
         self.wants_realignment && (self.reserved_bp || !self.moves_sp(func))
     }
 
+    /// Emergency slots go next to the register that will address them.
+    pub(super) fn has_slots_near_fp(&self, func: &Function) -> bool {
+        !self.is(Mode::Thumb1) && self.has_fp(func) && !self.is_realigned(func)
+    }
+
     /// Where FP points, from SP on entry: at its own old value.
     pub(super) fn fp_offset(&self, func: &Function) -> i64 {
         let save = func.frame.saves.iter().find(|save| save.reg == self.subtarget.fp);

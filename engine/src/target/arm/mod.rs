@@ -2,6 +2,7 @@
 //! Thumb1 writes frame code of its own; ARM and Thumb2, the *wide* sets, differ only in detail.
 
 mod bases;
+mod lost_state;
 mod opcodes;
 mod registers;
 mod saves;
@@ -14,7 +15,8 @@ use smol_str::SmolStr;
 
 use self::opcodes::always;
 use self::registers::{BP, LR, PC, SP, r};
-use self::subtarget::{Mode, Subtarget};
+use self::saves::Plan;
+use self::subtarget::{Level, Mode, Subtarget};
 use self::thumb1::Thumb1;
 use self::wide::Wide;
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
@@ -77,13 +79,13 @@ struct Arm {
     /// It neither returns nor unwinds, so its caller's registers are of no interest.
     never_comes_back: bool,
     has_tail_call: bool,
+    may_use_fast_selector: bool,
     reads_lr: bool,
     /// The function's own `liveins:`.
     arguments: Vec<Reg>,
 
     // What the choice of saves decided.
-    has_frame: bool,
-    slots: SlotPlan,
+    plan: Plan,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
@@ -103,6 +105,10 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     let (info, live_ins) = (&func.frame.info, func.header.get("liveins").items()?.iter());
     let mut target = Arm {
         splits_push: subtarget.mode == Mode::Thumb1 || subtarget.fp == r(7) && reserves_fp,
+        may_use_fast_selector: subtarget.mode == Mode::Arm
+            && subtarget.level >= Level::V6
+            && signature.has("optnone")
+            && setup.triple.contains("-linux"),
         subtarget,
         forces_fp,
         wants_realignment: forces_realignment || func.frame.max_align > STACK_ALIGN,
@@ -113,8 +119,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_tail_call: info.get("hasTailCall").flag()?,
         reads_lr: info.get("isReturnAddressTaken").flag()?,
         arguments: live_ins.map(|item| setup::register_in(func, item.get("reg"))).collect::<Result<_>>()?,
-        has_frame: false,
-        slots: SlotPlan { count: 0, estimate: 0, threshold: None },
+        plan: Plan::default(),
     };
     target.reserved_bp = target.has_bp(func);
     let interrupt = signature.value("interrupt").filter(|_| !target.subtarget.is_m_profile);
@@ -211,14 +216,14 @@ impl Lowering for Arm {
     }
 
     fn choose_saves(&mut self, ed: &mut Editor, modified: Vec<Reg>) -> Result<Vec<Reg>> {
-        let plan = self.plan(ed, modified)?;
+        let (saved, plan) = self.choose(ed, modified)?;
         for _ in 0..plan.slots.count {
             let slot = ed.func.frame.create_spill_slot(WORD, WORD);
             ed.func.frame.emergency_slots.push(slot);
         }
-        ed.func.set_target_info("isLRSpilled", Node::plain(plan.saved.contains(&LR)));
-        (self.has_frame, self.slots) = (plan.has_frame, plan.slots);
-        Ok(plan.saved)
+        ed.func.set_target_info("isLRSpilled", Node::plain(saved.contains(&LR)));
+        self.plan = plan;
+        Ok(saved)
     }
 
     fn spill_size(&self, reg: Reg) -> i64 {
@@ -244,11 +249,11 @@ impl Lowering for Arm {
             .iter_mut()
             .filter(|save| save.reg == LR)
             .for_each(|save| save.restored = restored);
-        Ok(self.slots)
+        Ok(self.plan.slots)
     }
 
     fn keeps_slots_near_entry(&self, func: &Function) -> bool {
-        !self.is(Mode::Thumb1) && self.has_fp(func) && !self.is_realigned(func)
+        self.has_slots_near_fp(func)
     }
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
@@ -270,6 +275,10 @@ impl Lowering for Arm {
         let fp = self.has_fp(func).then_some(("FP", self.subtarget.fp, self.fp_offset(func)));
         let bp = self.has_bp(func).then_some(("BP", BP, -func.frame.size));
         [("SP", SP, -func.frame.size)].into_iter().chain(fp).chain(bp).collect()
+    }
+
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        self.lost_state(func)
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {

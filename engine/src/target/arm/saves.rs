@@ -9,7 +9,7 @@ use super::{Arm, WORD, thumb1, wide};
 use crate::error::{Error, Result};
 use crate::frame::layout;
 use crate::frame::saves::Usage;
-use crate::mir::Function;
+use crate::mir::{Function, Inst, Traits};
 use crate::regs::Reg;
 use crate::trace::SlotPlan;
 
@@ -19,11 +19,13 @@ const PADDING: i64 = 16;
 const SP_RANGE: i64 = 1024;
 const LOW_RANGE: i64 = 128;
 
+#[derive(Default)]
 pub(super) struct Plan {
-    pub(super) saved: Vec<Reg>,
     /// Whether there is more to the frame than moving SP.
     pub(super) has_frame: bool,
     pub(super) slots: SlotPlan,
+    /// How many of r0 to r3 the result takes, if knowing that would have changed the saves.
+    pub(super) overlooked_results: Option<usize>,
 }
 
 /// The saves so far.
@@ -110,7 +112,7 @@ impl Arm {
         is_core(reg) && (!self.splits_push || is_low(reg) || reg == LR)
     }
 
-    pub(super) fn plan(&self, func: &Function, modified: Vec<Reg>) -> Result<Plan> {
+    pub(super) fn choose(&self, func: &Function, modified: Vec<Reg>) -> Result<(Vec<Reg>, Plan)> {
         let objects = layout::estimate_size(func, self);
         let mut choice = Choice::new(self, func, self.required_saves(func, modified, objects)?);
         let far_branches = self.is(Mode::Thumb1) && !choice.has(LR) && thumb1::has_far_branches(func)?;
@@ -127,6 +129,9 @@ impl Arm {
         let temporaries = if far_accesses { 1 + usize::from(keeps_flags) } else { 0 };
 
         let has_frame = far_accesses || far_branches || has_fp || saves > 0;
+        let results = result_count(func);
+        let overlooked_results =
+            (self.carriers(&choice, 0) != self.carriers(&choice, results)).then_some(results);
         if has_frame {
             self.complete(&mut choice, temporaries);
         }
@@ -134,7 +139,7 @@ impl Arm {
         let count = temporaries.saturating_sub(choice.idle);
         let decided_by_size = (count > 0) == (estimate > limit);
         let slots = SlotPlan { count, estimate, threshold: decided_by_size.then_some(limit + 1) };
-        Ok(Plan { saved: choice.saved, has_frame, slots })
+        Ok((choice.saved, Plan { has_frame, slots, overlooked_results }))
     }
 
     /// The largest frame whose accesses all fit, and whether one may need a register whatever the size.
@@ -172,8 +177,11 @@ impl Arm {
                 choice.push(LR);
             }
         }
-        if self.is(Mode::Thumb1) {
-            self.add_carriers(choice);
+        // MIR does not say how many registers the result takes, so LLVM counts none.
+        for reg in self.carriers(choice, 0) {
+            choice.push(reg);
+            choice.note_if_idle(reg);
+            choice.has_first_push = true;
         }
         // With LR pushed, the pop is also the return. Before a Thumb1 tail call it would be a detour.
         let may_push_lr = !(self.is(Mode::Thumb1) && self.has_tail_call);
@@ -187,21 +195,27 @@ impl Arm {
         }
     }
 
-    /// Pushes enough low registers to carry all of Thumb1's high ones in one more push.
-    fn add_carriers(&self, choice: &mut Choice<'_>) {
-        let free_arguments = ARGUMENTS.iter().filter(|reg| !self.arguments.contains(reg)).count();
-        let lr_helps = free_arguments < ARGUMENTS.len() && !(self.reads_lr && self.arguments.contains(&LR));
+    /// The further pushes that it takes to carry all of Thumb1's high registers in one more.
+    fn carriers(&self, choice: &Choice<'_>, results: usize) -> Vec<Reg> {
+        let arguments = ARGUMENTS.iter().filter(|reg| self.arguments.contains(reg)).count();
+        // LR can carry a register in, but not out.
+        let lr_helps = arguments > results && !(self.reads_lr && self.arguments.contains(&LR));
         let can_carry = |&reg: &Reg| match reg {
             LR => lr_helps,
             _ => reg != self.subtarget.fp || !self.has_fp(choice.func),
         };
         let (pushed, unpushed): (Vec<Reg>, Vec<Reg>) =
             PUSHABLE.into_iter().filter(can_carry).partition(|&reg| choice.has(reg));
-        let high = HIGH.into_iter().filter(|&reg| choice.has(reg)).count();
-        for reg in unpushed.into_iter().take(high.saturating_sub(free_arguments + pushed.len())) {
-            choice.push(reg);
-            choice.note_if_idle(reg);
-            choice.has_first_push = true;
-        }
+        let high = HIGH.into_iter().filter(|&reg| self.is(Mode::Thumb1) && choice.has(reg)).count();
+        let free = ARGUMENTS.len().saturating_sub(arguments.max(results)) + pushed.len();
+        unpushed.into_iter().take(high.saturating_sub(free)).collect()
     }
+}
+
+/// How many of r0 to r3 hold the function's result.
+fn result_count(func: &Function) -> usize {
+    let insts = func.code.all_insts().map(|id| &func.code[id]);
+    let returns = insts.filter(|inst| inst.is(Traits::RETURN) && !inst.is(Traits::CALL));
+    let results = |inst: &Inst| inst.physical_regs().filter(|(reg, _)| ARGUMENTS.contains(reg)).count();
+    returns.map(results).max().unwrap_or(0)
 }

@@ -72,7 +72,7 @@ impl Arm {
     /// Where an epilogue starts: above the pops, with the debug location of the exit.
     pub(super) fn above_pops(&self, func: &Function, block: BlockId) -> Spot {
         let exit = exit_spot(func, block);
-        let is_pop_code = |id: &InstId| self.has_frame && func.code[*id].stage == Stage::Destroy;
+        let is_pop_code = |id: &InstId| self.plan.has_frame && func.code[*id].stage == Stage::Destroy;
         exit.moved(func.code.above(exit.at).take_while(is_pop_code).last().map_or(exit.at, Point::Before))
     }
 

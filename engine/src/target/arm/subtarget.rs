@@ -24,13 +24,14 @@ impl Mode {
     }
 }
 
-/// The steps in the architecture that change frame code. Each includes those before it.
+/// The steps in the architecture that matter to the frame. Each includes those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Level {
     #[default]
     V4,
     /// A pop into PC can return to either instruction set.
     V5T,
+    V6,
     /// `movw` and `movt`.
     V8MBase,
     /// Thumb2 and `bfc`.
@@ -58,13 +59,19 @@ const FAMILIES: &[Family] = &[
     Family {
         level: Level::V5T,
         is_m_profile: false,
-        versions: "v5 v5t v5e v5te v5tej v6 v6k v6kz",
-        processors: "arm10tdmi arm1020t arm9e arm946e-s arm966e-s arm968e-s arm10e arm1020e arm1022e arm926ej-s \
-             arm1136j-s arm1136jf-s arm1176jz-s arm1176jzf-s mpcore mpcorenovfp",
-        features: "v5t v5te v6 v6k v6m",
+        versions: "v5 v5t v5e v5te v5tej",
+        processors: "arm10tdmi arm1020t arm9e arm946e-s arm966e-s arm968e-s arm10e arm1020e arm1022e arm926ej-s",
+        features: "v5t v5te",
     },
     Family {
-        level: Level::V5T,
+        level: Level::V6,
+        is_m_profile: false,
+        versions: "v6 v6k v6kz",
+        processors: "arm1136j-s arm1136jf-s arm1176jz-s arm1176jzf-s mpcore mpcorenovfp",
+        features: "v6 v6k v6m",
+    },
+    Family {
+        level: Level::V6,
         is_m_profile: true,
         versions: "v6m v6sm",
         processors: "cortex-m0 cortex-m0plus cortex-m1 sc000",

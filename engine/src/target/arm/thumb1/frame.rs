@@ -58,7 +58,7 @@ impl Thumb1<'_> {
         let (locals, first_pop) = (locals_size(ed), ed.code.below(spot.at).next());
         if self.has_fp(ed) && locals > SP_STEP || self.is_realigned(ed) || ed.frame.has_variable_sized {
             self.restore_sp(ed, &spot, locals - ed.frame.size - self.fp_offset(ed))?;
-        } else if !first_pop.is_some_and(|id| self.has_frame && self.widen(ed, id, locals)) {
+        } else if !first_pop.is_some_and(|id| self.plan.has_frame && self.widen(ed, id, locals)) {
             self.move_sp(ed, &spot, locals)?;
         }
         if saved_among(ed, &[LR]).is_empty() { Ok(()) } else { self.restore_return_address(ed, block) }

@@ -120,7 +120,7 @@ impl Wide<'_> {
         let takes_one_step = self.is(Mode::Arm) && self.has_fp(ed) && locals != 0;
         if takes_one_step || self.is_realigned(ed) || ed.frame.has_variable_sized {
             self.restore_sp(ed, &spot, locals - ed.frame.size - self.fp_offset(ed))?;
-        } else if !first_pop.is_some_and(|id| self.has_frame && self.widen(ed, id, locals)) {
+        } else if !first_pop.is_some_and(|id| self.plan.has_frame && self.widen(ed, id, locals)) {
             self.add(ed, &spot, (SP, SP), locals)?;
         }
         self.add(ed, &spot.moved(core_pop.map_or(Point::End(block), Point::Before)), (SP, SP), gap)

@@ -1,0 +1,96 @@
+//! What a compile knows about an ARM function and `llc -run-pass` does not, where it changes the result.
+
+use super::subtarget::Mode;
+use super::{Arm, STACK_ALIGN, WORD};
+use crate::mir::{Function, Object, align_to};
+
+/// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
+const SPILL_ALLOWANCE: i64 = 128;
+
+impl Arm {
+    pub(super) fn lost_state(&self, func: &Function) -> Vec<String> {
+        let fast_selector = (self.may_use_fast_selector && !self.has_fp(func)).then(|| {
+            "MIR does not record the instruction selector. At `-O0` on Linux it is the fast one, which makes \
+             ARM code keep a frame pointer."
+                .into()
+        });
+        let results = self.plan.overlooked_results.map(|count| {
+            format!(
+                "MIR does not print that the result takes {count} of r0 to r3. A compile knows, and may push other \
+                 low registers to carry r8 to r11."
+            )
+        });
+        let found = [
+            argument_area(func),
+            self.argument_alignment(func),
+            self.order_of_locals(func),
+            results,
+            fast_selector,
+        ];
+        found.into_iter().flatten().collect()
+    }
+
+    /// Reading MIR raises the frame's alignment to that of its stack arguments, which a compile leaves out.
+    fn argument_alignment(&self, func: &Function) -> Option<String> {
+        let frame = &func.frame;
+        let printed = frame.info.get("maxAlignment").number().ok()??;
+        let own = || frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack());
+        let align = own().map(|id| frame[id].align).fold(printed, i64::max);
+        let is_leaf = !frame.adjusts_stack && !frame.has_variable_sized && !self.is_realigned(func);
+        let has_aligned_argument = frame.objects().any(|object| object.fixed && object.align >= STACK_ALIGN);
+        let used = own()
+            .map(|id| &frame[id])
+            .fold(spilled_arguments(func), |used, object| align_to(used + object.size, object.align));
+        let unpadded = align_to(used, WORD);
+        (is_leaf && has_aligned_argument && align < STACK_ALIGN && unpadded % STACK_ALIGN != 0).then(|| {
+            format!(
+                "Reading MIR counts a stack argument's alignment of 8 as the frame's, which pads the frame to {} \
+                 bytes. A compile does not, and moves SP by 4 less.",
+                frame.size
+            )
+        })
+    }
+
+    fn order_of_locals(&self, func: &Function) -> Option<String> {
+        let frame = &func.frame;
+        let in_block = |object: &Object| {
+            Some((object.rest.get("local-offset").number().ok()??, object.offset, object.align))
+        };
+        let mut block: Vec<(i64, i64, i64)> =
+            frame.objects().filter(|object| object.size > 0).filter_map(in_block).collect();
+        block.sort_unstable();
+        if frame.protector.is_some() && !block.is_sorted_by_key(|&(_, offset, _)| offset) {
+            return Some(
+                "MIR does not print which objects the stack protector guards. A compile puts those next to it, in \
+                 the order of `local-offset`."
+                    .into(),
+            );
+        }
+        let early_slots = frame.emergency_slots.iter().filter(|_| self.has_slots_near_fp(func));
+        let above = frame.saves.iter().map(|save| &save.slot).chain(early_slots);
+        let above = above.map(|&id| -frame[id].offset).fold(spilled_arguments(func), i64::max);
+        let start = align_to(above, block.iter().map(|&(.., align)| align).max()?);
+        let shortest_reach = if self.is(Mode::Arm) { 255 } else { 1020 };
+        let may_be_far = frame.has_variable_sized || self.early_locals + SPILL_ALLOWANCE > shortest_reach;
+        (may_be_far && block.iter().any(|&(local, offset, _)| offset != local - start)).then(|| {
+            "MIR does not print whether far locals were given a base register. If they were, a compile places \
+             the locals by their `local-offset`, which gives other offsets than these."
+                .into()
+        })
+    }
+}
+
+/// The bytes of register arguments that are stored just below those on the stack.
+fn spilled_arguments(func: &Function) -> i64 {
+    func.frame.objects().filter(|object| object.fixed).map(|object| -object.offset).fold(0, i64::max)
+}
+
+fn argument_area(func: &Function) -> Option<String> {
+    let bytes = spilled_arguments(func);
+    (bytes > 0 && !func.frame.saves.is_empty()).then(|| {
+        format!(
+            "MIR does not print the {bytes} bytes where variadic or `byval` register arguments are stored. A \
+             compile lowers SP by that much before it pushes. Without that step, the push lands on those bytes."
+        )
+    })
+}
