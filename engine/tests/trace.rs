@@ -3,7 +3,7 @@
 mod common;
 
 use common::{all_cases, case, forward, instructions, run, trace};
-use regscope_engine::trace::{Event, Holder, Row, Trace, Verdict};
+use regscope_engine::trace::{Event, Holder, Listing, Row, Trace, Verdict};
 use regscope_engine::{Module, Options, explain};
 
 fn traces() -> impl Iterator<Item = (String, Options, Trace)> {
@@ -22,7 +22,9 @@ fn the_last_listing_is_the_untraced_result() {
         assert_eq!(trace.outcome, module.functions().next().unwrap().run(&options), "{path}");
         let Ok(mir) = &trace.outcome else { continue };
         let last = trace.last_step();
-        let lines = trace.listing(last).filter_map(|row| match row {
+        let listing = Listing::new(&trace);
+        let sheet = listing.at(&trace, last);
+        let lines = sheet.rows(0..sheet.height()).filter_map(|row| match row {
             Row::Line(id) if trace[id].exists_at(last) => Some(trace[id].at(last).text.as_str()),
             _ => None,
         });
@@ -89,7 +91,7 @@ fn checkpoints_agree_with_replaying_every_change() {
 #[test]
 fn a_live_register_names_the_instruction_that_keeps_it_live() {
     let trace = trace(&case("riscv/virtual-registers.mir"), &Options::default());
-    let request = &trace.requests[0];
+    let request = &trace.requests[1];
     let verdict = |name: &str| {
         request.candidates.iter().find(|candidate| trace[candidate.reg].name == name).unwrap().verdict
     };
@@ -110,4 +112,35 @@ fn a_failing_run_keeps_its_steps() {
     assert_eq!(trace.outcome, run(&mir, &Options::default()));
     assert!(trace.steps.iter().any(|step| matches!(step.event, Event::Round { round: 2, .. })));
     assert_eq!(trace.steps[trace.highlight()].event, Event::Fail);
+}
+
+#[test]
+fn any_window_of_a_long_listing_agrees_with_the_whole() {
+    let body = "    SD $x10, %stack.0, 0\n    $x11 = ADDI killed $x11, 1\n".repeat(150)
+        + &"    $x12 = ADDI $x0, 1\n".repeat(700);
+    let mir = case("failures/riscv64-spill-across-sp-adjust.mir")
+        .replace("    SD $x10", &format!("{body}    SD $x10"));
+    let mut random = fastrand::Rng::with_seed(1);
+    for options in [Options::default(), forward()] {
+        let trace = trace(&mir, &options);
+        let listing = Listing::new(&trace);
+        for _ in 0..20 {
+            let step = random.usize(..trace.steps.len());
+            let sheet = listing.at(&trace, step);
+            let whole: Vec<Row> = sheet.rows(0..usize::MAX).collect();
+            let existing =
+                trace.lines.iter().filter(|line| line.exists_at(step) || line.exists_at(step.max(1) - 1));
+            assert_eq!(
+                (sheet.height(), whole.len()),
+                (existing.count() + trace.blocks.len(), sheet.height())
+            );
+            let start = random.usize(..whole.len() - 30);
+            let window = start..start + 30;
+            assert_eq!(sheet.rows(window.clone()).collect::<Vec<_>>(), whole[window.clone()]);
+            assert_eq!(sheet.position(whole[start]), Some(start));
+            for reg in trace.cells().take(14) {
+                assert_eq!(sheet.lane(reg, window.clone()), sheet.lane(reg, 0..whole.len())[window.clone()]);
+            }
+        }
+    }
 }

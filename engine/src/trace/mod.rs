@@ -5,6 +5,7 @@
 
 mod lanes;
 mod line;
+mod listing;
 mod record;
 mod record_line;
 mod record_request;
@@ -23,10 +24,11 @@ pub use crate::regs::Unit;
 use crate::{Error, Pass, Switches, WhatIf};
 pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Role, Token, Version};
+pub use listing::{Listing, Row, Sheet};
 pub(crate) use record::{Cause, Heading, Recorder};
 pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Verdict};
 pub use stack::{Access, Frame, FrameObject, ObjectUse, Pointer, Reach, SlotPlan};
-pub use state::{Row, State};
+pub use state::State;
 pub use step::{Cursor, Event, Holder, Step};
 
 /// The version of the JSON form of a [`Trace`].

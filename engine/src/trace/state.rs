@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BlockId, Holder, InstId, Loan, RegId, Step, Trace, Unit};
+use super::{Holder, Loan, RegId, Step, Trace, Unit};
 
 /// No state is more than this many steps from a checkpoint.
 pub(super) const CHECKPOINT_INTERVAL: usize = 128;
@@ -50,15 +50,6 @@ impl State {
     }
 }
 
-/// A row of the listing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Row {
-    /// A block's header.
-    Block(BlockId),
-    /// An instruction.
-    Line(InstId),
-}
-
 impl Trace {
     /// Rebuilds the state at a step.
     ///
@@ -69,17 +60,5 @@ impl Trace {
         let mut state = State { live: live.iter().copied().collect(), loans: loans.clone() };
         self.steps[step - step % CHECKPOINT_INTERVAL..=step].iter().for_each(|step| state.apply(step));
         state
-    }
-
-    /// The function at a step, with the instructions that this very step removed still in place.
-    pub fn listing(&self, step: usize) -> impl Iterator<Item = Row> {
-        self.blocks.iter().enumerate().flat_map(move |(index, block)| {
-            let shown = move |&&id: &&InstId| {
-                self[id].exists_at(step)
-                    || step > 0 && self[id].removed_at == Some(step) && self[id].exists_at(step - 1)
-            };
-            std::iter::once(Row::Block(BlockId::new(index)))
-                .chain(block.lines.iter().filter(shown).map(|&id| Row::Line(id)))
-        })
     }
 }
