@@ -43,6 +43,20 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print a URL that opens the file in the page
+    Link {
+        #[command(flatten)]
+        input: Input,
+        /// Where the page is served
+        #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+        base: String,
+        /// Open at this step, from 1 [default: the most telling one]
+        #[arg(long, value_name = "N")]
+        step: Option<NonZeroUsize>,
+        /// Select this register
+        #[arg(long, value_name = "REG")]
+        select: Option<String>,
+    },
 }
 
 #[derive(Args)]

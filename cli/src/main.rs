@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use regscope_engine::limits::MAX_TEXT_BYTES;
 use regscope_engine::trace::{FORMAT_VERSION, Trace};
-use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options, explain};
+use regscope_engine::{Error, ErrorKind, Link, MachineFunction, Module, Options, explain};
 use serde::Serialize;
 
 use crate::arguments::{Command, Input};
@@ -24,7 +24,8 @@ fn main() -> ExitCode {
     | Command::Explain { input, .. }
     | Command::List { input, .. }
     | Command::Trace(input)
-    | Command::Check { input, .. }) = &command;
+    | Command::Check { input, .. }
+    | Command::Link { input, .. }) = &command;
     let mut report = Report::new(&input.file);
     match execute(&command, input, &mut report) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -44,7 +45,10 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             return Ok(());
         }
     };
-    let functions = select(&module, input.function.as_deref())?;
+    let functions = match &input.function {
+        Some(name) => vec![module.function(name).map_err(io::Error::other)?],
+        None => module.functions().collect(),
+    };
     let (options, mut out) = (input.options(), BufWriter::new(io::stdout().lock()));
     found::require_known_names(&functions, &options)?;
     if !matches!(command, Command::List { .. }) {
@@ -78,6 +82,14 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             let mut checker = check::Checker { options: &options, after, json: *json, report };
             functions.iter().try_for_each(|&function| checker.print(function, &mut out))?;
         }
+        Command::Link { base, step, select, .. } => {
+            let mut link = Link::default();
+            (link.text, link.options, link.step) = (report.text.clone(), options, step.map(usize::from));
+            link.function = input.function.as_ref().map(|_| functions[0].name().into());
+            link.selected = select.as_ref().map(|name| format!("${}", name.trim_start_matches('$')));
+            let page = base.split('#').next().unwrap_or_default();
+            writeln!(out, "{page}#{}", link.to_fragment().map_err(io::Error::other)?)?;
+        }
     }
     out.flush()
 }
@@ -93,21 +105,6 @@ fn read(path: &Path) -> io::Result<String> {
         )));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-fn select<'a>(module: &'a Module, name: Option<&str>) -> io::Result<Vec<MachineFunction<'a>>> {
-    let name = name.map(|name| name.trim_start_matches('@'));
-    let chosen: Vec<_> =
-        module.functions().filter(|function| name.is_none_or(|name| name == function.name())).collect();
-    if chosen.is_empty() {
-        let known: Vec<&str> = module.functions().map(MachineFunction::name).collect();
-        return Err(io::Error::other(format!(
-            "no function `{}`; the file has {}",
-            name.unwrap_or_default(),
-            known.join(", ")
-        )));
-    }
-    Ok(chosen)
 }
 
 fn run(

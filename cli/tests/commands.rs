@@ -80,3 +80,25 @@ fn trace_is_versioned_json() {
     assert_eq!(json["functions"][0]["switches"]["scavenger"], "forward");
     assert_eq!(json["functions"][0]["steps"][0]["event"]["kind"], "start");
 }
+
+#[test]
+fn link_holds_the_input_and_the_options() {
+    let arguments = [
+        "link",
+        "-",
+        "--base",
+        "https://example.org/r/#old",
+        "--walk",
+        "forward",
+        "--step",
+        "9",
+        "--select",
+        "x5",
+    ];
+    let out = regscope(&arguments, FAR.as_bytes()).out;
+    let link =
+        regscope_engine::Link::from_fragment(out.trim().strip_prefix("https://example.org/r/#").unwrap())
+            .unwrap();
+    assert_eq!((link.text.as_str(), link.step, link.selected.as_deref()), (FAR, Some(9), Some("$x5")));
+    assert_eq!(link.options.given().collect::<Vec<_>>(), [("walk", "forward".to_owned())]);
+}

@@ -16,7 +16,7 @@
 //! ",
 //! )?;
 //! for function in module.functions() {
-//!     assert!(function.run(&Options::default())?.contains("SW $x10, killed $x10, -180"));
+//!     assert!(function.run(&Options::default())?.contains("SW $x10, killed $x11, -180"));
 //! }
 //! # Ok::<(), regscope_engine::Error>(())
 //! ```
@@ -30,9 +30,12 @@ mod frame;
 mod ids;
 mod input;
 pub mod limits;
+pub mod lesson;
+mod link;
 mod liveness;
 mod mir;
 mod module;
+mod option_words;
 mod options;
 mod regs;
 mod scavenger;
@@ -42,5 +45,6 @@ pub mod trace;
 pub use error::{Error, ErrorKind, Location};
 pub use input::{Assumption, Basis, Difference, Form, LoggedResult};
 pub use module::{MachineFunction, Module, RunCommand};
+pub use link::Link;
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
 pub use target::Preset;

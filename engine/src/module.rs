@@ -69,6 +69,19 @@ impl Module {
         self.input.entries.iter().map(|entry| MachineFunction { input: &self.input, entry })
     }
 
+    /// The function of this name, with or without its `@`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn function(&self, name: &str) -> Result<MachineFunction<'_>, Error> {
+        let name = name.trim_start_matches('@');
+        self.functions().find(|function| function.name() == name).ok_or_else(|| {
+            let known: Vec<&str> = self.functions().take(20).map(MachineFunction::name).collect();
+            let more = if self.functions().len() > known.len() { ", …" } else { "" };
+            Error::bad_input(format!("no function `{name}`; the file has {}{more}", known.join(", ")))
+        })
+    }
+
     /// The IR document, to print before the functions' results. Empty if the file has none.
     pub fn ir_document(&self) -> String {
         let document =
