@@ -1,6 +1,15 @@
-//! What the page shows, worked out with no DOM, so that it is tested natively.
+//! What the page shows, as plain data that is tested without a browser.
 
+pub(crate) mod compare;
+pub(crate) mod context;
+pub(crate) mod course;
+pub(crate) mod drafts;
 pub(crate) mod frame;
+pub(crate) mod glossary;
 pub(crate) mod grid;
+pub(crate) mod run;
 pub(crate) mod scene;
 pub(crate) mod session;
+pub(crate) mod snippets;
+pub(crate) mod survey;
+pub(crate) mod switches;

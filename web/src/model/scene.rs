@@ -2,26 +2,21 @@
 
 use std::rc::Rc;
 
-use regscope_engine::explain::{self, Diagnosis};
+use regscope_engine::check::{Report, Side};
+use regscope_engine::explain::Diagnosis;
 use regscope_engine::trace::{Access, Event, InstId, RegId, Request, RequestId, State, Step, Trace};
 
-use super::grid::{self, Group};
+use super::run::Run;
 
 /// How many registers get a lane beside the code.
 pub(crate) const LANES: usize = 3;
 
-/// A trace, with what is worked out from it once.
-pub(crate) struct Run {
-    pub(crate) trace: Trace,
-    /// For each bank, its cells in groups that fold or do not.
-    pub(crate) groups: Vec<Vec<Group>>,
-    pub(crate) diagnosis: Option<Diagnosis>,
-}
-
-impl Run {
-    pub(crate) fn new(trace: Trace) -> Self {
-        Self { groups: grid::groups(&trace), diagnosis: explain::diagnose(&trace), trace }
-    }
+/// One of the checker's findings, as marks on the code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Blame {
+    pub(crate) finding: usize,
+    pub(crate) writer: Option<InstId>,
+    pub(crate) reader: Option<InstId>,
 }
 
 #[derive(Clone)]
@@ -32,29 +27,59 @@ pub(crate) struct Scene {
     pub(crate) selected: Option<RegId>,
     /// An instruction that the user followed a link to.
     pub(crate) revealed: Option<InstId>,
+    pub(crate) blame: Option<Blame>,
 }
 
 impl PartialEq for Scene {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.run, &other.run)
-            && (self.step, self.selected, self.revealed) == (other.step, other.selected, other.revealed)
+        let marks = |scene: &Self| (scene.step, scene.selected, scene.revealed, scene.blame);
+        self.run == other.run && marks(self) == marks(other)
     }
 }
 
 impl Scene {
     pub(crate) fn new(run: Run) -> Self {
         let step = run.trace.highlight();
-        Self {
-            state: Rc::new(run.trace.state(step)),
-            run: Rc::new(run),
-            step,
-            selected: None,
-            revealed: None,
-        }
+        let state = Rc::new(run.trace.state(step));
+        Self { state, run: Rc::new(run), step, selected: None, revealed: None, blame: None }
     }
 
-    pub(crate) fn at(&self, step: usize) -> Self {
-        Self { step, state: Rc::new(self.trace().state(step)), revealed: None, ..self.clone() }
+    pub(crate) fn go(&mut self, step: usize) {
+        (self.step, self.state, self.revealed) = (step, Rc::new(self.trace().state(step)), None);
+    }
+
+    /// Selects the register of this name, or none.
+    pub(crate) fn select(&mut self, name: Option<&str>) {
+        let trace = self.trace();
+        let operands =
+            trace.lines.iter().flat_map(|line| &line.versions).flat_map(|version| &version.operands);
+        let candidates = trace.requests.iter().flat_map(|request| &request.candidates).map(|each| each.reg);
+        let mut known = trace.cells().chain(operands.filter_map(|token| token.reg)).chain(candidates);
+        let found = name.and_then(|name| known.find(|&reg| trace[reg].name == name));
+        drop(known);
+        self.selected = found;
+    }
+
+    pub(crate) fn selected_name(&self) -> Option<String> {
+        self.selected.map(|reg| self.trace()[reg].name.to_string())
+    }
+
+    /// Marks a finding's two instructions.
+    pub(crate) fn mark(&mut self, report: &Report, index: usize) {
+        let finding = &report.findings[index];
+        let line = |site: &Option<_>| self.run.line_at(site.as_ref()?);
+        self.blame =
+            Some(Blame { finding: index, writer: line(&finding.writer), reader: line(&finding.reader) });
+    }
+
+    /// Goes to where a finding's instructions can be seen, with its register's lane between them.
+    pub(crate) fn show(&mut self, report: &Report, index: usize, reader: bool) {
+        let finding = &report.findings[index];
+        let Some(site) = (if reader { &finding.reader } else { &finding.writer }) else { return };
+        self.mark(report, index);
+        self.select(finding.register.as_deref());
+        self.go(if site.side == Side::Input { 0 } else { self.trace().last_step() });
+        self.revealed = self.run.line_at(site);
     }
 
     pub(crate) fn trace(&self) -> &Trace {
@@ -78,14 +103,7 @@ impl Scene {
 
     /// The frame index being resolved, or else the one that the open request serves.
     pub(crate) fn access(&self) -> Option<&Access> {
-        let trace = self.trace();
-        let of_asker = || {
-            trace
-                .accesses
-                .iter()
-                .rfind(|access| self.request().is_some_and(|(_, request)| request.asker == access.line))
-        };
-        self.now().access.map(|id| &trace[id]).or_else(of_asker)
+        self.now().access.map(|id| &self.trace()[id]).or_else(|| self.run.access_of(self.request()?.1.asker))
     }
 
     /// The diagnosis, at the step that fails.

@@ -3,7 +3,8 @@
 use regscope_engine::trace::{Effect, InstId, Role, Token};
 use yew::prelude::*;
 
-use super::{Send, sending};
+use super::sending;
+use crate::host::store::Store;
 use crate::model::scene::Scene;
 use crate::model::session::Action;
 
@@ -36,14 +37,18 @@ pub(super) fn row(
     id: InstId,
     look: Look,
     lanes: Html,
-    send: &Send,
+    store: &Store,
     toggle_fold: &Callback<InstId>,
 ) -> Html {
     let line = &scene.trace()[id];
     let version = line.at(scene.step);
     let tag = role_tag(line.role);
+    let blame = scene.blame.and_then(|blame| {
+        [(blame.writer, "cause"), (blame.reader, "reader")].into_iter().find(|(line, _)| *line == Some(id))
+    });
     let classes = classes!(
         "line",
+        blame.map(|_| "blamed"),
         (scene.now().line == Some(id)).then_some("current"),
         (scene.revealed == Some(id)).then_some("revealed"),
         (!line.exists_at(scene.step)).then_some("removed"),
@@ -63,7 +68,7 @@ pub(super) fn row(
         .filter(|token| !token.is_implicit() || !folds || look.unfolded || is_selected(token))
         .collect();
     let list = |tokens: &[&Token]| -> Html {
-        let item = |(at, token): (usize, &&Token)| html! { <>{ if at == 0 { "" } else { ", " } }{ operand(token, is_selected(token), send) }</> };
+        let item = |(at, token): (usize, &&Token)| html! { <>{ if at == 0 { "" } else { ", " } }{ operand(token, is_selected(token), store) }</> };
         tokens.iter().enumerate().map(item).collect()
     };
     let fold_label =
@@ -76,6 +81,7 @@ pub(super) fn row(
                 if let Some((word, glyph)) = tag { <span class="tag"><span aria-hidden="true">{ glyph }</span><span class="word">{ word }</span></span> }
                 else { { line.source_line } }
             </span>
+            if let Some((_, part)) = blame { <span class="tag part">{ format!("✕ {part}") }</span> }
             <span class="text">
                 { list(&results.iter().collect::<Vec<_>>()) }
                 { if results.is_empty() { "" } else { " = " } }
@@ -88,7 +94,7 @@ pub(super) fn row(
     }
 }
 
-fn operand(token: &Token, selected: bool, send: &Send) -> Html {
+fn operand(token: &Token, selected: bool, store: &Store) -> Html {
     let is_write = matches!(token.effect, Some(Effect::Write | Effect::Dead));
     let kind = match token.reg {
         Some(_) => "reg",
@@ -96,7 +102,7 @@ fn operand(token: &Token, selected: bool, send: &Send) -> Html {
         None if token.text.starts_with('%') && !token.text.contains('.') => "virtual",
         None => "plain",
     };
-    let onclick = token.reg.map(|reg| sending(send, move || Action::Select(reg)));
+    let onclick = token.reg.map(|reg| sending(store, move || Action::Select(reg)));
     html! {
         <>
             <span class="flags">{ token.flags.replace("renamable ", "") }</span>

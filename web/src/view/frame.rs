@@ -4,34 +4,32 @@ use regscope_engine::trace::{Access, FrameObject, ObjectUse};
 use yew::prelude::*;
 
 use super::code_line::short_name;
-use super::{Send, configuring};
+use super::{Look, configuring, controls};
+use crate::host::store::Store;
 use crate::model::frame::{Picture, Segment, kind};
 use crate::model::scene::Scene;
 use crate::model::session::Session;
 
 const MOST_SLOTS: usize = 8;
 
-pub(super) fn pane(session: &Session, scene: &Scene, send: &Send) -> Html {
+pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look) -> Html {
     let frame = &scene.trace().frame;
     let laid_out = frame.laid_out_at.is_some_and(|step| step <= scene.step);
-    html! {
-        <section class="pane frame" aria-label="Frame">
-            <header>
-                <h2>{ "Frame" }</h2>
-                if laid_out { <span class="note">{ format!("{} bytes; addresses rise to the right", frame.size) }</span> }
-                { slot_stepper(session, scene, send) }
-            </header>
-            <div class="drawing">{ if laid_out { picture(scene) } else { unplaced(scene) } }</div>
-        </section>
-    }
+    let extras = html! {
+        <>
+            if laid_out { <span class="note">{ format!("{} bytes; addresses rise to the right", frame.size) }</span> }
+            if !look.readonly { { slot_stepper(session, scene, store) } }
+        </>
+    };
+    let drawing =
+        html! { <div class="drawing">{ if laid_out { picture(scene) } else { unplaced(scene) } }</div> };
+    controls::pane("frame", "Frame".into(), extras, drawing)
 }
 
-fn slot_stepper(session: &Session, scene: &Scene, send: &Send) -> Html {
+fn slot_stepper(session: &Session, scene: &Scene, store: &Store) -> Html {
     let slots = scene.trace().frame.objects.iter().filter(|object| kind(object) == "emergency").count();
     let set = |count: Option<usize>| {
-        configuring(session, send, move |options, _| {
-            options.what_if.emergency_slots = count.map(|count| count as u8)
-        })
+        configuring(store, move |options, _| options.what_if.emergency_slots = count.map(|count| count as u8))
     };
     html! {
         <span class="stepper" role="group" aria-label="What if: emergency slots">

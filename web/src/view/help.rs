@@ -2,7 +2,9 @@
 
 use yew::prelude::*;
 
+use super::controls::Modal;
 use super::prose;
+use crate::model::glossary::GLOSSARY;
 
 const INTRODUCTION: &str = "Late in code generation, LLVM replaces each `%stack.N` with a real address. A far address needs a \
     temporary register, but allocation is over, so the register scavenger finds a free one or spills one to an emergency slot. \
@@ -29,24 +31,22 @@ const MARKS: [(&str, &str); 7] = [
     ("⎵", "A tuple: one register made of the cells above the bracket."),
 ];
 
-pub(super) fn dialog(close: Callback<MouseEvent>) -> Html {
+pub(super) fn dialog(close: Callback<()>) -> Html {
     let table = |rows: &[(&'static str, &'static str)]| {
         html! {
-            <dl>for (term, meaning) in rows { <div><dt><kbd>{ *term }</kbd></dt><dd>{ *meaning }</dd></div> }</dl>
+            <dl class="help">for (term, meaning) in rows { <div><dt><kbd>{ *term }</kbd></dt><dd>{ prose(meaning) }</dd></div> }</dl>
         }
     };
     html! {
-        <>
-            <div class="backdrop" onclick={close.clone()} />
-            <section class="dialog help" role="dialog" aria-label="Help">
-                <header><h2>{ "How to read this page" }</h2><button onclick={close}>{ "Close" }</button></header>
-                <p>{ prose(INTRODUCTION) }</p>
-                <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR.") }</p>
-                <h3>{ "Marks" }</h3>
-                { table(&MARKS) }
-                <h3>{ "Keys" }</h3>
-                { table(&KEYS) }
-            </section>
-        </>
+        <Modal title="How to read this page" {close}>
+            <p>{ prose(INTRODUCTION) }</p>
+            <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR.") }</p>
+            <h3>{ "Marks" }</h3>
+            { table(&MARKS) }
+            <h3>{ "Keys" }</h3>
+            { table(&KEYS) }
+            <h3>{ "Terms" }</h3>
+            { table(GLOSSARY) }
+        </Modal>
     }
 }

@@ -2,165 +2,177 @@
 
 mod code;
 mod code_line;
+mod compare;
+mod context;
+mod controls;
 mod editor;
+mod files;
 mod frame;
+mod functions;
 mod help;
+mod keys;
+mod lesson;
+mod look;
+mod problem;
+mod prose;
 mod registers;
 mod request;
+mod scrolling;
+mod share;
 mod switches;
 mod timeline;
 mod toolbar;
+mod verdict;
 
-use std::rc::Rc;
-
-use gloo::timers::callback::Interval;
-use web_sys::{Element, HtmlElement};
+use gloo::timers::callback::{Interval, Timeout};
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use crate::model::scene::Scene;
-use crate::model::session::{Action, Move, Session};
+use crate::host::store::Store;
+use crate::model::session::{Action, Session};
+pub(crate) use look::{Look, Panels};
+use prose::prose;
 
 const PLAYBACK_MS: u32 = 1100;
-
-impl Reducible for Session {
-    type Action = Action;
-
-    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
-        let mut next = Rc::unwrap_or_clone(self);
-        next.apply(action);
-        Rc::new(next)
-    }
-}
-
-type Send = UseReducerDispatcher<Session>;
-
-#[derive(Properties, PartialEq)]
-struct PaneProps {
-    scene: Scene,
-    send: Send,
-}
+/// Long enough for the browser to draw before a slow piece of work.
+const FRAME_MS: u32 = 20;
 
 /// A handler that sends one action, whatever the event.
-fn sending<E>(send: &Send, action: impl Fn() -> Action + 'static) -> Callback<E> {
-    let send = send.clone();
-    Callback::from(move |_| send.dispatch(action()))
+fn sending<E>(store: &Store, action: impl Fn() -> Action + 'static) -> Callback<E> {
+    let store = store.clone();
+    Callback::from(move |_| store.dispatch(action()))
 }
 
 /// A handler that sends the options as `change` leaves them.
-fn configuring<E>(
-    session: &Session,
-    send: &Send,
-    change: impl Fn(&mut regscope_engine::Options, E) + 'static,
-) -> Callback<E> {
-    let (send, options) = (send.clone(), session.options.clone());
+fn configuring<E>(store: &Store, change: impl Fn(&mut regscope_engine::Options, E) + 'static) -> Callback<E> {
+    let store = store.clone();
     Callback::from(move |event| {
-        let mut options = options.clone();
+        let mut options = store.session().options.clone();
         change(&mut options, event);
-        send.dispatch(Action::Configure(options));
+        store.dispatch(Action::Configure(options));
     })
 }
 
-/// The engine's prose, with what stands between backticks set as code.
-fn prose(text: &str) -> Html {
-    let piece = |(at, piece): (usize, &str)| {
-        if at % 2 == 1 {
-            html! { <code>{ piece }</code> }
-        } else {
-            html! { { piece } }
-        }
-    };
-    text.split('`').enumerate().map(piece).collect()
+#[derive(Clone, Copy, PartialEq)]
+enum Dialog {
+    Help,
+    Lessons,
+    Share,
 }
 
-/// The panels that open over or beside the panes.
-#[derive(Clone, PartialEq)]
-struct Panels {
-    editor: UseToggle,
-    help: UseToggle,
+/// What the user has opened or picked that is no part of the session.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Layout {
+    editor: bool,
+    /// None leaves it to the verdict.
+    findings: Option<bool>,
+    dialog: Option<Dialog>,
     /// None follows the system.
-    dark: UseStateHandle<Option<bool>>,
+    dark: Option<bool>,
 }
 
-type UseToggle = UseStateHandle<bool>;
+type UseLayout = UseStateHandle<Layout>;
 
-fn toggling<E>(state: &UseToggle) -> Callback<E> {
-    let state = state.clone();
-    Callback::from(move |_| state.set(!*state))
+fn arranging<E>(layout: &UseLayout, change: impl Fn(&mut Layout) + 'static) -> Callback<E> {
+    let layout = layout.clone();
+    Callback::from(move |_| {
+        let mut next = *layout;
+        change(&mut next);
+        layout.set(next);
+    })
+}
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct AppProps {
+    pub(crate) store: Store,
+    pub(crate) look: Look,
 }
 
 #[component]
-pub(crate) fn App() -> Html {
-    let session = use_reducer(Session::default);
-    let send = session.dispatcher();
-    let panels = Panels { editor: use_state(|| false), help: use_state(|| false), dark: use_state(|| None) };
-    let root = use_node_ref();
-    use_effect_with(root.clone(), |root| drop(root.cast::<HtmlElement>().map(|root| root.focus())));
-    use_effect_with((session.playing, send.clone()), |(playing, send)| {
-        let send = send.clone();
-        let timer = playing.then(|| Interval::new(PLAYBACK_MS, move || send.dispatch(Action::Tick)));
-        || drop(timer)
+pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
+    let (session, layout, root) = (store.session(), use_state(Layout::default), use_node_ref());
+    let redraw = use_force_update();
+    use_memo((), |()| store.watch(move |_| redraw.force_update()));
+    use_effect_with((root.clone(), look.embedded), |(root, embedded)| {
+        drop(root.cast::<HtmlElement>().filter(|_| !embedded).map(|root| root.focus()))
     });
+    use_timers(&session, store);
 
-    let editor = (*panels.editor).then(|| html! {
-        <editor::Editor text={session.text.clone()} error={session.scene.as_ref().err().cloned()} send={send.clone()} />
-    });
-    let (left, right) = match &session.scene {
-        Ok(scene) => (
-            html! { <code::Code scene={scene.clone()} send={send.clone()} /> },
-            html! {
-                <>
-                    <registers::Registers scene={scene.clone()} options={session.options.clone()} send={send.clone()} />
-                    { request::pane(scene, &send) }
-                    { frame::pane(&session, scene, &send) }
-                </>
-            },
-        ),
-        Err(error) => (Html::default(), editor::problem(error, &session.text, &panels.editor)),
+    let panes = if session.rival.is_some() && session.scene.is_ok() {
+        compare::pane(&session, store)
+    } else {
+        panes(&session, store, look, &layout)
     };
-    let theme = panels.dark.map(|dark| if dark { "dark" } else { "light" });
+    let close = arranging(&layout, |layout| layout.dialog = None);
+    let (ondragover, ondrop) = files::dropping(store, look);
+    let theme = layout.dark.map(|dark| if dark { "dark" } else { "light" });
     html! {
-        <div class="regscope" data-theme={theme} tabindex="-1" ref={root} onkeydown={keys(&send, &panels)}>
-            { toolbar::bar(&session, &send, &panels) }
-            <main class={classes!("panes", (session.scene.is_err() && editor.is_none()).then_some("alone"))}>
-                <div class="column left">{ editor }{ left }</div>
-                <div class="column right">{ right }</div>
-            </main>
-            { timeline::footer(&session, &send) }
-            if *panels.help { { help::dialog(toggling(&panels.help)) } }
+        <div class={classes!("regscope", look.embedded.then_some("embedded"))} data-theme={theme} tabindex="-1" ref={root}
+            onkeydown={keys::handler(store, &layout)} {ondragover} {ondrop}>
+            { toolbar::bar(&session, store, look, &layout) }
+            if let Some(notice) = &session.notice {
+                <p class="notice" role="alert">
+                    <span>{ prose(notice) }</span><button class="link" onclick={sending(store, || Action::Notice(None))}>{ "Dismiss" }</button>
+                </p>
+            }
+            <@{look.landmark("main")} class="panes" aria-busy={session.work.is_some().to_string()}>{ panes }</@>
+            if session.rival.is_none() { { timeline::footer(&session, store, look) } }
+            if let Some(work) = session.work { <p class="working" role="status">{ work.label() }</p> }
+            { layout.dialog.map(|dialog| match dialog {
+                Dialog::Help => help::dialog(close),
+                Dialog::Lessons => lesson::catalogue(store, look, close),
+                Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} {close} /> },
+            }) }
+            { prose::tips() }
         </div>
     }
 }
 
-/// Keys act only inside the widget, and those that it takes do not reach the page around it.
-fn keys(send: &Send, panels: &Panels) -> Callback<KeyboardEvent> {
-    let (send, help) = (send.clone(), panels.help.clone());
-    Callback::from(move |event: KeyboardEvent| {
-        let focus_is = |selector| {
-            event.target_dyn_into::<Element>().is_some_and(|target| target.matches(selector).unwrap_or(false))
-        };
-        if event.ctrl_key()
-            || event.meta_key()
-            || event.alt_key()
-            || focus_is("textarea, select, input[type=text]")
-        {
-            return;
+#[hook]
+fn use_timers(session: &Session, store: &Store) {
+    use_effect_with((session.playing, store.clone()), |(playing, store)| {
+        let store = store.clone();
+        let timer = playing.then(|| Interval::new(PLAYBACK_MS, move || store.dispatch(Action::Tick)));
+        || drop(timer)
+    });
+    let (work, store) = (session.work, store.clone());
+    use_effect(move || {
+        let timer = work.map(|_| Timeout::new(FRAME_MS, move || store.dispatch(Action::Work)));
+        || drop(timer)
+    });
+}
+
+fn panes(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> Html {
+    let error = session.scene.as_ref().err().and_then(Option::as_ref);
+    let editor = (layout.editor && !look.readonly).then(|| editor::pane(session, error, store));
+    let (left, right) = match &session.scene {
+        Ok(scene) => {
+            // A question is answered in the grid, and a lesson talks about every pane.
+            let panels = if session.course.is_some() { Panels::ALL } else { look.panels };
+            let left = html! {
+                <>
+                    if panels.code { <code::Code provenance={context::provenance(session, scene)} scene={scene.clone()} store={store.clone()} /> }
+                    { verdict::pane(session, scene, store, layout) }
+                </>
+            };
+            let right = html! {
+                <>
+                    if panels.registers { <registers::Registers scene={scene.clone()} store={store.clone()} readonly={look.readonly} /> }
+                    if panels.request { { request::pane(scene, store) } }
+                    if panels.frame { { frame::pane(session, scene, store, look) } }
+                </>
+            };
+            (left, right)
         }
-        let go = |to| send.dispatch(Action::Go(to));
-        match (event.key().as_str(), event.shift_key()) {
-            ("ArrowLeft", false) => go(Move::Previous),
-            ("ArrowRight", false) => go(Move::Next),
-            ("ArrowLeft", true) => go(Move::PreviousDecision),
-            ("ArrowRight", true) => go(Move::NextDecision),
-            ("Home", _) => go(Move::First),
-            ("End", _) => go(Move::Last),
-            (" ", _) if !focus_is("button, a, summary, input[type=checkbox], input[type=radio]") => {
-                send.dispatch(Action::TogglePlay)
-            }
-            ("?", _) => help.set(!*help),
-            ("Escape", _) if *help => help.set(false),
-            _ => return,
-        }
-        event.prevent_default();
-        event.stop_propagation();
-    })
+        Err(_) => (
+            Html::default(),
+            error.map(|error| problem::pane(error, session, look, layout)).unwrap_or_default(),
+        ),
+    };
+    html! {
+        <>
+            <div class="column left">{ lesson::pane(session, store, look) }{ editor }{ context::pane(session, store, look) }{ left }</div>
+            <div class="column right">{ right }</div>
+        </>
+    }
 }

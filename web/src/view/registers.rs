@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use regscope_engine::explain;
 use regscope_engine::trace::{Bank, RegId, Verdict};
-use regscope_engine::{Options, explain};
 use yew::prelude::*;
 
-use super::{Send, prose, sending};
+use super::controls::{self, link};
+use super::prose::glossed;
+use super::{configuring, sending};
+use crate::host::store::Store;
 use crate::model::grid::{Grid, Group, Status};
 use crate::model::scene::Scene;
 use crate::model::session::Action;
@@ -14,12 +17,12 @@ use crate::model::session::Action;
 #[derive(Properties, PartialEq)]
 pub(super) struct RegistersProps {
     pub(super) scene: Scene,
-    pub(super) options: Options,
-    pub(super) send: Send,
+    pub(super) readonly: bool,
+    pub(super) store: Store,
 }
 
 #[component]
-pub(super) fn Registers(RegistersProps { scene, options, send }: &RegistersProps) -> Html {
+pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersProps) -> Html {
     // Each unfolded group, by its first register's name.
     let unfolded = use_state(BTreeSet::<String>::new);
     let (trace, grid) = (scene.trace(), Grid::new(scene));
@@ -27,7 +30,7 @@ pub(super) fn Registers(RegistersProps { scene, options, send }: &RegistersProps
         let cells = &bank.cells[group.cells.clone()];
         let key = trace[cells[0].0].name.to_string();
         if !group.folds || unfolded.contains(&key) {
-            return cells.iter().map(|(reg, label)| cell(scene, &grid, *reg, label, send)).collect();
+            return cells.iter().map(|(reg, label)| cell(scene, &grid, *reg, label, store)).collect();
         }
         let (status, summary) = grid.summary(cells.iter().map(|(reg, _)| *reg));
         let unfolded = unfolded.clone();
@@ -39,15 +42,14 @@ pub(super) fn Registers(RegistersProps { scene, options, send }: &RegistersProps
         }
     };
     let legend = [Status::Free, Status::Live, Status::Pristine, Status::OnLoan, Status::Reserved];
-    html! {
-        <section class="pane registers" aria-label="Registers">
-            <header>
-                <h2>{ "Registers" }</h2>
-                <ul class="legend">
-                    for status in legend { <li data-status={status.label()}><i>{ status.glyph() }</i>{ status.label() }</li> }
-                    <li data-status="chosen"><i>{ "★" }</i>{ "chosen" }</li>
-                </ul>
-            </header>
+    let legend = html! {
+        <ul class="legend">
+            for status in legend { <li data-status={status.label()}><i>{ status.glyph() }</i>{ glossed(status.label(), &mut Vec::new()) }</li> }
+            <li data-status="chosen"><i>{ "★" }</i>{ "chosen" }</li>
+        </ul>
+    };
+    let body = html! {
+        <>
             <div class="scroller">
                 for (bank, groups) in trace.banks.iter().zip(&scene.run.groups) {
                     <div class="bank" role="group" aria-label={bank.name.to_string()}>
@@ -58,12 +60,13 @@ pub(super) fn Registers(RegistersProps { scene, options, send }: &RegistersProps
                     </div>
                 }
             </div>
-            { why(scene, options, send) }
-        </section>
-    }
+            { why(scene, *readonly, store) }
+        </>
+    };
+    controls::pane("registers", "Registers".into(), legend, body)
 }
 
-fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, send: &Send) -> Html {
+fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, store: &Store) -> Html {
     let (trace, cell) = (scene.trace(), grid.cell(reg));
     let name = trace[reg].name.to_string();
     let verdict = cell.verdict.map(Verdict::label);
@@ -86,7 +89,7 @@ fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, send: &Send) ->
         <button class={classes!("cell", struck.then_some("struck"), cell.taken.then_some("taken"))}
             data-reg={name} data-status={cell.status.label()} data-verdict={verdict}
             aria-label={description.clone()} title={description} aria-pressed={selected.to_string()}
-            onclick={sending(send, move || Action::Select(reg))}>
+            onclick={sending(store, move || Action::Select(reg))}>
             <span class="label">{ label }</span>
             <i>{ if cell.taken { "★" } else { cell.status.glyph() } }</i>
             if let Some(gained) = cell.change { <em class={if gained { "gained" } else { "lost" }}>{ if gained { "+" } else { "−" } }</em> }
@@ -95,25 +98,30 @@ fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, send: &Send) ->
     }
 }
 
-fn why(scene: &Scene, options: &Options, send: &Send) -> Html {
+fn why(scene: &Scene, readonly: bool, store: &Store) -> Html {
     let Some(reg) = scene.selected else {
         return html! { <p class="why note">{ "Why not this one? Click any register to ask." }</p> };
     };
     let trace = scene.trace();
     let reason = explain::why(trace, scene.step, reg);
     let name = trace[reg].name.to_string();
-    let ours = options.what_if.reserve.contains(&name);
-    let mut toggled = options.clone();
-    toggled.what_if.reserve.retain(|other| *other != name);
-    toggled.what_if.reserve.extend((!ours).then_some(name));
+    let ours = trace
+        .what_if
+        .reserve
+        .iter()
+        .position(|other| name.trim_start_matches('$') == other.trim_start_matches('$'));
+    let toggle = configuring(store, move |options, _| match ours {
+        Some(index) => drop(options.what_if.reserve.remove(index)),
+        None => options.what_if.reserve.push(name.clone()),
+    });
     html! {
         <p class="why" role="status">
-            { prose(&reason.text) }
+            { glossed(&reason.text, &mut Vec::new()) }
             if let Some(line) = reason.line.filter(|&line| trace[line].exists_at(scene.step)) {
-                <button class="link" onclick={sending(send, move || Action::Reveal(line))}>{ "Show the instruction" }</button>
+                { link("Show the instruction", sending(store, move || Action::Reveal(line))) }
             }
-            if ours || trace[reg].reserved.is_none() {
-                <button class="link" onclick={sending(send, move || Action::Configure(toggled.clone()))}>{ if ours { "Stop reserving it" } else { "What if it were reserved?" } }</button>
+            if !readonly && (ours.is_some() || trace[reg].reserved.is_none()) {
+                { link(if ours.is_some() { "Stop reserving it" } else { "What if it were reserved?" }, toggle) }
             }
         </p>
     }

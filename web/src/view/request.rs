@@ -5,18 +5,21 @@ use regscope_engine::trace::{Candidate, ObjectUse, Request, RequestId, Verdict};
 use yew::prelude::*;
 
 use super::code_line::short_name;
-use super::{Send, prose, sending};
+use super::controls::{self, link};
+use super::{prose, sending};
+use crate::host::store::Store;
+use crate::model::run::Move;
 use crate::model::scene::Scene;
-use crate::model::session::{Action, Move};
+use crate::model::session::Action;
 
 /// How many registers a row of losers names.
 const NAMED: usize = 5;
 
-pub(super) fn pane(scene: &Scene, send: &Send) -> Html {
+pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
     let trace = scene.trace();
     let (title, body) = match scene.request() {
         Some((id, request)) => (
-            title(scene, id, send),
+            title(scene, id, store),
             html! {
                 <>
                     <p class="ask">
@@ -25,30 +28,26 @@ pub(super) fn pane(scene: &Scene, send: &Send) -> Html {
                         <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
                     </p>
                     { funnel(scene, request) }
-                    { losers(scene, request, send) }
+                    { losers(scene, request, store) }
                 </>
             },
         ),
-        None => (html! { "Request" }, idle(scene, send)),
+        None => (html! { "Request" }, idle(scene, store)),
     };
-    html! {
-        <section class="pane request" aria-label="Request">
-            <header><h2>{ title }</h2></header>
-            <div class="scroller">{ scene.failure().map(failure) }{ body }</div>
-        </section>
-    }
+    let body = html! { <div class="scroller" tabindex="0">{ scene.failure().map(failure) }{ body }</div> };
+    controls::pane("request", title, Html::default(), body)
 }
 
-fn title(scene: &Scene, id: RequestId, send: &Send) -> Html {
+fn title(scene: &Scene, id: RequestId, store: &Store) -> Html {
     let trace = scene.trace();
     let parent = |parent: RequestId| {
         let step = trace[parent].decided_at;
-        html! { <>{ ", inside " }<button class="link" onclick={sending(send, move || Action::Go(Move::To(step)))}>{ format!("request {}", parent.number()) }</button></> }
+        html! { <>{ ", inside " }{ link(&format!("request {}", parent.number()), sending(store, move || Action::Go(Move::To(step)))) }</> }
     };
     html! { <>{ format!("Request {}", id.number()) }{ for std::iter::successors(trace[id].parent, |&id| trace[id].parent).map(parent) }</> }
 }
 
-fn idle(scene: &Scene, send: &Send) -> Html {
+fn idle(scene: &Scene, store: &Store) -> Html {
     let requests = &scene.trace().requests;
     let done = requests.partition_point(|request| request.asked_at <= scene.step);
     let next = requests.get(done).map(|request| request.asked_at);
@@ -61,7 +60,7 @@ fn idle(scene: &Scene, send: &Send) -> Html {
         <p class="note">
             { text }
             if let Some(step) = next {
-                <button class="link" onclick={sending(send, move || Action::Go(Move::To(step)))}>{ format!("Go to request {} of {}", done + 1, requests.len()) }</button>
+                { link(&format!("Go to request {} of {}", done + 1, requests.len()), sending(store, move || Action::Go(Move::To(step)))) }
             }
         </p>
     }
@@ -98,7 +97,7 @@ fn funnel(scene: &Scene, request: &Request) -> Html {
     }
 }
 
-fn losers(scene: &Scene, request: &Request, send: &Send) -> Html {
+fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
     let trace = scene.trace();
     let rank = |verdict: Verdict| match verdict {
         Verdict::AlreadyScavenged { .. } => 0,
@@ -115,7 +114,7 @@ fn losers(scene: &Scene, request: &Request, send: &Send) -> Html {
     let chip = |candidate: &&Candidate| {
         let reg = candidate.reg;
         html! {
-            <button class="chip" aria-pressed={(scene.selected == Some(reg)).to_string()} onclick={sending(send, move || Action::Select(reg))}>
+            <button class="chip" aria-pressed={(scene.selected == Some(reg)).to_string()} onclick={sending(store, move || Action::Select(reg))}>
                 { short_name(&trace[reg].name) }
                 if let Some(through) = candidate.through { <small>{ format!(" via {}", short_name(&trace[through].name)) }</small> }
             </button>

@@ -8,37 +8,38 @@ use regscope_engine::trace::Event as TraceEvent;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Send, prose, sending};
-use crate::model::scene::Run;
-use crate::model::session::{Action, Move, Session};
+use super::{Look, prose, sending};
+use crate::host::store::Store;
+use crate::model::run::{Move, Run};
+use crate::model::session::{Action, Session};
 
 /// Marks that fall in the same one of this many parts of the track are drawn as one.
 const MARK_PLACES: usize = 120;
 
-pub(super) fn footer(session: &Session, send: &Send) -> Html {
+pub(super) fn footer(session: &Session, store: &Store, look: &Look) -> Html {
     let Ok(scene) = &session.scene else { return Html::default() };
     let trace = scene.trace();
     // A disabled button would drop the focus, and the keys with it.
     let button = |to: Move, name: &'static str, keys: &str, content: Html| {
         html! {
             <button aria-label={name} title={format!("{name}{keys}")} aria-disabled={session.destination(to).is_none().to_string()}
-                onclick={sending(send, move || Action::Go(to))}>{ content }</button>
+                onclick={sending(store, move || Action::Go(to))}>{ content }</button>
         }
     };
     let icon =
         |path: &'static str| html! { <svg viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> };
     let scrub = {
-        let send = send.clone();
+        let store = store.clone();
         move |event: InputEvent| {
-            send.dispatch(Action::Go(Move::To(
+            store.dispatch(Action::Go(Move::To(
                 event.target_unchecked_into::<HtmlInputElement>().value_as_number() as usize,
             )))
         }
     };
     let position = format!("{} / {}", scene.step + 1, trace.steps.len());
     html! {
-        <footer class="timeline">
-            <p class={classes!("sentence", scene.failure().map(|_| "failed"))} aria-live="polite">{ prose(&explain::sentence(trace, scene.step)) }</p>
+        <@{look.landmark("footer")} class="timeline">
+            <p class={classes!("sentence", scene.failure().map(|_| "failed"))} aria-live="polite" tabindex="0">{ prose(&explain::sentence(trace, scene.step)) }</p>
             <div class="controls">
                 <div class="segmented">
                     { button(Move::First, "First step", " (Home)", icon("M3 3h2v10H3zM13 3v10L6 8z")) }
@@ -46,39 +47,30 @@ pub(super) fn footer(session: &Session, send: &Send) -> Html {
                     { button(Move::Next, "Next step", " (→)", icon("M5.500 2.500L11 8l-5.500 5.500L4 12l4-4-4-4z")) }
                     { button(Move::Last, "Last step", " (End)", icon("M11 3h2v10h-2zM3 3v10l7-5z")) }
                 </div>
-                <button class="primary" title="Space" onclick={sending(send, || Action::TogglePlay)}>
+                <button class="primary" title="Space" onclick={sending(store, || Action::TogglePlay)}>
                     { icon(if session.playing { "M4 3h3v10H4zM9 3h3v10H9z" } else { "M4 2.500v11L13 8z" }) }{ if session.playing { "Pause" } else { "Play" } }
                 </button>
                 <div class="segmented">
-                    { button(Move::NextDecision, "Next decision", " (Shift+→)", html! { <><i class="decision">{ "★" }</i>{ "Next decision" }</> }) }
-                    { button(Move::NextSpill, "Next spill", "", html! { <><i class="spill">{ "◆" }</i>{ "Next spill" }</> }) }
+                    { button(Move::NextDecision, "Next decision", " (Shift+→)", html! { <><i class="decision">{ "★" }</i><span class="word">{ "Next decision" }</span></> }) }
+                    { button(Move::NextSpill, "Next spill", "", html! { <><i class="spill">{ "◆" }</i><span class="word">{ "Next spill" }</span></> }) }
                 </div>
                 <div class="track">
-                    <Marks run={SameRun(scene.run.clone())} />
+                    <Marks run={scene.run.clone()} />
                     <input type="range" aria-label="Step" aria-valuetext={position.clone()} min="0" max={trace.last_step().to_string()} value={scene.step.to_string()} oninput={scrub} />
                 </div>
                 <span class="position">{ position }</span>
             </div>
-        </footer>
-    }
-}
-
-/// Equal only to itself, so that the marks are drawn once for each run.
-struct SameRun(Rc<Run>);
-
-impl PartialEq for SameRun {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+        </@>
     }
 }
 
 #[derive(Properties, PartialEq)]
 struct MarksProps {
-    run: SameRun,
+    run: Rc<Run>,
 }
 
 #[component]
-fn Marks(MarksProps { run: SameRun(run) }: &MarksProps) -> Html {
+fn Marks(MarksProps { run }: &MarksProps) -> Html {
     let last = run.trace.last_step().max(1);
     let mut marks = BTreeMap::new();
     for (step, event) in run.trace.steps.iter().map(|step| &step.event).enumerate() {

@@ -1,90 +1,127 @@
 //! The bar along the top: what to look at, and how to run it.
 
-use std::rc::Rc;
-
-use gloo::file::{Blob, ObjectUrl};
 use regscope_engine::{Direction, Preset};
-use web_sys::HtmlSelectElement;
+use web_sys::Element;
 use yew::prelude::*;
 
-use super::{Panels, Send, configuring, switches, toggling};
+use super::controls::{Picker, choice};
+use super::{Dialog, Look, UseLayout, arranging, configuring, functions, sending, switches, verdict};
 use crate::examples::EXAMPLES;
-use crate::model::session::{Action, Session};
+use crate::host::store::Store;
+use crate::model::compare::Rival;
+use crate::model::session::{Action, Origin, Session};
+use crate::model::switches::set_walk;
 
-pub(super) fn bar(session: &Session, send: &Send, panels: &Panels) -> Html {
-    let dark = panels.dark.clone();
-    let cycle_theme = Callback::from(move |_| {
-        dark.set(match *dark {
-            None => Some(true),
-            Some(true) => Some(false),
-            Some(false) => None,
-        });
-    });
-    let (theme, glyph) =
-        panels.dark.map_or(("system", "◐"), |dark| if dark { ("dark", "☾") } else { ("light", "☀") });
+pub(super) fn bar(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> Html {
+    let edit = {
+        let (store, toggle) = (store.clone(), arranging(layout, |layout| layout.editor ^= true));
+        move |_| {
+            store.dispatch(Action::Compare(None));
+            toggle.emit(());
+        }
+    };
+    let edit =
+        html! { <button aria-pressed={layout.editor.to_string()} onclick={edit}>{ "Edit MIR" }</button> };
+    let opens = |dialog| arranging(layout, move |layout| layout.dialog = Some(dialog));
+    let help = html! { <button class="icon" aria-label="Help" title="Help (?)" onclick={opens(Dialog::Help)}>{ "?" }</button> };
+    if look.embedded {
+        return html! {
+            <div class="toolbar">
+                if !look.readonly { { edit }{ walk(session, store) }{ switches::menu(session, store) } }
+                if session.module.as_ref().is_some_and(|module| module.functions().len() > 1) { { functions::picker(session, store) } }
+                { verdict::badge(session, layout) }
+                <span class="spacer" />
+                { full_page(store, look) }{ help }
+            </div>
+        };
+    }
+    let rival = session.rival.is_none().then_some(Rival::Switch(0));
     html! {
         <header class="toolbar">
             <h1>{ "reg" }<span>{ "scope" }</span></h1>
-            { examples(session, send) }
-            <button aria-pressed={panels.editor.to_string()} onclick={toggling(&panels.editor)}>{ "Edit MIR" }</button>
-            { targets(session, send) }
-            { functions(session, send) }
-            { walk(session, send) }
-            { switches::menu(session, send) }
+            { examples(session, store) }
+            <button onclick={opens(Dialog::Lessons)}>{ "Lessons" }</button>
+            { edit }
+            { targets(session, store) }
+            { functions::picker(session, store) }
+            { walk(session, store) }
+            { switches::menu(session, store) }
             <span class="spacer" />
-            <Export result={session.result().map(Rc::from)} name={session.function_names().get(session.function).map(|name| AttrValue::from(name.to_string()))} />
-            <button class="icon" aria-label={format!("Theme: {theme}")} title={format!("Theme: {theme}")} onclick={cycle_theme}>{ glyph }</button>
-            <button class="icon" aria-label="Help" title="Help (?)" onclick={toggling(&panels.help)}>{ "?" }</button>
+            { verdict::badge(session, layout) }
+            <button aria-pressed={rival.is_none().to_string()} disabled={session.scene.is_err()} onclick={sending(store, move || Action::Compare(rival))}>{ "Compare" }</button>
+            <button onclick={opens(Dialog::Share)}>{ "Share" }</button>
+            { theme(layout) }{ help }
         </header>
     }
 }
 
-#[derive(Properties, PartialEq)]
-pub(super) struct PickerProps {
-    pub(super) label: &'static str,
-    pub(super) chosen: Option<usize>,
-    pub(super) onchoose: Callback<Option<usize>>,
-    /// Options whose value is an index, or empty for none.
-    pub(super) children: Html,
+fn theme(layout: &UseLayout) -> Html {
+    let (theme, glyph, next) = match layout.dark {
+        None => ("system", "◐", Some(true)),
+        Some(true) => ("dark", "☾", Some(false)),
+        Some(false) => ("light", "☀", None),
+    };
+    let label = format!("Theme: {theme}");
+    html! { <button class="icon" aria-label={label.clone()} title={label} onclick={arranging(layout, move |layout| layout.dark = next)}>{ glyph }</button> }
 }
 
-/// A `<select>` keeps its own choice once the user has touched it, so the value is set after each render.
-#[component]
-pub(super) fn Picker(props: &PickerProps) -> Html {
-    let node = use_node_ref();
-    let (select, value) = (node.clone(), props.chosen.map(|index| index.to_string()).unwrap_or_default());
-    use_effect(move || {
-        select.cast::<HtmlSelectElement>().into_iter().for_each(|select| select.set_value(&value))
+/// The link is packed only when it is about to be used, not at every step.
+fn full_page(store: &Store, look: &Look) -> Html {
+    let (store, page) = (store.clone(), format!("{}index.html", look.site));
+    let href = page.clone();
+    let point = Callback::from(move |anchor: Element| {
+        drop(
+            store
+                .session()
+                .link()
+                .to_fragment()
+                .map(|fragment| anchor.set_attribute("href", &format!("{page}#{fragment}"))),
+        )
     });
-    let onchange = props
-        .onchoose
-        .reform(|event: Event| event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok());
-    html! { <select ref={node} aria-label={props.label} title={props.label} {onchange}>{ props.children.clone() }</select> }
+    html! {
+        <a class="full-page" {href} target="_blank" rel="noopener"
+            onpointerdown={point.reform(|event: PointerEvent| event.target_unchecked_into())}
+            onclick={point.reform(|event: MouseEvent| event.target_unchecked_into())}>{ "Open in the full page" }</a>
+    }
 }
 
-fn examples(session: &Session, send: &Send) -> Html {
-    let send = send.clone();
+/// Drafts are numbered after the examples.
+fn examples(session: &Session, store: &Store) -> Html {
+    let chosen = match session.origin {
+        Origin::Example(index) => Some(index),
+        Origin::Draft(index) => Some(EXAMPLES.len() + index),
+        Origin::Given => None,
+    };
+    let store = store.clone();
+    let open = |index: usize| {
+        index.checked_sub(EXAMPLES.len()).map_or(Action::OpenExample(index), Action::OpenDraft)
+    };
+    let draft = |index: usize| {
+        choice(
+            EXAMPLES.len() + index,
+            &if index == 0 { "Your MIR".into() } else { format!("Your earlier MIR ({index})") },
+        )
+    };
     let numbered: Vec<_> = EXAMPLES.iter().enumerate().collect();
     html! {
-        <Picker label="Examples" chosen={session.example} onchoose={move |index| send.dispatch(Action::Open(index))}>
-            if session.draft.is_some() { <option value="">{ "Your MIR" }</option> }
+        <Picker label="Examples" {chosen} onchoose={move |index: Option<usize>| store.dispatch_all(index.map(open))}>
+            <option value="" hidden=true>{ "Examples" }</option>
+            { for (0..session.drafts.count()).map(draft) }
             for group in numbered.chunk_by(|(_, a), (_, b)| a.group == b.group) {
-                <optgroup label={group[0].1.group}>
-                    for (index, example) in group { <option value={index.to_string()}>{ example.title }</option> }
-                </optgroup>
+                <optgroup label={group[0].1.group}>{ for group.iter().map(|(index, example)| choice(*index, example.title)) }</optgroup>
             }
         </Picker>
     }
 }
 
-fn targets(session: &Session, send: &Send) -> Html {
+fn targets(session: &Session, store: &Store) -> Html {
     let options = &session.options;
     let is_chosen = |preset: Preset| {
         options.triple.as_deref() == Some(preset.triple)
             && options.cpu.as_deref().unwrap_or_default() == preset.cpu
     };
     let chosen = Preset::all().position(is_chosen);
-    let onchoose = configuring(session, send, |options, index: Option<usize>| {
+    let onchoose = configuring(store, |options, index: Option<usize>| {
         let preset = index.and_then(|index| Preset::all().nth(index));
         options.triple = preset.map(|preset| preset.triple.into());
         options.cpu = preset.filter(|preset| !preset.cpu.is_empty()).map(|preset| preset.cpu.into());
@@ -93,30 +130,16 @@ fn targets(session: &Session, send: &Send) -> Html {
     html! {
         <Picker label="Target" {chosen} {onchoose}>
             <option value="">{ own.map_or("Target (auto)".into(), |scene| format!("{} (auto)", scene.trace().target)) }</option>
-            for (index, preset) in Preset::all().enumerate() { <option value={index.to_string()}>{ preset.name() }</option> }
+            { for Preset::all().enumerate().map(|(index, preset)| choice(index, preset.name())) }
         </Picker>
     }
 }
 
-fn functions(session: &Session, send: &Send) -> Html {
-    let (send, names) = (send.clone(), session.function_names());
-    let onchoose = move |index: Option<usize>| send.dispatch(Action::Function(index.unwrap_or(0)));
-    html! {
-        if !names.is_empty() {
-            <Picker label="Function" chosen={session.function} {onchoose}>
-                for (index, name) in names.iter().enumerate() { <option value={index.to_string()}>{ format!("@{name}") }</option> }
-            </Picker>
-        }
-    }
-}
-
-fn walk(session: &Session, send: &Send) -> Html {
+fn walk(session: &Session, store: &Store) -> Html {
     let current =
         session.scene.as_ref().map_or(session.options.walk, |scene| Some(scene.trace().switches.walk));
     let choice = |direction: Direction, arrow: &'static str| {
-        let onclick = configuring(session, send, move |options, _| {
-            (options.walk, options.scavenger) = (Some(direction), None)
-        });
+        let onclick = configuring(store, move |options, _| set_walk(options, direction));
         html! {
             <button aria-pressed={(current == Some(direction)).to_string()} {onclick}>
                 <span aria-hidden="true">{ arrow }</span>{ direction.to_string() }
@@ -126,36 +149,6 @@ fn walk(session: &Session, send: &Send) -> Html {
     html! {
         <div class="segmented" role="group" aria-label="Walk">
             { choice(Direction::Backward, "▲ ") }{ choice(Direction::Forward, "▼ ") }
-        </div>
-    }
-}
-
-#[derive(Properties, PartialEq)]
-struct ExportProps {
-    result: Option<Rc<str>>,
-    name: Option<AttrValue>,
-}
-
-#[component]
-fn Export(ExportProps { result, name }: &ExportProps) -> Html {
-    let url = use_memo(result.clone(), |result| {
-        result.as_ref().map(|result| ObjectUrl::from(Blob::new(&**result)))
-    });
-    let copied = use_state(|| None);
-    let (Some(result), Some(url)) = (result.clone(), &*url) else { return Html::default() };
-    let label = if copied.as_ref() == Some(&result) { "Copied" } else { "Copy result" };
-    let copy = Callback::from(move |_| {
-        let (copied, result) = (copied.clone(), result.clone());
-        yew::platform::spawn_local(async move {
-            if gloo::utils::window().navigator().clipboard().write_text(&result).await.is_ok() {
-                copied.set(Some(result));
-            }
-        });
-    });
-    html! {
-        <div class="segmented" role="group" aria-label="Result">
-            <button onclick={copy}>{ label }</button>
-            <a class="button" href={url.to_string()} download={format!("{}.after.mir", name.as_deref().unwrap_or("result"))}>{ "Download" }</a>
         </div>
     }
 }

@@ -1,0 +1,23 @@
+// What the user sees when the module cannot load, or has crashed. It cannot rely on the module.
+
+/**
+ * Replaces the view in `root`, and keeps whatever the user had typed there.
+ * @param {Element} root
+ * @param {string} what A sentence.
+ * @param {string} detail
+ */
+export function showFailure(root, what, detail) {
+  const boxes = [...root.querySelectorAll("textarea:not([readonly])")];
+  const alert = Object.assign(document.createElement("div"), { className: "crash", role: "alert" });
+  const advice = boxes.length ? "Your text is below: copy it, then reload." : "Reload to try again.";
+  alert.append(
+    Object.assign(document.createElement("p"), { textContent: `${what} ${advice}` }),
+    Object.assign(document.createElement("pre"), { textContent: detail }),
+    // A copy has the value but not the listeners, which would call into the dead module.
+    ...boxes.map((box) => box.cloneNode()),
+  );
+  root.replaceWith(alert);
+}
+
+export const CRASHED = "regscope has crashed. That is its own bug, not a fault in the input.";
+export const NOT_LOADED = "regscope could not load.";

@@ -1,0 +1,61 @@
+// Loads the WebAssembly module once, for everything on the page.
+
+/**
+ * What the module exports. See web/src/host.
+ * @typedef {object} Exports
+ * @property {(options: { module_or_path: URL | Uint8Array }) => Promise<unknown>} default
+ * @property {() => string} styles
+ * @property {(report: (message: string) => void) => void} onPanic
+ * @property {(root: Element, site: string, lesson: string | null) => void} startPage
+ * @property {new (root: Element, site: string, onStep: (step: number, steps: number) => void) => Embed} Embed
+ * @property {new (text: string, settings: string[]) => Job} Job
+ *
+ * @typedef {object} Embed
+ * @property {(panels: string | null, readonly: boolean) => void} dress
+ * @property {(lesson: string) => void} teach
+ * @property {(fragment: string) => void} open
+ * @property {(text: string, src: string | null, settings: string[]) => void} show
+ * @property {(step: string | null) => void} go
+ * @property {() => void} close
+ *
+ * @typedef {object} Job
+ * @property {() => import("./regscope.d.ts").RunResult} run
+ * @property {() => import("./regscope.d.ts").TraceResult} trace
+ * @property {(after?: string) => import("./regscope.d.ts").CheckResult} check
+ */
+
+/** The folder that holds the build. */
+export const site = new URL(".", import.meta.url).href;
+
+/** @type {Promise<Exports> | undefined} */
+let loading;
+
+/** @type {(message: string) => void} */
+let reportCrash;
+
+/**
+ * Settles, with the reason, if the module ever stops working.
+ * @type {Promise<string>}
+ */
+export const crashed = new Promise((resolve) => (reportCrash = resolve));
+
+/** @returns {Promise<Exports>} */
+export function load() {
+  return (loading ??= start());
+}
+
+/** @returns {Promise<Exports>} */
+async function start() {
+  const binary = new URL("regscope-web_bg.wasm", import.meta.url);
+  // Node cannot fetch a file.
+  const source = binary.protocol === "file:" ? process.getBuiltinModule("node:fs").readFileSync(binary) : binary;
+  // @ts-expect-error The build writes this file.
+  const /** @type {Exports} */ exports = await import("./regscope-web.js");
+  await exports.default({ module_or_path: source });
+  exports.onPanic(reportCrash);
+  // Running out of memory is a trap with no panic before it.
+  globalThis.addEventListener?.("error", ({ error, filename }) => {
+    if (error instanceof WebAssembly.RuntimeError && filename.startsWith(site)) reportCrash(error.message);
+  });
+  return exports;
+}

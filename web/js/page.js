@@ -1,0 +1,27 @@
+// Starts index.html: the full page or, with `?embed`, the inside of an iframe.
+import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
+import { crashed, load, site } from "./loader.js";
+
+const query = new URLSearchParams(location.search);
+const root = /** @type {HTMLElement} */ (document.getElementById("regscope"));
+
+/** The query's other parameters are the element's attributes. */
+async function embed() {
+  const { ATTRIBUTES, defineElement } = await import("./element.js");
+  defineElement();
+  const element = document.createElement("reg-scope");
+  for (const [name, value] of query) if (ATTRIBUTES.includes(name)) element.setAttribute(name, value);
+  if (location.hash) element.setAttribute("link", location.hash);
+  root.replaceWith(element);
+}
+
+async function page() {
+  const exports = await load();
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(exports.styles());
+  document.adoptedStyleSheets = [sheet];
+  exports.startPage(root, site, query.get("lesson"));
+  showFailure(root, CRASHED, await crashed);
+}
+
+(query.has("embed") ? embed() : page()).catch((error) => showFailure(root, NOT_LOADED, String(error)));

@@ -1,0 +1,113 @@
+//! `run`, `trace` and `check` for scripts. `api.js` is their outside, and `regscope.d.ts` has their types.
+
+use regscope_engine::check::{Finding, Report, Verdict};
+use regscope_engine::trace::{FORMAT_VERSION, Trace};
+use regscope_engine::{Assumption, Error, MachineFunction, Module, Options};
+use serde::Serialize;
+use serde_wasm_bindgen::Serializer;
+use wasm_bindgen::prelude::*;
+
+/// One function's outcome.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry<'a> {
+    Ran { function: &'a str, mir: String, assumptions: Vec<Assumption> },
+    Traced(Box<Trace>),
+    Checked { function: &'a str, verdict: Verdict, findings: Vec<Finding> },
+    Refused { function: &'a str, error: Error },
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mir: Option<String>,
+    functions: Vec<Entry<'a>>,
+}
+
+/// A text that is read, with the options to run it under.
+#[wasm_bindgen]
+pub struct Job {
+    module: Module,
+    options: Options,
+    function: Option<String>,
+}
+
+#[wasm_bindgen]
+impl Job {
+    /// `settings` has the names and values of command-line flags in turn.
+    #[wasm_bindgen(constructor)]
+    pub fn new(text: String, settings: Vec<String>) -> Result<Self, JsValue> {
+        let mut job =
+            Self { module: Module::read(text).map_err(thrown)?, options: Options::default(), function: None };
+        for [name, value] in settings.as_chunks().0 {
+            match name.as_str() {
+                "function" => job.function = Some(job.module.function(value).map_err(thrown)?.name().into()),
+                _ => job.options.set(name, value).map_err(thrown)?,
+            }
+        }
+        Ok(job)
+    }
+
+    /// As `regscope run`.
+    pub fn run(self) -> Result<JsValue, JsValue> {
+        let mut all = None;
+        let functions = self.each(|function| {
+            let mir = function.run(&self.options)?;
+            all.get_or_insert_with(|| self.module.ir_document()).push_str(&mir);
+            Ok(Entry::Ran {
+                function: function.name(),
+                mir,
+                assumptions: function.assumptions(&self.options),
+            })
+        });
+        plain(&Answer { version: None, mir: Some(all.unwrap_or_default()), functions })
+    }
+
+    /// As `regscope trace`.
+    pub fn trace(self) -> Result<JsValue, JsValue> {
+        let functions = self.each(|function| Ok(Entry::Traced(Box::new(function.trace(&self.options)?))));
+        plain(&Answer { version: Some(FORMAT_VERSION), mir: None, functions })
+    }
+
+    /// As `regscope check`.
+    pub fn check(self, after: Option<String>) -> Result<JsValue, JsValue> {
+        let after = after.map(Module::read).transpose().map_err(thrown)?;
+        let functions = self.each(|function| {
+            let report = match &after {
+                Some(after) => function.check_against(after.function(function.name())?, &self.options),
+                None => function.check(&self.options),
+            };
+            let Report { verdict, findings, .. } = report?;
+            Ok(Entry::Checked { function: function.name(), verdict, findings })
+        });
+        plain(&Answer { version: None, mir: None, functions })
+    }
+}
+
+impl Job {
+    fn each<'a>(
+        &'a self,
+        mut entry: impl FnMut(MachineFunction<'a>) -> Result<Entry<'a>, Error>,
+    ) -> Vec<Entry<'a>> {
+        let is_chosen = |function: &MachineFunction<'_>| {
+            self.function.as_ref().is_none_or(|name| name == function.name())
+        };
+        let refused =
+            |function: MachineFunction<'a>, error| Entry::Refused { function: function.name(), error };
+        let chosen = self.module.functions().filter(is_chosen);
+        chosen.map(|function| entry(function).unwrap_or_else(|error| refused(function, error))).collect()
+    }
+}
+
+fn plain(value: &impl Serialize) -> Result<JsValue, JsValue> {
+    Ok(value.serialize(&Serializer::json_compatible())?)
+}
+
+/// A JavaScript `Error` that also has the engine's `kind` and `location`.
+fn thrown(error: Error) -> JsValue {
+    let thrown = js_sys::Error::new(&error.message);
+    plain(&error)
+        .map_or_else(|other| other, |fields| js_sys::Object::assign(&thrown, fields.unchecked_ref()).into())
+}

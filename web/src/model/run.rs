@@ -1,0 +1,95 @@
+//! A trace, with what is worked out from it once so that no step has to search it.
+
+use regscope_engine::check::{Side, Site};
+use regscope_engine::explain::{self, Diagnosis};
+use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
+
+use super::grid::{self, Group};
+
+/// A way to pick a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Move {
+    /// Past the end means the last.
+    To(usize),
+    First,
+    Previous,
+    Next,
+    Last,
+    PreviousDecision,
+    NextDecision,
+    NextSpill,
+    FirstSpill,
+    /// The most telling step.
+    Highlight,
+}
+
+pub(crate) struct Run {
+    pub(crate) trace: Trace,
+    pub(crate) listing: Listing,
+    /// For each bank, its cells in groups that fold or do not.
+    pub(crate) groups: Vec<Vec<Group>>,
+    pub(crate) diagnosis: Option<Diagnosis>,
+    pub(crate) decisions: Vec<usize>,
+    pub(crate) spills: Vec<usize>,
+    /// For each line, the index of its last frame access.
+    accesses: Vec<Option<usize>>,
+}
+
+/// A run equals only itself, so that views can tell cheaply when it has changed.
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Run {
+    pub(crate) fn new(trace: Trace) -> Self {
+        let steps_where = |wanted: fn(&Event) -> bool| {
+            (0..trace.steps.len()).filter(|&at| wanted(&trace.steps[at].event)).collect()
+        };
+        let mut accesses = vec![None; trace.lines.len()];
+        for (index, access) in trace.accesses.iter().enumerate() {
+            accesses[access.line.index()] = Some(index);
+        }
+        Self {
+            listing: Listing::new(&trace),
+            groups: grid::groups(&trace),
+            diagnosis: explain::diagnose(&trace),
+            decisions: steps_where(Event::is_decision),
+            spills: steps_where(Event::is_spill),
+            accesses,
+            trace,
+        }
+    }
+
+    /// Where a move leads from the step `now`.
+    pub(crate) fn destination(&self, now: usize, to: Move) -> Option<usize> {
+        let last = self.trace.last_step();
+        let next = |steps: &[usize]| steps.get(steps.partition_point(|&at| at <= now)).copied();
+        match to {
+            Move::To(step) => Some(step.min(last)),
+            Move::First => Some(0),
+            Move::Previous => now.checked_sub(1),
+            Move::Next => Some(last.min(now + 1)),
+            Move::Last => Some(last),
+            Move::PreviousDecision => {
+                self.decisions[..self.decisions.partition_point(|&at| at < now)].last().copied()
+            }
+            Move::NextDecision => next(&self.decisions),
+            Move::NextSpill => next(&self.spills),
+            Move::FirstSpill => self.spills.first().copied(),
+            Move::Highlight => Some(self.trace.highlight()),
+        }
+    }
+
+    pub(crate) fn access_of(&self, line: InstId) -> Option<&Access> {
+        self.accesses[line.index()].map(|index| &self.trace.accesses[index])
+    }
+
+    /// The line that the checker means.
+    pub(crate) fn line_at(&self, site: &Site) -> Option<InstId> {
+        let step = if site.side == Side::Input { 0 } else { self.trace.last_step() };
+        let lines = self.trace.blocks.get(site.block)?.lines.iter().copied();
+        lines.filter(|&line| self.trace[line].exists_at(step)).nth(site.index)
+    }
+}

@@ -1,0 +1,283 @@
+//! The page's state, and every way in which the user can change it.
+
+mod teaching;
+#[cfg(test)]
+mod tests;
+mod work;
+
+use std::rc::Rc;
+
+use regscope_engine::check::Report;
+use regscope_engine::trace::{InstId, RegId};
+use regscope_engine::{Error, Link, MachineFunction, Module, Options};
+
+use super::compare::{Comparison, Rival};
+use super::context::Context;
+use super::course::Course;
+use super::drafts::Drafts;
+use super::run::Move;
+use super::scene::Scene;
+use crate::examples::EXAMPLES;
+use work::Wish;
+pub(crate) use work::Work;
+
+/// Where the text on show comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Origin {
+    Example(usize),
+    Draft(usize),
+    /// A link, a lesson or the page around an embed.
+    Given,
+}
+
+pub(crate) enum Action {
+    Edit(Rc<str>),
+    /// A file's text, which starts a new draft.
+    Load(String),
+    OpenExample(usize),
+    OpenDraft(usize),
+    Show(Box<Link>),
+    /// Shows nothing.
+    Clear,
+    Function(usize),
+    Configure(Options),
+    Compare(Option<Rival>),
+    /// A change to the output of the user's own llc.
+    EditAfter(Rc<str>),
+    /// Leaves the comparison for the step where this side makes the first decision that differs.
+    Inspect(usize),
+    Go(Move),
+    /// The next step of playback.
+    Tick,
+    TogglePlay,
+    Select(RegId),
+    /// Brings an instruction into view.
+    Reveal(InstId),
+    /// Brings one of a finding's two instructions into view.
+    RevealFinding {
+        index: usize,
+        reader: bool,
+    },
+    /// A lesson file's text.
+    Teach(String),
+    /// To a page of the lesson.
+    Turn(usize),
+    ShowAnswer,
+    LeaveLesson,
+    /// Does the next piece of outstanding work.
+    Work,
+    Notice(Option<String>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Session {
+    pub(crate) text: Rc<str>,
+    pub(crate) origin: Origin,
+    pub(crate) drafts: Drafts,
+    pub(crate) module: Option<Rc<Module>>,
+    pub(crate) function: usize,
+    pub(crate) options: Options,
+    /// The options came with the text, and say nothing about another function.
+    options_are_borrowed: bool,
+    /// The error is None until there has been a text to run.
+    pub(crate) scene: Result<Scene, Option<Error>>,
+    /// The checker's report on the scene's run.
+    pub(crate) report: Option<Rc<Report>>,
+    pub(crate) context: Option<Rc<Context>>,
+    pub(crate) after: Rc<str>,
+    pub(crate) rival: Option<Rival>,
+    pub(crate) comparison: Option<Result<Rc<Comparison>, Error>>,
+    pub(crate) course: Option<Course>,
+    pub(crate) playing: bool,
+    /// Something that went wrong outside the input, such as a damaged link.
+    pub(crate) notice: Option<String>,
+    /// What is left to do before the view is up to date.
+    pub(crate) work: Option<Work>,
+    wish: Wish,
+}
+
+impl Session {
+    pub(crate) fn new(drafts: Drafts) -> Self {
+        Self {
+            text: "".into(),
+            origin: Origin::Given,
+            drafts,
+            module: None,
+            function: 0,
+            options: Options::default(),
+            options_are_borrowed: false,
+            scene: Err(None),
+            report: None,
+            context: None,
+            after: "".into(),
+            rival: None,
+            comparison: None,
+            course: None,
+            playing: false,
+            notice: None,
+            work: None,
+            wish: Wish::default(),
+        }
+    }
+
+    pub(crate) fn machine_function(&self) -> Option<MachineFunction<'_>> {
+        self.module.as_ref()?.functions().nth(self.function)
+    }
+
+    pub(crate) fn function_name(&self) -> Option<String> {
+        self.machine_function().map(|function| function.name().into())
+    }
+
+    /// The finished function with the file's IR, as llc would read it.
+    pub(crate) fn result(&self) -> Option<String> {
+        let mir = self.scene.as_ref().ok()?.trace().outcome.as_ref().ok()?;
+        Some(self.module.as_ref()?.ir_document() + mir)
+    }
+
+    /// The whole view.
+    pub(crate) fn link(&self) -> Link {
+        let (mut link, scene) = (Link::default(), self.scene.as_ref().ok());
+        (link.text, link.after, link.options) =
+            (self.text.to_string(), self.after.to_string(), self.options.clone());
+        link.function = self.function_name().filter(|_| self.function > 0);
+        link.step = scene.map(|scene| scene.step + 1);
+        link.selected = scene.and_then(Scene::selected_name);
+        link.compare = self.rival.map(|rival| rival.key().into());
+        link
+    }
+
+    /// Where a move leads, unless it leads nowhere new.
+    pub(crate) fn destination(&self, to: Move) -> Option<usize> {
+        let scene = self.scene.as_ref().ok()?;
+        scene.run.destination(scene.step, to).filter(|&step| step != scene.step)
+    }
+
+    pub(crate) fn apply(&mut self, action: Action) {
+        let is_drafting = matches!(action, Action::Edit(_) | Action::EditAfter(_) | Action::Load(_))
+            || matches!(
+                (&action, self.origin),
+                (Action::Configure(_) | Action::Function(_), Origin::Draft(_))
+            );
+        self.react(action);
+        self.do_light_work();
+        if is_drafting {
+            self.keep_draft();
+        }
+    }
+
+    fn react(&mut self, action: Action) {
+        match action {
+            Action::Edit(text) => {
+                self.wish = Wish { function: self.function_name(), is_edit: true, ..self.same_selection() };
+                (self.text, self.course, self.work) = (text, None, Some(Work::Read));
+            }
+            Action::Load(text) => {
+                let mut link = Link::default();
+                link.text = text;
+                self.show(&link, Origin::Given);
+            }
+            Action::OpenExample(index) => self.show(&EXAMPLES[index].link(), Origin::Example(index)),
+            Action::OpenDraft(index) => match self.drafts.clone().get(index) {
+                Some(link) => self.show(link, Origin::Draft(index)),
+                None => self.notice = Some("That draft is damaged, or was saved by a later release.".into()),
+            },
+            Action::Show(link) => self.show(&link, Origin::Given),
+            Action::Clear => *self = Self::new(std::mem::take(&mut self.drafts)),
+            Action::Function(index) => {
+                self.function = index;
+                self.rerun();
+            }
+            Action::Configure(options) => {
+                (self.options, self.options_are_borrowed) = (options, false);
+                self.rerun();
+            }
+            Action::Compare(rival) => {
+                (self.rival, self.playing) = (rival, false);
+                self.need(Work::Compare);
+            }
+            Action::EditAfter(text) => {
+                self.after = text;
+                self.need(Work::Compare);
+            }
+            Action::Inspect(side) => self.inspect(side),
+            Action::Go(to) if self.work >= Some(Work::Run) => self.wish.step = Some(to),
+            Action::Go(to) => {
+                self.playing = false;
+                self.go(to);
+            }
+            Action::Tick => self.playing &= self.go(Move::Next) && self.destination(Move::Next).is_some(),
+            Action::TogglePlay => {
+                self.playing =
+                    !self.playing && (self.destination(Move::Next).is_some() || self.go(Move::First));
+            }
+            Action::Select(reg) => {
+                if let (false, Ok(scene)) = (self.answer(reg), &mut self.scene) {
+                    scene.selected = Some(reg).filter(|_| scene.selected != Some(reg));
+                }
+            }
+            Action::Reveal(line) => self.scene.iter_mut().for_each(|scene| scene.revealed = Some(line)),
+            Action::RevealFinding { index, reader } => {
+                if let (Ok(scene), Some(report)) = (&mut self.scene, &self.report) {
+                    scene.show(report, index, reader);
+                }
+            }
+            Action::Teach(file) => self.teach(&file),
+            Action::Turn(index) => self.turn(index),
+            Action::ShowAnswer => self.show_answer(),
+            Action::LeaveLesson => self.course = None,
+            Action::Work => self.do_work(),
+            Action::Notice(notice) => self.notice = notice,
+        }
+    }
+
+    fn show(&mut self, link: &Link, origin: Origin) {
+        *self = Self {
+            text: link.text.as_str().into(),
+            origin,
+            options: link.options.clone(),
+            options_are_borrowed: !matches!(origin, Origin::Draft(_)),
+            after: link.after.as_str().into(),
+            rival: Rival::all().find(|rival| Some(rival.key()) == link.compare.as_deref()),
+            work: Some(Work::Read),
+            wish: Wish {
+                function: link.function.clone(),
+                step: link.step.map(|step| Move::To(step.saturating_sub(1))),
+                selected: link.selected.clone(),
+                is_edit: false,
+            },
+            ..Self::new(std::mem::take(&mut self.drafts))
+        };
+    }
+
+    fn keep_draft(&mut self) {
+        let mut link = self.link();
+        (link.step, link.selected) = (None, None);
+        self.drafts.keep(link, if let Origin::Draft(index) = self.origin { Some(index) } else { None });
+        self.origin = Origin::Draft(0);
+    }
+
+    fn same_selection(&self) -> Wish {
+        Wish { selected: self.scene.as_ref().ok().and_then(Scene::selected_name), ..Wish::default() }
+    }
+
+    fn rerun(&mut self) {
+        if self.work < Some(Work::Run) {
+            self.wish = self.same_selection();
+        }
+        self.need(Work::Run);
+    }
+
+    fn inspect(&mut self, side: usize) {
+        let Some(Ok(comparison)) = self.comparison.take() else { return };
+        let step = comparison.divergence.as_ref().and_then(|divergence| divergence.choices[side].step);
+        self.options = comparison.sides[side].options.clone().unwrap_or_default();
+        (self.rival, self.wish) = (None, Wish { step: step.map(Move::To), ..Wish::default() });
+        self.need(Work::Run);
+    }
+
+    fn go(&mut self, to: Move) -> bool {
+        let (Some(step), Ok(scene)) = (self.destination(to), &mut self.scene) else { return false };
+        scene.go(step);
+        true
+    }
+}

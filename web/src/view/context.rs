@@ -1,0 +1,132 @@
+//! What stands between the text and llc's answer: RUN lines, assumptions and caveats.
+
+use regscope_engine::{Assumption, Basis, LoggedResult, RunCommand, explain};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::controls::{Picker, choice, link};
+use super::{Look, configuring, prose};
+use crate::host::store::Store;
+use crate::model::compare::Rival;
+use crate::model::context::Context;
+use crate::model::scene::Scene;
+use crate::model::session::{Action, Session};
+
+/// A fragment has an assumption for each stack object.
+const LISTED: usize = 100;
+
+/// The run's claim to be LLVM's, which an open assumption takes away.
+pub(super) fn provenance(session: &Session, scene: &Scene) -> Html {
+    let (text, is_llvms) = match session.context.as_deref().map(Context::open_assumptions) {
+        None => return Html::default(),
+        Some(0) => (explain::provenance(scene.trace()), scene.trace().releases.is_some()),
+        Some(_) => ("rests on open assumptions".into(), false),
+    };
+    html! { <span class={classes!("provenance", (!is_llvms).then_some("what-if"))}>{ text }</span> }
+}
+
+pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
+    let Some(context) = &session.context else { return Html::default() };
+    let caveats = session.scene.as_ref().map_or(&[][..], |scene| &scene.trace().caveats);
+    let parts = [
+        (context.run_lines.len() > 1 && !look.readonly).then(|| run_lines(&context.run_lines, store)),
+        context.logged.as_ref().map(|logged| log(logged, store, look)),
+        (!context.assumptions.is_empty()).then(|| assumptions(context, store, look)),
+        (!caveats.is_empty()).then(|| {
+            html! {
+                <details>
+                    <summary><strong>{ "Caveat. " }</strong>{ prose(explain::CAVEAT_HEADING) }</summary>
+                    <ul>for caveat in caveats { <li>{ prose(caveat) }</li> }</ul>
+                </details>
+            }
+        }),
+    ];
+    html! {
+        if parts.iter().any(Option::is_some) { <div class="pane context" role="group" aria-label="context">{ for parts.into_iter().flatten() }</div> }
+    }
+}
+
+fn run_lines(runs: &[RunCommand], store: &Store) -> Html {
+    let label = |run: &RunCommand| {
+        format!("line {}{}: {}", run.line, if run.is_modelled { "" } else { " (not modelled)" }, run.command)
+    };
+    html! {
+        <p class="run-line">
+            <strong>{ format!("{} RUN lines", runs.len()) }</strong>
+            <Picker label="RUN line" chosen={runs.iter().position(|run| run.in_use)} onchoose={configuring(store, |options, index| options.run_line = index)}>
+                { for runs.iter().enumerate().map(|(index, run)| choice(index, &label(run))) }
+            </Picker>
+        </p>
+    }
+}
+
+fn log(logged: &LoggedResult, store: &Store, look: &Look) -> Html {
+    let text = match &logged.difference {
+        None => {
+            "The log also has this function from after the pass, with the same machine code as here.".into()
+        }
+        Some(difference) => format!(
+            "After the pass, the log has `{}` where regscope has `{}`.",
+            difference.logged, difference.computed
+        ),
+    };
+    let store = store.clone();
+    let compare = Callback::from(move |_| {
+        let after = store
+            .session()
+            .context
+            .as_ref()
+            .and_then(|context| Some(context.logged.as_ref()?.text.as_str().into()));
+        store.dispatch_all(
+            after.map(Action::EditAfter).into_iter().chain([Action::Compare(Some(Rival::Pasted))]),
+        );
+    });
+    html! { <p>{ prose(&text) }if !look.embedded { { link("Compare the two", compare) } }</p> }
+}
+
+fn assumptions(context: &Context, store: &Store, look: &Look) -> Html {
+    let (count, open) = (context.assumptions.len(), context.open_assumptions());
+    let state = match open {
+        0 => "None is open.".into(),
+        _ => format!("Until you settle the {open} marked open, llc's result may differ."),
+    };
+    html! {
+        <details open=true>
+            <summary><strong>{ format!("{count} assumption{}. ", if count == 1 { "" } else { "s" }) }</strong>{ state }</summary>
+            { for context.assumptions.iter().take(LISTED).enumerate().map(|(index, each)| assumption(index, each, store, look)) }
+        </details>
+    }
+}
+
+fn assumption(index: usize, assumption: &Assumption, store: &Store, look: &Look) -> Html {
+    let Assumption { name, value, choices, why, basis, open, .. } = assumption;
+    let key = name.clone();
+    let settle = configuring(store, move |options, value: Option<String>| match value {
+        Some(value) => drop(options.assume.insert(key.clone(), value)),
+        None => drop(options.assume.remove(&key)),
+    });
+    let onchange =
+        settle.reform(|event: Event| Some(event.target_unchecked_into::<HtmlInputElement>().value()));
+    let (list, same) = (format!("choices-{index}"), value.clone());
+    let others = choices.iter().filter(|&other| other != value).take(4).map(|other| {
+        let picked = other.clone();
+        link(
+            &format!("Use {}", if other.is_empty() { "none" } else { other }),
+            settle.reform(move |_| Some(picked.clone())),
+        )
+    });
+    html! {
+        <div class="assumption">
+            <span><code>{ name }</code>if *open { <span class="open">{ "open" }</span> }</span>
+            <input type="text" aria-label={name.clone()} list={list.clone()} readonly={look.readonly} spellcheck="false" value={value.clone()} {onchange} />
+            <datalist id={list}>for each in choices { <option value={each.clone()} /> }</datalist>
+            <p class="note">
+                { prose(why) }
+                if !look.readonly {
+                    if *open { { link("It is right", settle.reform(move |_| Some(same.clone()))) }<>{ for others }</> }
+                    if *basis == Basis::Chosen { { link("Undo", settle.reform(|_| None)) } }
+                }
+            </p>
+        </div>
+    }
+}

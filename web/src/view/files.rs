@@ -1,0 +1,62 @@
+//! Files that the user opens or drops.
+
+use gloo::file::File;
+use gloo::file::callbacks::read_as_text;
+use regscope_engine::limits::MAX_TEXT_BYTES;
+use web_sys::{FileList, HtmlInputElement};
+use yew::prelude::*;
+
+use super::Look;
+use crate::host::store::Store;
+use crate::model::session::Action;
+
+type Use = fn(String) -> Action;
+
+/// A button that asks for a file.
+pub(super) fn picker(label: &'static str, store: &Store, action: Use) -> Html {
+    let store = store.clone();
+    let onchange = move |event: Event| {
+        let input = event.target_unchecked_into::<HtmlInputElement>();
+        open(input.files(), &store, action);
+        // Otherwise the same file, once changed, could not be opened again.
+        input.set_value("");
+        super::controls::dismiss(&event);
+    };
+    html! { <label class="button file">{ label }<input type="file" {onchange} /></label> }
+}
+
+/// Handlers for dragging over the page and dropping on it. An embed leaves drops to its host.
+pub(super) fn dropping(
+    store: &Store,
+    look: &Look,
+) -> (Option<Callback<DragEvent>>, Option<Callback<DragEvent>>) {
+    let store = store.clone();
+    let over = Callback::from(|event: DragEvent| {
+        if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
+            event.prevent_default();
+        }
+    });
+    let drop = Callback::from(move |event: DragEvent| {
+        if let Some(files) =
+            event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0)
+        {
+            event.prevent_default();
+            open(Some(files), &store, Action::Load);
+        }
+    });
+    (!look.embedded).then_some((over, drop)).unzip()
+}
+
+fn open(files: Option<FileList>, store: &Store, action: Use) {
+    let Some(file) = files.and_then(|files| files.get(0)).map(File::from) else { return };
+    let (store, name) = (store.clone(), file.name());
+    let refuse = move |why: &str| Action::Notice(Some(format!("`{name}` {why}.")));
+    if file.size() > MAX_TEXT_BYTES as u64 {
+        return store
+            .dispatch(refuse(&format!("is larger than regscope's limit of {} MB", MAX_TEXT_BYTES >> 20)));
+    }
+    // Dropping the reader would cancel it.
+    std::mem::forget(read_as_text(&file, move |text| {
+        store.dispatch(text.map_or_else(|_| refuse("could not be read"), action))
+    }));
+}

@@ -1,0 +1,115 @@
+//! The searchable list of a file's functions.
+
+use std::rc::Rc;
+
+use gloo::timers::callback::Timeout;
+use regscope_engine::{Module, Options};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::controls::{Modal, dismiss};
+use crate::host::store::Store;
+use crate::model::session::{Action, Session};
+use crate::model::survey::Mark;
+
+/// How many functions are listed. The search finds the rest.
+const LISTED: usize = 200;
+/// The survey gives the page a turn this often.
+const SLICE_MS: f64 = 40.0;
+
+pub(super) fn picker(session: &Session, store: &Store) -> Html {
+    let Some(module) = session.module.clone() else { return Html::default() };
+    html! { <Functions file={File(module, session.options.clone())} chosen={session.function} store={store.clone()} /> }
+}
+
+#[derive(Clone)]
+struct File(Rc<Module>, Options);
+
+impl PartialEq for File {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) && self.1 == other.1
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct FunctionsProps {
+    file: File,
+    chosen: usize,
+    store: Store,
+}
+
+#[component]
+fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
+    // The search text, while the list is open.
+    let search = use_state(|| None::<String>);
+    let marks = use_survey(file, search.is_some());
+    let functions = file.0.functions();
+    let (count, name) =
+        (functions.len(), file.0.functions().nth(*chosen).map_or("", |function| function.name()));
+    let searching = Callback::from({
+        let search = search.clone();
+        move |text| search.set(text)
+    });
+    let list = search.as_ref().map(|search| {
+        let search = search.trim_start_matches('@').to_ascii_lowercase();
+        let entries = functions.enumerate().map(|(index, function)| (marks.get(index).copied().unwrap_or(Mark::Plain), index, function.name()));
+        let mut found: Vec<_> = entries.filter(|(mark, _, name)| name.to_ascii_lowercase().contains(&search) || mark.label().1 == search).collect();
+        // Sorting as the marks come in would move rows from under the pointer.
+        if marks.len() == count {
+            found.sort_by_key(|&(mark, index, _)| (std::cmp::Reverse(mark), index));
+        }
+        let entry = |&(mark, index, name): &(Mark, usize, &str)| {
+            let (store, (glyph, word)) = (store.clone(), mark.label());
+            let onclick = move |event: MouseEvent| {
+                dismiss(&event);
+                store.dispatch(Action::Function(index));
+            };
+            html! {
+                <button aria-current={(index == *chosen).to_string()} {onclick}>
+                    <code>{ format!("@{name}") }</code><span data-mark={word}>{ format!(" {glyph} {word}") }</span>
+                </button>
+            }
+        };
+        let status = match found.len() {
+            _ if marks.len() < count => format!("Running them all to mark them: {} of {count}…", marks.len()),
+            shown if shown > LISTED => format!("The first {LISTED} of {shown}. Search to find the rest."),
+            shown => format!("{shown} of {count}, with those that fail, spill or scavenge first."),
+        };
+        let oninput = searching.reform(|event: InputEvent| Some(event.target_unchecked_into::<HtmlInputElement>().value()));
+        html! {
+            <Modal title="Functions" close={searching.reform(|()| None)}>
+                <input type="text" aria-label="Search functions" placeholder="Search by name" autofocus=true {oninput} />
+                <p class="note" role="status">{ status }</p>
+                <div class="listed functions">{ for found.iter().take(LISTED).map(entry) }</div>
+            </Modal>
+        }
+    });
+    html! {
+        <>
+            <button class="function" aria-label={format!("Function: @{name}")} title="Pick a function" onclick={searching.reform(|_| Some(String::new()))}>
+                <span>{ format!("@{name}") }</span>if count > 1 { <small>{ format!("of {count}") }</small> }
+            </button>
+            { list }
+        </>
+    }
+}
+
+/// The marks of the first functions. More come in for as long as they are `wanted`.
+#[hook]
+fn use_survey(file: &File, wanted: bool) -> Vec<Mark> {
+    let (marks, redraw) =
+        (use_memo(file.clone(), |_| std::cell::RefCell::new(Vec::new())), use_force_update());
+    let (known, File(module, options)) = (marks.borrow().clone(), file.clone());
+    let unfinished = wanted && known.len() < module.functions().len();
+    use_effect(move || {
+        let slice = move || {
+            let (until, done) = (js_sys::Date::now() + SLICE_MS, marks.borrow().len());
+            let in_time = module.functions().skip(done).take_while(|_| js_sys::Date::now() < until);
+            marks.borrow_mut().extend(in_time.map(|function| Mark::of(function, &options)));
+            redraw.force_update();
+        };
+        let timer = unfinished.then(|| Timeout::new(0, slice));
+        || drop(timer)
+    });
+    known
+}

@@ -1,0 +1,107 @@
+//! The lesson on show, and the list of them all.
+
+use yew::prelude::*;
+
+use super::controls::{self, Modal, dismiss, link};
+use super::prose::glossed;
+use super::{Look, files, prose, sending};
+use crate::host::open_lesson;
+use crate::host::store::Store;
+use crate::model::course::{Answer, COURSE, Course};
+use crate::model::run::Move;
+use crate::model::session::{Action, Session};
+
+pub(super) fn catalogue(store: &Store, look: &Look, close: Callback<()>) -> Html {
+    let entry = |(index, (name, title)): (usize, &(&'static str, &'static str))| {
+        let open = opening(store, look, name);
+        let onclick = move |event: MouseEvent| {
+            dismiss(&event);
+            open.emit(event);
+        };
+        html! { <button {onclick}><b>{ index + 1 }</b>{ " " }{ *title }</button> }
+    };
+    html! {
+        <Modal title="Lessons" {close}>
+            <p>{ "A short course for anyone who knows what a register is. Each lesson takes a few minutes, and your own MIR is kept meanwhile." }</p>
+            <div class="listed">{ for COURSE.iter().enumerate().map(entry) }</div>
+            <p>{ files::picker("Open a lesson file…", store, Action::Teach) }</p>
+        </Modal>
+    }
+}
+
+fn opening(store: &Store, look: &Look, name: &'static str) -> Callback<MouseEvent> {
+    let (store, site) = (store.clone(), look.site.clone());
+    Callback::from(move |_| open_lesson(&store, &site, name))
+}
+
+pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
+    let Some(course) = &session.course else { return Html::default() };
+    let (index, count) = (course.index, course.lesson.pages.len());
+    let (label, onclick) = match course.sequel().filter(|_| !look.embedded) {
+        _ if index + 1 < count => ("Continue", sending(store, move || Action::Turn(index + 1))),
+        Some((name, _)) => ("Next lesson", opening(store, look, name)),
+        None if look.embedded => ("Start again", sending(store, || Action::Turn(0))),
+        None => ("Finish", sending(store, || Action::LeaveLesson)),
+    };
+    let extras = html! {
+        <>
+            <span class="note progress">{ format!("{} of {count}", index + 1) }</span>
+            <span class="spacer" />
+            <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button>
+            <button class="primary" {onclick}>{ label }</button>
+            if !look.embedded { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
+        </>
+    };
+    let mut seen = Vec::new();
+    let notes: Html = course
+        .page()
+        .say
+        .lines()
+        .map(|paragraph| html! { <p>{ glossed(paragraph, &mut seen) }</p> })
+        .collect();
+    let body = html! {
+        <div class="scroller" tabindex="0" key={index}>
+            { notes }
+            <div role="status">{ question(course, store, &mut seen) }</div>
+            { strayed(session, course, store) }
+        </div>
+    };
+    controls::pane("lesson", course.lesson.title.as_str().into(), extras, body)
+}
+
+fn question(course: &Course, store: &Store, seen: &mut Vec<usize>) -> Option<Html> {
+    let page = course.page();
+    let give_up = link("Show me", sending(store, || Action::ShowAnswer));
+    let (class, lead, rest) = match &course.answer {
+        Answer::Open => ("open", "", html! { <>{ "Click it in the register grid." }{ give_up }</> }),
+        Answer::Wrong(why) => ("wrong", "✕ Not that one. ", html! { <>{ glossed(why, seen) }{ give_up }</> }),
+        Answer::Right => ("right", "✓ Right. ", glossed(&page.then, seen)),
+        Answer::Shown => ("right", "★ ", glossed(&page.then, seen)),
+    };
+    Some(html! {
+        <div class="question" data-answer={class}><p><strong>{ prose(page.question.as_ref()?) }</strong></p><p><b>{ lead }</b>{ rest }</p></div>
+    })
+}
+
+/// The way back, for a learner who has stepped or switched away from the note.
+fn strayed(session: &Session, course: &Course, store: &Store) -> Option<Html> {
+    let (step, index) = (session.scene.as_ref().ok()?.step, course.index);
+    let settled = matches!(course.answer, Answer::Right | Answer::Shown);
+    let (text, back) = match &course.cue {
+        _ if session.options != course.page().options => (
+            "The note is about other switches than these.".into(),
+            sending(store, move || Action::Turn(index)),
+        ),
+        Err(error) => {
+            return Some(
+                html! { <p class="note" role="alert">{ prose(&format!("The lesson's line {}: {}.", error.location?.line, error.message)) }</p> },
+            );
+        }
+        &Ok(cue) if cue != step && !settled => (
+            format!("The note is about step {}.", cue + 1),
+            sending(store, move || Action::Go(Move::To(cue))),
+        ),
+        Ok(_) => return None,
+    };
+    Some(html! { <p class="note">{ text }{ link("Go back to it", back) }</p> })
+}

@@ -1,0 +1,58 @@
+//! How the host wants the view dressed.
+
+use yew::AttrValue;
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Look {
+    pub(crate) embedded: bool,
+    /// Only stepping and selecting are offered.
+    pub(crate) readonly: bool,
+    pub(crate) panels: Panels,
+    /// The URL of the build's folder, with its last slash.
+    pub(crate) site: AttrValue,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self { embedded: false, readonly: false, panels: Panels::ALL, site: AttrValue::default() }
+    }
+}
+
+impl Look {
+    /// An embed adds no landmarks to its host.
+    pub(super) fn landmark(&self, tag: &'static str) -> &'static str {
+        if self.embedded { "div" } else { tag }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Panels {
+    pub(super) code: bool,
+    pub(super) registers: bool,
+    pub(super) request: bool,
+    pub(super) frame: bool,
+}
+
+impl Panels {
+    pub(crate) const ALL: Self = Self { code: true, registers: true, request: true, frame: true };
+    pub(crate) const COMPACT: Self = Self { frame: false, ..Self::ALL };
+
+    /// Reads the `panels` attribute.
+    pub(crate) fn named(names: &str) -> Result<Self, String> {
+        let mut panels = Self { code: false, registers: false, request: false, frame: false };
+        for name in names.split([' ', ',']).filter(|name| !name.is_empty()) {
+            match name {
+                "code" => panels.code = true,
+                "registers" => panels.registers = true,
+                "request" => panels.request = true,
+                "frame" => panels.frame = true,
+                _ => {
+                    return Err(format!(
+                        "`{name}` is not a panel; these are: code, registers, request, frame."
+                    ));
+                }
+            }
+        }
+        Ok(panels)
+    }
+}

@@ -1,0 +1,72 @@
+//! Long lists, of which only the rows in view are drawn.
+
+use std::ops::Range;
+
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+/// The rows drawn above and below the first visible one: more than a tall screen shows.
+const ABOVE: usize = 10;
+const BELOW: usize = 70;
+/// Scrolling redraws once per this many rows.
+const STRIDE: usize = 10;
+
+#[derive(Clone)]
+pub(super) struct Viewport {
+    scroller: NodeRef,
+    sheet: NodeRef,
+    top: UseStateHandle<usize>,
+    height: usize,
+}
+
+/// For a list of `height` rows, in which `focus` is brought into view whenever `moment` changes.
+#[hook]
+pub(super) fn use_viewport<M: PartialEq + 'static>(
+    height: usize,
+    focus: Option<usize>,
+    moment: M,
+) -> (Viewport, Range<usize>) {
+    let viewport =
+        Viewport { scroller: use_node_ref(), sheet: use_node_ref(), top: use_state_eq(|| 0), height };
+    let following = viewport.clone();
+    use_effect_with((moment, focus), move |(_, focus)| {
+        focus.iter().for_each(|&row| following.keep_in_view(row))
+    });
+    let top = (*viewport.top).min(height);
+    (viewport, top.saturating_sub(ABOVE)..height.min(top + BELOW))
+}
+
+impl Viewport {
+    /// `heading` stays at the top. `rows` are those of `window`, and anything laid over them.
+    pub(super) fn draw(&self, window: &Range<usize>, heading: Html, rows: Html) -> Html {
+        let viewport = self.clone();
+        html! {
+            <div class="scroller" tabindex="0" ref={&self.scroller} onscroll={move |_| viewport.note_top()}>
+                { heading }
+                <div class="sheet" ref={&self.sheet} style={format!("--rows: {}; --skipped: {}", self.height, window.start)}>{ rows }</div>
+            </div>
+        }
+    }
+
+    fn measure(&self) -> Option<(HtmlElement, f64)> {
+        let row_height = f64::from(self.sheet.cast::<HtmlElement>()?.offset_height()) / self.height as f64;
+        Some((self.scroller.cast()?, row_height.max(1.0)))
+    }
+
+    fn note_top(&self) {
+        if let Some((scroller, row_height)) = self.measure() {
+            self.top.set((f64::from(scroller.scroll_top()) / row_height) as usize / STRIDE * STRIDE);
+        }
+    }
+
+    /// Scrolls only if the row is near an edge or beyond it, so that stepping rarely moves the list.
+    fn keep_in_view(&self, row: usize) {
+        let Some((scroller, row_height)) = self.measure() else { return };
+        let (top, height) = (f64::from(scroller.scroll_top()), f64::from(scroller.client_height()));
+        let y = row as f64 * row_height;
+        if y < top + row_height || y > top + height - 3.5 * row_height {
+            scroller.set_scroll_top((y - height / 2.0 + row_height) as i32);
+            self.note_top();
+        }
+    }
+}

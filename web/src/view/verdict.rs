@@ -1,0 +1,88 @@
+//! The checker's verdict, and its findings.
+
+use regscope_engine::check::{Finding, Report, Severity, Site, Verdict};
+use yew::prelude::*;
+
+use super::controls::{self, link};
+use super::{UseLayout, arranging, prose, sending};
+use crate::host::store::Store;
+use crate::model::scene::Scene;
+use crate::model::session::{Action, Session};
+
+/// How many findings are listed. One fault tends to cause the rest.
+const LISTED: usize = 30;
+
+const SOUND: &str = "A checker that shares no logic with the pass has followed every path: each instruction reads the value \
+    that it read before, each frame access hits its object, and SP and the callee-saved registers come back intact.";
+
+/// The verdict's glyph and word. None is a run that LLVM cannot finish.
+pub(super) fn words(verdict: Option<Verdict>) -> (&'static str, &'static str) {
+    match verdict {
+        Some(Verdict::Sound) => ("✓", "sound"),
+        Some(Verdict::Wrong) => ("✕", "wrong"),
+        Some(Verdict::Unverified) => ("?", "unverified"),
+        None => ("✕", "no result"),
+    }
+}
+
+fn is_open(report: &Report, layout: &UseLayout) -> bool {
+    layout.findings.unwrap_or(report.verdict == Verdict::Wrong)
+}
+
+pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
+    let Some(report) = &session.report else {
+        let failed = session.scene.as_ref().is_ok_and(|scene| scene.run.diagnosis.is_some());
+        return html! { if failed { <span class="button verdict" data-verdict="wrong">{ "✕ LLVM fails" }</span> } };
+    };
+    let ((glyph, word), open) = (words(Some(report.verdict)), is_open(report, layout));
+    let notes = report.findings.len();
+    // Back to None when that gives the same, so that the next wrong run opens by itself.
+    let next = Some(!open).filter(|&next| next != (report.verdict == Verdict::Wrong));
+    html! {
+        <button class="verdict" data-verdict={word} aria-expanded={open.to_string()} title="The checker's verdict"
+            onclick={arranging(layout, move |layout| layout.findings = next)}>
+            { format!("{glyph} {word}") }
+            if report.verdict == Verdict::Sound && notes > 0 { <small>{ format!("{notes} note{}", if notes == 1 { "" } else { "s" }) }</small> }
+        </button>
+    }
+}
+
+pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, layout: &UseLayout) -> Html {
+    let Some(report) = session.report.as_ref().filter(|report| is_open(report, layout)) else {
+        return Html::default();
+    };
+    let sites = |index: usize, finding: &Finding| {
+        let site = |site: &Option<Site>, reader: bool, label: &str| {
+            site.as_ref()
+                .map(|_| link(label, sending(store, move || Action::RevealFinding { index, reader })))
+        };
+        let cause = if finding.severity == Severity::Warning { "Show the flag" } else { "Show the cause" };
+        html! { <>{ site(&finding.writer, false, cause) }{ site(&finding.reader, true, "Show the reader") }</> }
+    };
+    let body = html! {
+        <div class="scroller" tabindex="0">
+            if report.verdict == Verdict::Sound { <p>{ SOUND }</p> }
+            { findings(report, scene.blame.map(|blame| blame.finding), &sites) }
+        </div>
+    };
+    controls::pane("findings", format!("The result is {}", report.verdict).into(), Html::default(), body)
+}
+
+/// `sites` draws what follows each message.
+pub(super) fn findings(
+    report: &Report,
+    marked: Option<usize>,
+    sites: &dyn Fn(usize, &Finding) -> Html,
+) -> Html {
+    let more = report.findings.len().saturating_sub(LISTED);
+    html! {
+        <ul class="finding-list">
+            for (index, finding) in report.findings.iter().enumerate().take(LISTED) {
+                <li data-severity={finding.severity.to_string()} aria-current={(marked == Some(index)).to_string()}>
+                    <strong>{ finding.severity.to_string() }</strong><span>{ prose(&finding.message) }{ sites(index, finding) }</span>
+                </li>
+            }
+            if more > 0 { <li class="note">{ format!("and {more} more") }</li> }
+        </ul>
+    }
+}
