@@ -7,17 +7,36 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import oracle
+import simulator
+from opcodes import target_of
 from oracle import Answer
 
-GRADES = ("sound", "wrong", "unverified", "declined", "crashed")
+GRADES = ("sound", "confirmed", "false-alarm", "missed", "unverified", "declined", "crashed")
 MOST_UNVERIFIED = {"pressure": 2, "compiled": 5, "files": 5}
+TRIALS = 6
 Suite = tuple[str, list[tuple[str, Answer]]]
 
 
-def check(command: list[str], before: Path, after: Path) -> tuple[str, str]:
-    """The verdict on a file of one function, and the findings behind it."""
+def misbehaves(before: str, after: str) -> bool | None:
+    """Whether the simulator can tell the output from the input. None: it cannot run them."""
     try:
-        got = oracle.run(*command, "check", "--json", str(before), str(after))
+        target = target_of(before)
+        return any(
+            simulator.run(target, before, before, after, trial).seen
+            != simulator.run(target, after, before, after, trial).seen
+            for trial in range(TRIALS if target.lanes > 1 else 1)
+        )
+    except simulator.UnknownError:
+        return None
+
+
+def check(command: list[str], stem: Path, before: str, after: str) -> tuple[str, str]:
+    """The verdict on one function, and the findings behind it."""
+    files = {stem.with_suffix(".mir"): before, stem.with_suffix(".llc"): after}
+    for path, text in files.items():
+        path.write_text(text)
+    try:
+        got = oracle.run(*command, "check", "--json", *map(str, files))
     except subprocess.TimeoutExpired:
         return "crashed", "timed out"
     if not got.stdout:
@@ -27,29 +46,44 @@ def check(command: list[str], before: Path, after: Path) -> tuple[str, str]:
     return report["verdict"], "\n".join(f"{f['kind']}: {f['message']}" for f in findings)
 
 
+def keep_evidence(stem: Path, grade: str, evidence: str, dull: Iterable[str]) -> None:
+    if grade in dull:
+        stem.with_suffix(".mir").unlink()
+        stem.with_suffix(".llc").unlink()
+    else:
+        stem.with_suffix(f".{grade}").write_text(evidence + "\n")
+
+
+def print_row(name: str, cells: Iterable[object]) -> None:
+    print(f"{name:26}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+
+
 def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
-    """Print a row for each suite, and give the exit code."""
+    """Print a row for each suite, and give the exit code.
+
+    "Wrong" is `confirmed` if the simulator sees the output misbehave, and else a `false-alarm`.
+    "Sound" is `missed` if the simulator sees that.
+    """
     short = []
-    print(f"{'suite':26}" + "".join(f"{name:>14}" for name in GRADES))
+    print_row("suite", GRADES)
     for suite, cases in suites:
         tally: Counter[str] = Counter()
         for n, (mir, answer) in enumerate(cases):
             if answer.fatal:
                 continue
-            before = out / f"{suite.replace('/', '-')}-{n}.mir"
-            after = before.with_suffix(".llc")
-            before.write_text(mir)
-            after.write_text(answer.mir)
-            grade, evidence = check(command, before, after)
+            stem = out / f"{suite.replace('/', '-')}-{n}"
+            grade, evidence = check(command, stem, mir, answer.mir)
+            is_broken = suite.startswith("pressure") and misbehaves(mir, answer.mir)
+            if grade == "wrong":
+                grade = "confirmed" if is_broken else "false-alarm"
+            elif grade == "sound" and is_broken:
+                grade = "missed"
             tally[grade] += 1
-            if grade == "sound":
-                before.unlink()
-                after.unlink()
-            else:
-                before.with_suffix(f".{grade}").write_text(evidence + "\n")
-        print(f"{suite:26}" + "".join(f"{tally[name]:>14}" for name in GRADES), flush=True)
+            keep_evidence(stem, grade, evidence, ["sound"])
+        print_row(suite, [tally[name] for name in GRADES])
         allowed = MOST_UNVERIFIED[suite.split("/")[0]] * tally.total()
-        if tally["wrong"] or tally["crashed"] or 100 * tally["unverified"] > allowed:
+        faults = tally["false-alarm"] + tally["missed"] + tally["crashed"]
+        if faults or 100 * tally["unverified"] > allowed:
             short.append(suite)
-    print(f"short: {' '.join(short)}; the evidence is in {out}" if short else "no false alarms")
+    print(f"short: {' '.join(short)}" if short else "no false alarms", f"(evidence in {out})")
     return 1 if short else 0
