@@ -66,7 +66,7 @@ RISCV = Target(
         "SUB": sets(plus(-1)),
         "ADDIW": sets(lambda c: signed(c[1] + c[2], 32)),
         "LUI": sets(lambda c: signed(c[1] << 12, 32)),
-        "ANDI": sets(lambda c: c[1] & c[2]),
+        "ANDI": sets(lambda c: c[1] & c.literal(2)),
         "LW": loads(4, plus()),
         "LD": loads(8, plus()),
         "SB": stores(1, plus()),
@@ -107,7 +107,7 @@ ARM = Target(
     | each("tADDspi tADDrSPi", sets(plus(4)))
     | each("tADDi3 tADDi8 tADDrr", sets(plus(base=2), "$cpsr"))
     | each("tSUBi3 tSUBi8", sets(plus(-1, 2), "$cpsr"))
-    | each("BFC t2BFC", sets(lambda c: c[1] & c[2]))
+    | each("BFC t2BFC", sets(lambda c: c[1] & c.literal(2)))
     | each("tLDRspi tLDRi", loads(4, plus(4)))
     | each("tSTRspi tSTRi", stores(4, plus(4)))
     | each("tLDRr LDRi12 t2LDRi12 t2LDRi8", loads(4, plus()))
@@ -116,8 +116,8 @@ ARM = Target(
         "tSUBspi": sets(plus(-4)),
         "tADDframe": sets(plus(), "$cpsr"),
         "tLDRpci": sets(from_pool),
-        "tLSLri": sets(lambda c: c[2] << c[3], "$cpsr"),
-        "tLSRri": sets(lambda c: c[2] >> c[3], "$cpsr"),
+        "tLSLri": sets(lambda c: c[2] << c.literal(3), "$cpsr"),
+        "tLSRri": sets(lambda c: c[2] >> c.literal(3), "$cpsr"),
         "STRH": stores(2, split_offset(8, 1, 3)),
         "VSTRD": lambda c: c.store(split_offset(8, 4, 2)(c), 8, 0),
         "t2STRDi8": lambda c: moves(c, list(c.line.operands[:2]), c[2] + c[3], 4, is_store=True),
@@ -125,8 +125,11 @@ ARM = Target(
 )
 
 
-def indexed(c: Cpu) -> int:
-    return sum(c[at] for at in (1, 2, 3) if c.line.operands[at] != "$r0d")
+def address(*operands: int) -> Number:
+    return lambda c: sum(c[at] for at in operands if c.line.operands[at] != "$r0d")
+
+
+indexed = address(1, 2, 3)
 
 
 def move_range(c: Cpu) -> None:
@@ -149,8 +152,8 @@ SYSTEMZ = Target(
         "LLILH": sets(lambda c: c[1] << 16),
         "LG": loads(8, indexed),
         "STG": stores(8, indexed),
-        "MVC": lambda c: c.store(c[0] + c[1], 8, c.load(c[3] + c[4], 8)),
-        "MVGHI": lambda c: c.store(c[0] + c[1], 8, int(c.line.operands[2])),
+        "MVC": lambda c: c.store(address(0, 1)(c), 8, c.load(address(3, 4)(c), 8)),
+        "MVGHI": lambda c: c.store(address(0, 1)(c), 8, c.literal(2)),
     },
     lent=160,
 )
@@ -176,10 +179,10 @@ AARCH64 = Target(
     | each("LDRXui LDURXi LDPXi LDPXpost LDRXpost", pair_or_single)
     | each("STRXui STURXi STPXi STPXpre STRXpre", pair_or_single)
     | {
-        "ADDXri": sets(lambda c: c[1] + (c[2] << int(c.line.operands[3]))),
-        "SUBXri": sets(lambda c: c[1] - (c[2] << int(c.line.operands[3]))),
+        "ADDXri": sets(lambda c: c[1] + (c[2] << c.literal(3))),
+        "SUBXri": sets(lambda c: c[1] - (c[2] << c.literal(3))),
         # The encoding of a mask that clears low bits ends in the number of its ones, less one.
-        "ANDXri": sets(lambda c: c[1] & -1 << 63 - int(c.line.operands[2]) % 64),
+        "ANDXri": sets(lambda c: c[1] & -1 << 63 - c.literal(2) % 64),
     },
 )
 
@@ -237,6 +240,8 @@ def spill(c: Cpu) -> None:
         c.spills[slot] = c.get(reg)
     elif slot in c.spills:
         c[0] = c.spills[slot]
+    elif slot not in c.places:
+        raise UnknownError("a restore of nothing")
     else:
         lanes = range(c.target.lanes) if "V32" in c.line.opcode else [0] * c.target.lanes
         c[0] = [c.load(c[1], 4, lane) for lane in lanes]
@@ -255,8 +260,8 @@ AMDGPU = Target(
     | each("S_NOT_B32 S_NOT_B64", sets(lambda c: ~c.whole(c.line.operands[1]), "$scc"))
     | each("S_XOR_SAVEEXEC_B32 S_XOR_SAVEEXEC_B64", switch_lanes(int.__invert__))
     | each("S_OR_SAVEEXEC_B32 S_OR_SAVEEXEC_B64", switch_lanes(lambda _: -1))
-    | each("V_READLANE_B32_vi SI_RESTORE_S32_FROM_VGPR", sets(lambda c: c.vector(1)[c[2]]))
-    | each("V_WRITELANE_B32_vi SI_SPILL_S32_TO_VGPR", lambda c: c.put(c.line.operands[0], c[1], [c[2]]))
+    | each("V_READLANE_B32_vi SI_RESTORE_S32_FROM_VGPR", sets(lambda c: c.vector(1)[c.literal(2)]))
+    | each("V_WRITELANE_B32_vi SI_SPILL_S32_TO_VGPR", lambda c: c.put(c.line.operands[0], c[1], [c.literal(2)]))
     | each("SI_SPILL_V32_SAVE SI_SPILL_V32_RESTORE SI_SPILL_S32_SAVE SI_SPILL_S32_RESTORE", spill)
     | each("BUFFER_LOAD_DWORD_OFFEN BUFFER_LOAD_DWORD_OFFSET SCRATCH_LOAD_DWORD", scratch)
     | each("BUFFER_STORE_DWORD_OFFEN BUFFER_STORE_DWORD_OFFSET SCRATCH_STORE_DWORD", scratch)
@@ -265,14 +270,14 @@ AMDGPU = Target(
         "S_MOV_B32": sets(lambda c: c[1]),
         "S_SUB_U32": sets(plus(-1), "$scc"),
         "S_ADDC_U32": sets(lambda c: c[1] + c[2] + c.whole("$scc"), "$scc"),
-        "S_AND_B32": sets(lambda c: c[1] & c[2], "$scc"),
-        "S_LSHL_B32": sets(lambda c: c[1] << c[2], "$scc"),
-        "S_LSHR_B32": sets(lambda c: c[1] >> c[2], "$scc"),
-        "S_BITCMP1_B32": lambda c: c.put("$scc", c[0] >> c[1] & 1),
-        "S_BITSET0_B32": sets(lambda c: c[2] & ~(1 << c[1])),
+        "S_AND_B32": sets(lambda c: c[1] & c.literal(2), "$scc"),
+        "S_LSHL_B32": sets(lambda c: c[1] << c.literal(2), "$scc"),
+        "S_LSHR_B32": sets(lambda c: c[1] >> c.literal(2), "$scc"),
+        "S_BITCMP1_B32": lambda c: c.put("$scc", c[0] >> c.literal(1) & 1),
+        "S_BITSET0_B32": sets(lambda c: c[2] & ~(1 << c.literal(1))),
         "V_READFIRSTLANE_B32": lanewise(int, 1),
         "V_OR_B32_e32": lanewise(int.__or__, 1, 2),
-        "V_LSHRREV_B32_e64": lanewise(lambda bits, value: value >> bits, 1, 2),
+        "V_LSHRREV_B32_e64": lambda c: lanewise(lambda value: value >> c.literal(1), 2)(c),
         "V_MAD_U32_U24_e64": lanewise(lambda a, b, addend: a * b + addend, 1, 2, 3),
     },
     lanes=64,

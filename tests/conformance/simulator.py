@@ -122,7 +122,7 @@ class Cpu:
         """Write a register: a vector in its active lanes, a scalar tuple from one number."""
         limit = 1 << self.target.bits
         if not is_vector(reg):
-            number = value if isinstance(value, int) else value[self.active()[0]]
+            number = value if isinstance(value, int) else value[min(self.active(), default=0)]
             for at, half in enumerate(halves(reg)):
                 self.registers[half] = [(number >> 32 * at) % limit] * self.target.lanes
             return
@@ -135,6 +135,10 @@ class Cpu:
         if re.fullmatch(r"-?\d+", self.line.operands[at]):
             self.offsets.append((self.line.number, at))
         return self.get(self.line.operands[at])
+
+    def literal(self, at: int) -> int:
+        """An immediate that is not an offset."""
+        return int(self.line.operands[at])
 
     def __getitem__(self, at: int) -> int:
         return self.vector(at)[0]

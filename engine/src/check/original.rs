@@ -222,7 +222,18 @@ impl Machine<'_> {
         })
     }
 
+    pub(super) fn check_range(&mut self, id: InstId) {
+        if !self.semantics.fits(self.output.view(id)) {
+            self.report(Draft::new(Kind::OutOfRange).writer(id), |m| {
+                format!("{} has an offset that its encoding cannot hold.", m.output.quote(id))
+            });
+        }
+    }
+
     fn check_address(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
+        if !pairing.addresses.is_empty() {
+            self.check_range(id);
+        }
         let Some((at, want, have)) = self.wrong_address(before, id, pairing) else { return };
         let regs = pairing.address_regs.iter().copied();
         let reg = regs.max_by_key(|&reg| self.last_writer(reg));

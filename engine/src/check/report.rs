@@ -73,6 +73,8 @@ pub enum Kind {
     InactiveLanes,
     /// A frame access misses its object.
     WrongAddress,
+    /// An offset is too large for the instruction that carries it.
+    OutOfRange,
     /// An inserted store lands in one of the input's objects, or outside the frame.
     StrayStore,
     /// Objects overlap, lie outside the frame or are misaligned.

@@ -175,6 +175,7 @@ impl Machine<'_> {
             self.give_up(id, "is not in the input, and the checker does not know what it does");
             return Vec::new();
         };
+        self.check_range(id);
         let mask = self.mask().unwrap_or_else(|| {
             self.give_up(id, "runs under an EXEC mask that the checker cannot follow");
             Mask::Active

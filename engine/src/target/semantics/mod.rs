@@ -111,6 +111,11 @@ pub(crate) trait Semantics {
     /// Takes apart `original`, which has a frame index, or an instruction that it may have become.
     fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>>;
 
+    /// Whether an instruction of the output has immediates that its encoding can hold.
+    fn fits(&self, _view: View<'_>) -> bool {
+        true
+    }
+
     /// Whether `after` is the return `before` with some of the epilogue folded in.
     fn folds_return(&self, _before: &Inst, _after: &Inst) -> bool {
         false

@@ -64,18 +64,13 @@ fn arithmetic(view: View<'_>) -> Option<Effect> {
     Some(Effect::Set(view.reg(0)?, value))
 }
 
-/// Whether the instruction can be encoded, where its last operand is a 12-bit immediate.
-fn fits(view: View<'_>) -> bool {
-    view.has_frame_index() || view.imm(2).is_none_or(|value| (-2048..2048).contains(&value))
-}
-
 impl Semantics for RiscV {
     fn abi(&self) -> &Abi {
         &self.0
     }
 
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
-        Some(vec![self.transfer(view).or_else(|| arithmetic(view)).filter(|_| fits(view))?])
+        Some(vec![self.transfer(view).or_else(|| arithmetic(view))?])
     }
 
     fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>> {
@@ -83,6 +78,10 @@ impl Semantics for RiscV {
     }
 
     fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
-        Addressing::in_place(view, original, |_| 2).filter(|_| view.inst.is_inline_asm() || fits(view))
+        Addressing::in_place(view, original, |_| 2)
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        view.inst.is_inline_asm() || view.imm(2).is_none_or(|value| (-2048..2048).contains(&value))
     }
 }

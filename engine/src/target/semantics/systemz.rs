@@ -1,5 +1,7 @@
 //! SystemZ, with the ELF ABI.
 
+use std::ops::Range;
+
 use smol_str::format_smolstr;
 
 use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
@@ -13,8 +15,8 @@ const TRANSFERS: [(&str, &str, i64); 3] = [("STG", "LG", 8), ("STD", "LD", 8), (
 const SYNONYMS: [(&str, &str); 5] =
     [("LDE32", "LE"), ("VL32", "LE"), ("VST32", "STE"), ("VL64", "LD"), ("VST64", "STD")];
 
-/// Of the opcodes with a displacement of 12 bits, those that are common on the stack.
-const SHORT: [&str; 12] = ["L", "LA", "LD", "LE", "MVC", "MVGHI", "MVHI", "MVI", "ST", "STD", "STE", "VST"];
+const SHORT_REACH: Range<i64> = 0..1 << 12;
+const LONG_REACH: Range<i64> = -1 << 19..1 << 19;
 
 struct SystemZ {
     abi: Abi,
@@ -44,10 +46,8 @@ fn address_part(view: View<'_>, at: usize) -> Option<Term> {
 }
 
 fn address(view: View<'_>, base: usize, is_indexed: bool) -> Option<Term> {
-    let reach = if SHORT.contains(&view.opcode()) { 0..1 << 12 } else { -1 << 19..1 << 19 };
-    let displacement = view.imm(base + 1).filter(|bytes| view.has_frame_index() || reach.contains(bytes))?;
     let index = if is_indexed { address_part(view, base + 2)? } else { Term::Const(0) };
-    Some(address_part(view, base)? + displacement + index)
+    Some(address_part(view, base)? + view.imm(base + 1)? + index)
 }
 
 /// `STMG` and `LMG` move a range of registers, whatever their implicit operands say.
@@ -113,5 +113,18 @@ impl Semantics for SystemZ {
             found.operands.extend(base..base + 2 + usize::from(is_indexed));
         }
         Some(found)
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        let (reach, operands) = match view.opcode() {
+            "AGHI" => (-1 << 15..1 << 15, &[2][..]),
+            "STMG" | "LMG" => (LONG_REACH, &[3][..]),
+            "MVC" => (SHORT_REACH, &[1, 4][..]),
+            "MVGHI" | "MVHI" | "MVI" => (SHORT_REACH, &[1][..]),
+            "L" | "LA" | "LD" | "LE" | "ST" | "STD" | "STE" | "VL" | "VST" => (SHORT_REACH, &[2][..]),
+            "LAY" | "LDY" | "LG" | "STDY" | "STG" => (LONG_REACH, &[2][..]),
+            _ => return true,
+        };
+        operands.iter().filter_map(|&at| view.imm(at)).all(|value| reach.contains(&value))
     }
 }

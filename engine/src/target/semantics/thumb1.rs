@@ -51,10 +51,7 @@ pub(super) fn new(_: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> 
 fn transfer(view: View<'_>) -> Option<(bool, Term)> {
     let &(store, _, most) = TRANSFERS.iter().find(|row| row.0 == view.opcode() || row.1 == view.opcode())?;
     let offset = match most {
-        Some(most) => {
-            let words = view.imm(2).filter(|words| view.has_frame_index() || (0..=most).contains(words))?;
-            Term::Const(words).times(WORD)
-        }
+        Some(_) => Term::Const(view.imm(2)?).times(WORD),
         None => view.reg(2)?.into(),
     };
     Some((view.opcode() == store, view.term(1)? + offset))
@@ -120,8 +117,8 @@ impl Thumb1 {
             "tLSRri" => view.term(first)?.shifted_right(view.imm(second)?)?,
             "t2MRS_M" => Term::FromFlag(self.flags),
             _ => {
-                let &(_, scale, most) = INCREMENTS.iter().find(|row| row.0 == opcode)?;
-                view.term(first)? + scale * view.imm(second).filter(|units| (0..=most).contains(units))?
+                let &(_, scale, _) = INCREMENTS.iter().find(|row| row.0 == opcode)?;
+                view.term(first)? + Term::Const(view.imm(second)?).times(scale)
             }
         };
         Some(self.result(view.reg(0)?, value, sets_flags))
@@ -164,6 +161,14 @@ impl Semantics for Thumb1 {
         let (is_store, address) = transfer(view)?;
         let family = if is_store { "store" } else { "load" };
         Some(Addressing { family, addresses: vec![address], operands: vec![1, 2] })
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        let opcode = view.opcode();
+        let transfer = TRANSFERS.iter().find(|row| row.0 == opcode || row.1 == opcode).and_then(|row| row.2);
+        let most = transfer.or(INCREMENTS.iter().find(|row| row.0 == opcode).map(|row| row.2));
+        let immediate = view.imm(if FLAG_SETTING.contains(&opcode) { 3 } else { 2 });
+        most.zip(immediate).is_none_or(|(most, value)| (0..=most).contains(&value))
     }
 
     fn folds_return(&self, before: &Inst, after: &Inst) -> bool {

@@ -38,6 +38,8 @@ struct Amdgpu {
     exec: Reg,
     vcc: Reg,
     scc: Reg,
+    /// The offset in a scratch access is less than this.
+    reach: i64,
 }
 
 pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
@@ -84,7 +86,8 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
         ..Abi::default()
     };
     let vcc = regs.find(if is_narrow { "vcc_lo" } else { "vcc" })?;
-    Some(Box::new(Amdgpu { abi, exec, vcc, scc: regs.find("scc")? }))
+    let reach = if generation >= 12 { 1 << 23 } else { 1 << 12 };
+    Some(Box::new(Amdgpu { abi, reach, exec, vcc, scc: regs.find("scc")? }))
 }
 
 impl Semantics for Amdgpu {
@@ -102,6 +105,12 @@ impl Semantics for Amdgpu {
 
     fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
         self.access(view).or_else(|| Addressing::in_place(view, original, |_| 1))
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        let offset = self.access(view).and_then(|access| view.imm(*access.operands.last()?));
+        let least = if view.opcode().starts_with("BUFFER_") { 0 } else { -self.reach };
+        offset.is_none_or(|offset| (least..self.reach).contains(&offset))
     }
 }
 
