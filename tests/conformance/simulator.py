@@ -84,6 +84,7 @@ class Cpu:
     places: dict[str, range]
     watched: list[range]
     pool: list[int]
+    frame: range
     line: Line = field(init=False)
     registers: dict[str, list[int]] = field(default_factory=dict)
     memory: dict[tuple[int, int], int] = field(default_factory=dict)
@@ -165,6 +166,8 @@ class Cpu:
     def store(self, address: int, size: int, value: int, lane: int = 0) -> None:
         value %= 1 << 8 * size
         address = self.access(address, ("store", size, value), self.saves)
+        if address not in self.frame:
+            self.seen.append("a store outside the frame")
         self.memory.update(((lane, address + at), value >> 8 * at & 255) for at in range(size))
 
     def observe(self) -> None:
@@ -204,7 +207,8 @@ def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
             if target.lanes == 1:
                 watched.append(places[f"%stack.{item['id']}"])
     pool = [int(word) for word in re.findall(r"value: +i32 (-?\d+)", mir)]
-    cpu = Cpu(target, trial << 16, places, watched, pool)
+    frame = range(end, end + size + target.lent)
+    cpu = Cpu(target, trial << 16, places, watched, pool, frame)
     origin = 0x4000 if "scratchWaveOffsetReg" in before else 0
     if target.lanes > 1:
         cpu.put("$exec", (-1, 0x5A5A5A5A_F0F0F0F1, 0x0F0F0F0F_A5A5A5A4)[trial % 3])

@@ -50,6 +50,8 @@ pub(super) struct Layout<'a> {
     numbering: Numbering,
     /// Start, end and owner, sorted.
     extents: Vec<(i64, i64, Owner)>,
+    /// An object in the padding above this offset stays with the saves when the frame is realigned.
+    lowest_save: i64,
     /// The address that SP stands for on entry.
     pub(super) entry: Value,
     /// What takes its place for the objects of a realigned frame, and how well that is aligned.
@@ -82,7 +84,9 @@ impl<'a> Layout<'a> {
         extents.sort_by_key(|extent| extent.0);
         let stack = values.atom(Node::Stack);
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
-        Self { before, after, abi, numbering, extents, entry, realigned: None }
+        let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);
+        let lowest_save = saves.min().filter(|_| !abi.grows_up).unwrap_or(i64::MAX);
+        Self { before, after, abi, numbering, extents, lowest_save, entry, realigned: None }
     }
 
     fn base(&self) -> Value {
@@ -104,7 +108,7 @@ impl<'a> Layout<'a> {
 
     pub(super) fn output_address(&self, id: ObjectId) -> Option<Value> {
         let object = &self.after.frame[id];
-        let base = if object.fixed { self.entry } else { self.base() };
+        let base = if object.fixed || object.offset >= self.lowest_save { self.entry } else { self.base() };
         object.is_on_stack().then(|| base.plus(self.abi.lent + object.offset))
     }
 

@@ -23,6 +23,8 @@ pub(super) struct History {
     pub(super) mismatched_reloads: FxHashMap<InstId, (Mask, Mask)>,
     /// Each with the mask that it ran under.
     pub(super) emergency_stores: FxHashMap<InstId, Mask>,
+    /// The first instruction of the input that overwrites a frame or base pointer.
+    pub(super) lost_pointer: Option<(InstId, Reg)>,
     pub(super) emergency_slots: FxHashSet<Value>,
 }
 

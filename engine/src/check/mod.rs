@@ -75,6 +75,19 @@ fn run(mut machine: Machine<'_>) -> Report {
         let site = finding.reader.as_ref().or(finding.writer.as_ref());
         (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), site.map(place))
     });
+    let is_astray = |finding: &Finding| {
+        matches!(finding.kind, Kind::WrongAddress | Kind::StrayStore | Kind::StackPointer)
+    };
+    if let Some((id, reg)) = machine.history.lost_pointer.filter(|_| findings.iter().any(is_astray)) {
+        let output = machine.output;
+        let message = format!(
+            "The input's own {} overwrites `{}`, which this frame needs as a pointer.",
+            output.quote(id),
+            output.name(reg)
+        );
+        findings
+            .insert(0, output.cite(Draft::new(Kind::ForbiddenRegister).register(reg).writer(id), message));
+    }
     let verdict = match findings.first().map(|finding| finding.severity) {
         Some(Severity::Wrong) => Verdict::Wrong,
         Some(Severity::Unverified) => Verdict::Unverified,

@@ -63,15 +63,18 @@ impl Machine<'_> {
         let func = self.input.func;
         let is_set_up =
             self.abi.is_kernel && self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
-        let is_frame_pointer = self.is_pointer(reg) && func.is_reserved(reg) && {
-            let value = self.get(Side::Output, reg);
-            let address = self.address_in(value);
-            Some(reg) == self.abi.sp || self.layout.offset_of(address).is_some()
-        };
+        let is_frame_pointer =
+            Some(reg) == self.abi.sp || self.is_pointer(reg) && self.points_into_frame(reg);
         let is_restored = is_return
             && self.regs.units_of(func.callee_saved.iter().copied()).covers(self.regs.units(reg))
             && self.get(Side::Output, reg) == self.on_entry(reg);
         operand.reads() && !(is_set_up || is_frame_pointer || is_restored)
+    }
+
+    fn points_into_frame(&mut self, reg: Reg) -> bool {
+        let value = self.get(Side::Output, reg);
+        let address = self.address_in(value);
+        self.input.func.is_reserved(reg) && self.layout.offset_of(address).is_some()
     }
 
     fn disagreement(&self, reg: Reg) -> Option<(Unit, Case)> {
@@ -306,14 +309,15 @@ impl Machine<'_> {
                 continue;
             }
             let is_physical = operand.physical().is_some();
-            let is_to_blame =
-                !is_physical || self.abi.pointers.contains(&reg) && self.input.func.is_reserved(reg);
+            if is_physical && self.abi.pointers.contains(&reg) && self.points_into_frame(reg) {
+                self.history.lost_pointer.get_or_insert((id, reg));
+            }
             for &unit in self.regs.units(reg) {
                 let old = self.unit(Side::Output, unit);
                 let is_untouched = is_physical && inst.opcode == "IMPLICIT_DEF";
                 let new = if is_untouched { old } else { self.values.atom(Node::Written(id, unit)) };
                 if let Some(cell) = self.state.cell_mut(unit) {
-                    (cell.have, cell.writer) = (new, is_to_blame.then_some(id));
+                    (cell.have, cell.writer) = (new, (!is_physical).then_some(id));
                     cell.want = if is_physical { new } else { cell.want };
                 }
                 if !is_physical {

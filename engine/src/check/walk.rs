@@ -15,7 +15,7 @@ use crate::mir::{Inst, Operand, Traits};
 use crate::target::semantics::{Effect, Term};
 
 /// How far ahead to look for a better match than an inserted instruction that happens to read the same.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: usize = 64;
 
 /// Does nothing when it runs, and the pass may add, change or drop it.
 fn is_inert(inst: &Inst) -> bool {
@@ -137,12 +137,13 @@ impl Machine<'_> {
         else {
             return Some(pairing);
         };
-        let is_inserted = if pairing.addresses.is_empty() {
+        let looks_inserted = if pairing.addresses.is_empty() {
             !self.reads_agree(&pairing)
-                && later.iter().take(LOOKAHEAD).any(|&twin| self.pair(next, twin).is_some())
         } else {
             self.wrong_address(next, id, &pairing).is_some() && self.uses_own_slot(id, &effects, gap)
         };
+        let is_inserted =
+            looks_inserted && later.iter().take(LOOKAHEAD).any(|&twin| self.pair(next, twin).is_some());
         (!is_inserted).then_some(pairing)
     }
 
