@@ -114,6 +114,12 @@ impl Editor {
         id
     }
 
+    pub(crate) fn emit_all(&mut self, spot: &Spot, insts: impl IntoIterator<Item = Inst>) {
+        for inst in insts {
+            self.emit(spot, inst);
+        }
+    }
+
     pub(crate) fn update(&mut self, id: InstId, change: impl FnOnce(&mut Inst)) {
         change(&mut self.func.code[id]);
         self.record(|recorder, func| recorder.changed(func, id));

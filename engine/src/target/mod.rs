@@ -1,6 +1,7 @@
 //! Everything that differs between targets. No other module names one.
 
 mod aarch64;
+mod amdgpu;
 mod arm;
 pub(crate) mod dialect;
 mod lowering;
@@ -28,7 +29,7 @@ pub(crate) struct Target {
 }
 
 const TARGETS: &[&Target] =
-    &[&riscv::TARGET, &aarch64::TARGET, &systemz::TARGET, &r600::TARGET, &arm::TARGET];
+    &[&riscv::TARGET, &amdgpu::TARGET, &aarch64::TARGET, &systemz::TARGET, &r600::TARGET, &arm::TARGET];
 
 /// A target that regscope models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
