@@ -62,6 +62,8 @@ struct AArch64 {
     realigns: bool,
     has_fp: bool,
     has_bp: bool,
+    /// With SVE, BP may be saved and reserved and then never set.
+    reserves_bp: bool,
     /// False for a function with no saves and a few locals, whose prologue is simpler.
     has_frame: bool,
     allows_red_zone: bool,
@@ -85,7 +87,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     func.reserve([ZERO], "as the constant zero");
     func.reserve(registers::STATUS.iter().filter_map(|name| file.find(name)), "as a status register");
     func.reserve(target.subtarget.user_reserved.iter().copied(), "by the platform or a `reserve-x` feature");
-    func.reserve(target.has_bp.then_some(BP), "as the base pointer");
+    func.reserve(target.reserves_bp.then_some(BP), "as the base pointer");
     let keeps_chain =
         target.subtarget.is_darwin || matches!(setup.frame_pointer_policy(), "reserved" | "non-leaf");
     // llc fixes the reserved set as it reads a file, and only prologepilog revises it.
@@ -105,9 +107,11 @@ impl AArch64 {
             frame.has_variable_sized || frame.address_taken || realigns || is_patched || has_big_calls;
         let outgrows_fp = frame.info.get("localFrameSize").amount()? >= -UNSCALED.min;
         let has_bp = frame.has_variable_sized && (realigns || outgrows_fp);
-        if frame.has_variable_sized && !has_bp && subtarget.may_have_scalable_vectors {
-            return Err(Error::unsupported("variable-sized objects on a processor that may have SVE"));
-        }
+        // Until layout shows that there is no scalable part, LLVM plans for a base pointer to get past one.
+        let expects_scalable = frame.has_variable_sized && func.target_info().get("stackSizeZPR").is_absent();
+        let unknown =
+            || Error::unsupported("variable-sized objects, with features that may or may not imply SVE");
+        let reserves_bp = has_bp || expects_scalable && subtarget.has_sve.ok_or_else(unknown)?;
         let allows_red_zone = setup.has_flag(RED_ZONE_FLAG) && !signature.has("noredzone");
         if allows_red_zone && subtarget.lacks_neon {
             return Err(Error::unsupported("the red zone without NEON"));
@@ -117,6 +121,7 @@ impl AArch64 {
             realigns,
             has_fp: needs_fp || setup.forces_frame_pointer(func),
             has_bp,
+            reserves_bp,
             has_frame: func.target_info().get("hasStackFrame").flag()?,
             allows_red_zone,
             optimises_layout: setup.optimises_layout(),

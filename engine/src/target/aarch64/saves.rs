@@ -45,7 +45,7 @@ impl AArch64 {
         let (mut spare, mut unsaved) = (None, None);
         for &reg in &func.callee_saved {
             let can_lend = |reg: &Reg| is_general(*reg) && !func.is_reserved(*reg);
-            let is_needed = |reg| modified.contains(&reg) || reg == BP && self.has_bp;
+            let is_needed = |reg| modified.contains(&reg) || reg == BP && self.reserves_bp;
             if self.subtarget.user_reserved.contains(&reg) {
                 saved.retain(|&other| other != reg);
             } else if is_needed(reg) || saved.contains(&reg) {

@@ -9,19 +9,19 @@ use crate::target::{Setup, lists, look_up};
 const PROCESSORS: &[(&str, bool)] = &[
     (
         "ampere1 ampere1a ampere1b apple-a10 apple-a11 apple-a12 apple-a13 apple-a14 apple-a15 apple-a16 \
-         apple-a17 apple-a7 apple-a8 apple-a9 apple-m1 apple-m2 apple-m3 apple-s4 apple-s5 carmel \
-         cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a57 cortex-a65 cortex-a65ae cortex-a72 \
-         cortex-a73 cortex-a75 cortex-a76 cortex-a76ae cortex-a77 cortex-a78 cortex-a78ae cortex-a78c \
-         cortex-r82 cortex-r82ae cortex-x1 cortex-x1c cyclone exynos-m3 exynos-m4 exynos-m5 falkor generic \
-         kryo neoverse-e1 neoverse-n1 oryon-1 saphira thunderx thunderx2t99 thunderx3t110 thunderxt81 \
-         thunderxt83 thunderxt88 tsv110",
+         apple-a17 apple-a18 apple-a7 apple-a8 apple-a9 apple-m1 apple-m2 apple-m3 apple-m4 apple-m5 \
+         apple-s4 apple-s5 carmel cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a57 cortex-a65 \
+         cortex-a65ae cortex-a72 cortex-a73 cortex-a75 cortex-a76 cortex-a76ae cortex-a77 cortex-a78 \
+         cortex-a78ae cortex-a78c cortex-r82 cortex-r82ae cortex-x1 cortex-x1c cyclone exynos-m3 exynos-m4 \
+         exynos-m5 falkor generic kryo neoverse-e1 neoverse-n1 oryon-1 saphira thunderx thunderx2t99 \
+         thunderx3t110 thunderxt81 thunderxt83 thunderxt88 tsv110",
         false,
     ),
     (
-        "a64fx ampere1c apple-a18 apple-m4 apple-m5 c1-nano c1-premium c1-pro c1-ultra cobalt-100 \
-         cortex-a320 cortex-a510 cortex-a520 cortex-a520ae cortex-a710 cortex-a715 cortex-a720 \
-         cortex-a720ae cortex-a725 cortex-x2 cortex-x3 cortex-x4 cortex-x925 fujitsu-monaka gb10 grace \
-         neoverse-512tvb neoverse-n2 neoverse-n3 neoverse-v1 neoverse-v2 neoverse-v3 neoverse-v3ae olympus",
+        "a64fx ampere1c c1-nano c1-premium c1-pro c1-ultra cobalt-100 cortex-a320 cortex-a510 cortex-a520 \
+         cortex-a520ae cortex-a710 cortex-a715 cortex-a720 cortex-a720ae cortex-a725 cortex-x2 cortex-x3 \
+         cortex-x4 cortex-x925 fujitsu-monaka gb10 grace neoverse-512tvb neoverse-n2 neoverse-n3 \
+         neoverse-v1 neoverse-v2 neoverse-v3 neoverse-v3ae olympus",
         true,
     ),
 ];
@@ -48,8 +48,8 @@ const UNMODELLED_SYSTEMS: &str = "windows win32 mingw cygwin uefi coff macho gnu
 
 pub(super) struct Subtarget {
     pub(super) is_darwin: bool,
-    /// Nothing here tracks which features imply or remove which, so this errs towards true.
-    pub(super) may_have_scalable_vectors: bool,
+    /// None if that depends on which features imply which, since nothing here tracks that.
+    pub(super) has_sve: Option<bool>,
     pub(super) lacks_neon: bool,
     /// Never saved, even if the function changes them.
     pub(super) user_reserved: Vec<Reg>,
@@ -67,7 +67,7 @@ impl Subtarget {
         let cpu = if setup.cpu.is_empty() { "generic" } else { &setup.cpu };
         let mut subtarget = Self {
             is_darwin: is_for(DARWIN),
-            may_have_scalable_vectors: look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?,
+            has_sve: Some(look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?),
             lacks_neon: false,
             user_reserved: Vec::new(),
         };
@@ -82,12 +82,17 @@ impl Subtarget {
         match (register, on) {
             (Some(reg), true) => self.user_reserved.push(reg),
             (Some(reg), false) => self.user_reserved.retain(|&other| other != reg),
-            (None, false) => self.lacks_neon |= name == "neon",
+            _ if name == "sve" => self.has_sve = Some(on),
+            (None, false) => {
+                self.lacks_neon |= name == "neon";
+                self.has_sve = self.has_sve.filter(|has| !(*has && lists("neon fp-armv8 fullfp16", name)));
+            }
             (None, true) if lists(HARMLESS, name) => {}
             (None, true) => {
                 let family = FAMILIES.iter().find(|(starts, _)| starts_with_any(name, starts));
                 let unknown = || Error::unsupported(format_args!("the AArch64 feature `+{name}`"));
-                self.may_have_scalable_vectors |= family.ok_or_else(unknown)?.1;
+                let &(_, may_add_sve) = family.ok_or_else(unknown)?;
+                self.has_sve = self.has_sve.filter(|has| *has || !may_add_sve);
             }
         }
         Ok(())
