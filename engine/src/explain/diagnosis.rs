@@ -210,6 +210,12 @@ impl<'a> Examiner<'a> {
         });
         match plan {
             _ if self.trace.what_if.emergency_slots.is_some() => ", as the what-if asks".into(),
+            _ if let Some(spare) = self.trace.frame.spare => {
+                format!(
+                    ": the target saved {} instead, and counted on that being free",
+                    words::reg(self.trace, spare)
+                )
+            }
             Some(SlotPlan { estimate, threshold: Some(threshold), .. }) if estimate < threshold => {
                 format!(
                     ": the frame was estimated at {}, under the threshold of {threshold}",

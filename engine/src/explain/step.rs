@@ -22,6 +22,9 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             format!("The function must give {saved} back to its caller unchanged, so the prologue will save and the epilogue restore.")
         }
         Event::Slots { plan } if trace.what_if.emergency_slots.is_some() => format!("What-if: the frame gets {}, whatever the target would choose.", count(plan.count, "emergency slot")),
+        Event::Slots { plan } if let Some(spare) = trace.frame.spare => {
+            format!("The frame is estimated at {}, so an address may need a temporary. {} is saved and never used, so the target counts on it and sets aside no emergency slot.", count(plan.estimate, "byte"), words::reg(trace, spare))
+        }
         Event::Slots { plan } => slots(*plan),
         Event::Layout => format!("Every stack object gets its offset, and the frame comes to {}.", count(trace.frame.size, "byte")),
         Event::Prologue { inserted: 0 } => "This function needs no prologue or epilogue.".into(),

@@ -4,6 +4,7 @@ pub(crate) mod calls;
 mod copies;
 mod debug;
 pub(crate) mod layout;
+pub(crate) mod lost_layout;
 pub(crate) mod saves;
 mod walk;
 pub(crate) mod what_if;

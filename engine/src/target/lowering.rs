@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
+use crate::frame::lost_layout;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Function, Save};
 use crate::regs::Reg;
@@ -129,8 +130,8 @@ pub(crate) trait Lowering {
 
     /// A sentence for each piece of state that MIR does not print and that matters to this function.
     /// It is asked for once the run has ended, if that was after layout.
-    fn caveats(&self, _func: &Function) -> Vec<String> {
-        Vec::new()
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        lost_layout::protector(func).into_iter().collect()
     }
 
     /// Where an object is, outside any call sequence.

@@ -276,6 +276,7 @@ impl Recorder {
         }
         self.trace.outcome = outcome;
         self.trace.frame.size = func.frame.size;
+        self.trace.frame.spare = func.frame.spare_save.map(|reg| self.reg(reg));
         self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
         self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
         let pointer = |&(label, reg, offset): &(&str, Reg, i64)| Pointer {

@@ -67,6 +67,8 @@ pub struct Frame {
     pub size: i64,
     /// The most that a call passes on the stack.
     pub outgoing: i64,
+    /// A register that is saved only so that the scavenger finds it free, in place of an emergency slot.
+    pub spare: Option<RegId>,
     /// The step from which the offsets hold. None: the pass lays nothing out.
     pub laid_out_at: Option<usize>,
 }

@@ -19,7 +19,7 @@ use self::subtarget::Subtarget;
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
-use crate::frame::calls;
+use crate::frame::{calls, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, InstSet, Save};
@@ -37,6 +37,8 @@ pub(super) const TARGET: Target = Target {
 
 const WORD: i64 = 8;
 const STACK_ALIGN: i64 = 16;
+/// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
+const SPILL_ALLOWANCE: i64 = 128;
 const RED_ZONE_FLAG: &str = "-aarch64-redzone";
 const ATTRIBUTES: &str = "sign-return-address sign-return-address-key branch-target-enforcement \
     guarded-control-stack patchable-function-entry patchable-function-prefix fmv-features";
@@ -242,6 +244,15 @@ impl Lowering for AArch64 {
         let bottom = self.red_zone(func).unwrap_or(0) - func.frame.size;
         let fp = self.has_fp.then_some(("FP", FP, self.area.record - self.area.size));
         [("SP", SP, bottom)].into_iter().chain(fp).chain(self.has_bp.then_some(("BP", BP, bottom))).collect()
+    }
+
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        let frame = &func.frame;
+        let early_slots = frame.emergency_slots.iter().filter(|_| self.keeps_slots_near_entry(func));
+        let above = early_slots.map(|&slot| -frame[slot].offset).fold(self.area.size, i64::max);
+        let may_be_far = frame.has_variable_sized || frame.size + SPILL_ALLOWANCE > opcodes::ADDITION.max;
+        let block = || lost_layout::local_block(func, above).filter(|_| may_be_far);
+        lost_layout::protector(func).or_else(block).into_iter().collect()
     }
 
     /// A debugger's offsets have no limit.

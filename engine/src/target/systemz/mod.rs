@@ -16,7 +16,7 @@ use self::subtarget::Subtarget;
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
-use crate::frame::layout;
+use crate::frame::{layout, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Flags, Function, Inst, InstSet, ObjectKind, Register, Save, Traits};
 use crate::regs::Reg;
@@ -214,6 +214,20 @@ impl Lowering for SystemZ {
     fn pointers(&self, func: &Function) -> Vec<(&'static str, Reg, i64)> {
         let bottom = -func.frame.size - SAVE_AREA;
         [("SP", SP, bottom)].into_iter().chain(self.has_fp.then_some(("FP", FP, bottom))).collect()
+    }
+
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        let code = &func.code;
+        let has_landing_pad =
+            code.blocks().any(|block| code[block].attributes.iter().any(|word| word == "landing-pad"));
+        let arguments = "MIR does not print how many registers the named arguments take. So all of `$r2d` to `$r6d` \
+            are stored here, where a compile stores only those that can carry unnamed ones.";
+        let unwinder = "Reading MIR does not list the landing pads. A compile does, and saves `$r6d` and `$r7d`, \
+            which the unwinder overwrites.";
+        let saves_both = [r(6), r(7)].iter().all(|&reg| func.frame.saves.iter().any(|save| save.reg == reg));
+        let own =
+            [self.is_variadic.then_some(arguments), (has_landing_pad && !saves_both).then_some(unwinder)];
+        own.into_iter().flatten().map(String::from).chain(lost_layout::protector(func)).collect()
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
