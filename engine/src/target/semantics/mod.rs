@@ -5,6 +5,7 @@
 
 mod aarch64;
 mod amdgpu;
+mod arm;
 mod effect;
 mod r600;
 mod riscv;
@@ -28,8 +29,8 @@ const ARCHITECTURES: &[(&str, Constructor)] = &[
     ("riscv", riscv::new),
     ("s390x", systemz::new),
     ("systemz", systemz::new),
-    ("thumb", thumb1::new),
-    ("arm", thumb1::new),
+    ("thumb", arm::new),
+    ("arm", arm::new),
 ];
 
 /// The semantics for a function, given as the pass left it.

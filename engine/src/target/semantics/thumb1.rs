@@ -4,8 +4,8 @@ use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
 use crate::mir::{Function, Inst, Operand};
 use crate::regs::Reg;
 
-const WORD: i64 = 4;
-const ALWAYS: i64 = 14;
+pub(super) const WORD: i64 = 4;
+pub(super) const ALWAYS: i64 = 14;
 
 /// Store, load, and the largest immediate in words. `None`: the offset is a register.
 const TRANSFERS: [(&str, &str, Option<i64>); 3] =
@@ -28,8 +28,6 @@ const FLAG_SETTING: [&str; 10] =
 
 struct Thumb1 {
     abi: Abi,
-    sp: Reg,
-    lr: Reg,
     flags: Reg,
 }
 
@@ -44,7 +42,7 @@ pub(super) fn new(_: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> 
         pushes_arguments: true,
         ..Abi::default()
     };
-    Some(Box::new(Thumb1 { sp: abi.sp?, lr: regs.find("lr")?, flags: regs.find("cpsr")?, abi }))
+    Some(Box::new(Thumb1 { flags: regs.find("cpsr")?, abi }))
 }
 
 /// Whether it is a store, and its address.
@@ -80,29 +78,25 @@ fn is_unconditional(view: View<'_>) -> bool {
     view.is_noreg(last) && view.imm(last.wrapping_sub(1)) == Some(ALWAYS)
 }
 
-impl Thumb1 {
-    fn push_or_pop(&self, view: View<'_>) -> Option<Vec<Effect>> {
-        // The hardware orders the list by number, however it is spelled.
-        let mut list: Vec<Reg> = (2..view.explicit_count()).map(|at| view.reg(at)).collect::<Option<_>>()?;
-        list.sort_by_key(|&reg| view.name(reg).strip_prefix('r').and_then(|n| n.parse().ok()).unwrap_or(15));
-        let (sp, bytes) = (Term::Reg(self.sp), WORD * list.len() as i64);
-        let is_push = view.opcode() == "tPUSH";
-        let moves = (0..).zip(list).map(|(at, reg)| {
-            if is_push {
-                return Effect::Store {
-                    address: sp.clone() + (WORD * at - bytes),
-                    size: WORD,
-                    value: reg.into(),
-                };
-            }
-            // Popping into PC is popping into LR and returning.
-            let reg = if view.name(reg) == "pc" { self.lr } else { reg };
-            Effect::Set(reg, (sp.clone() + WORD * at).load(WORD))
-        });
-        let moved = Effect::Set(self.sp, sp.clone() + if is_push { -bytes } else { bytes });
-        (view.imm(0) == Some(ALWAYS)).then(|| moves.chain([moved]).collect())
-    }
+/// A push or pop of the registers from operand `first` on, which are all core ones or all D registers.
+pub(super) fn transfer_list(view: View<'_>, first: usize, is_push: bool) -> Option<Vec<Effect>> {
+    let mut list: Vec<Reg> = (first..view.explicit_count()).map(|at| view.reg(at)).collect::<Option<_>>()?;
+    // The hardware orders the list by number, however it is spelled.
+    list.sort_by_key(|&reg| view.name(reg)[1..].parse().unwrap_or(u8::MAX));
+    let size = if view.opcode().starts_with('V') { 2 * WORD } else { WORD };
+    let (sp, lr, bytes) = (view.named("sp")?, view.named("lr")?, size * list.len() as i64);
+    let moves = (0..).zip(list).map(|(at, reg)| {
+        if is_push {
+            return Effect::Store { address: Term::Reg(sp) + (size * at - bytes), size, value: reg.into() };
+        }
+        // Popping into PC is popping into LR and returning.
+        let reg = if view.name(reg) == "pc" { lr } else { reg };
+        Effect::Set(reg, (Term::Reg(sp) + size * at).load(size))
+    });
+    Some(moves.chain([Effect::Set(sp, Term::Reg(sp) + if is_push { -bytes } else { bytes })]).collect())
+}
 
+impl Thumb1 {
     fn arithmetic(&self, view: View<'_>) -> Option<Vec<Effect>> {
         let opcode = view.opcode();
         let sets_flags = FLAG_SETTING.contains(&opcode);
@@ -137,7 +131,9 @@ impl Semantics for Thumb1 {
 
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         match view.opcode() {
-            "tPUSH" | "tPOP" | "tPOP_RET" => self.push_or_pop(view),
+            "tPUSH" | "tPOP" | "tPOP_RET" if view.imm(0) == Some(ALWAYS) => {
+                transfer_list(view, 2, view.opcode() == "tPUSH")
+            }
             "COPY" | "t2MOVi32imm" => Some(self.result(view.reg(0)?, view.term(1)?, false)),
             "tMOVi32imm" => Some(self.result(view.reg(0)?, view.term(1)?, true)),
             _ if !is_unconditional(view) => None,

@@ -1,0 +1,193 @@
+//! ARM and Thumb2, with VFP, NEON and MVE. The 16-bit instructions are Thumb1's.
+
+use super::thumb1::{self, ALWAYS, WORD};
+use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View};
+use crate::mir::{Function, Inst};
+use crate::regs::Reg;
+
+/// How an immediate operand stands for an offset.
+#[derive(Clone, Copy)]
+enum Offset {
+    None,
+    /// A number of bytes: the lowest, the highest, and what it is a multiple of.
+    Bytes(i64, i64, i64),
+    Words,
+    /// A byte that counts in these units, and bit 8 to subtract.
+    Directed(i64),
+    /// The same in bytes, after an index register that has to be absent.
+    DirectedAfterIndex,
+}
+
+fn offset_kind(opcode: &str) -> Option<Offset> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| opcode.starts_with(prefix));
+    let short = |unit| Offset::Bytes(-127 * unit, 127 * unit, unit);
+    Some(match opcode {
+        "LDRH" | "LDRSH" | "LDRSB" | "LDRD" | "STRH" | "STRD" => Offset::DirectedAfterIndex,
+        "VLDRS" | "VLDRD" | "VSTRS" | "VSTRD" => Offset::Directed(WORD),
+        "VLDRH" | "VSTRH" => Offset::Directed(2),
+        "t2LDRDi8" | "t2STRDi8" => Offset::Bytes(-1020, 1020, WORD),
+        "t2LDREX" | "t2STREX" => Offset::Words,
+        "LDMIA" | "STMIA" => Offset::None,
+        _ if starts(&["VLDM", "VSTM", "VLD1", "VST1", "MQQ"]) => Offset::None,
+        _ if starts(&["MVE_VLDRB", "MVE_VSTRB"]) => short(1),
+        _ if starts(&["MVE_VLDRH", "MVE_VSTRH"]) => short(2),
+        _ if starts(&["MVE_VLDRW", "MVE_VSTRW", "VLDR_", "VSTR_"]) => short(WORD),
+        _ if starts(&["t2"]) && opcode.ends_with("i8") => Offset::Bytes(-255, -1, 1),
+        _ if starts(&["t2LDR", "t2STR", "t2PL"]) && opcode.ends_with("i12") => Offset::Bytes(0, 4095, 1),
+        _ if starts(&["LDR", "STR", "PL"]) && opcode.ends_with("i12") => Offset::Bytes(-4095, 4095, 1),
+        _ => return None,
+    })
+}
+
+/// The address whose base is operand `base`, and how many operands it takes. None if it cannot be encoded.
+fn address(view: View<'_>, base: usize) -> Option<(Term, usize)> {
+    let directed = |at| {
+        view.imm(at)
+            .filter(|code| (0..512).contains(code))
+            .map(|code| if code < 256 { code } else { 256 - code })
+    };
+    let (offset, width) = match offset_kind(view.opcode())? {
+        Offset::None => (0, 1),
+        Offset::Bytes(lowest, highest, multiple) => {
+            let fits = |bytes: &i64| (lowest..=highest).contains(bytes) && bytes % multiple == 0;
+            (view.inst.offset_at(base + 1).ok().filter(|bytes| view.has_frame_index() || fits(bytes))?, 2)
+        }
+        Offset::Words => (
+            WORD * view
+                .inst
+                .offset_at(base + 1)
+                .ok()
+                .filter(|words| view.has_frame_index() || (0..256).contains(words))?,
+            2,
+        ),
+        Offset::Directed(unit) => (unit * directed(base + 1)?, 2),
+        Offset::DirectedAfterIndex => (directed(base + 2).filter(|_| view.is_noreg(base + 1))?, 3),
+    };
+    Some((view.term(base)? + offset, width))
+}
+
+/// Whether an arithmetic instruction can encode a constant.
+fn is_immediate(opcode: &str, value: u32) -> bool {
+    let bytes = value.to_le_bytes();
+    match (opcode.starts_with("t2"), opcode.ends_with("12")) {
+        (_, true) => value < 1 << 12,
+        (false, _) => (0..16).any(|turns| value.rotate_right(2 * turns) < 256),
+        (true, _) => {
+            let repeats = bytes[..2] == bytes[2..] && (bytes[0] == bytes[1] || bytes.contains(&0));
+            repeats || value >> value.trailing_zeros() < 256
+        }
+    }
+}
+
+/// What a move, an addition or a bit operation computes.
+fn computed(view: View<'_>) -> Option<Term> {
+    let opcode = view.opcode();
+    let constant = || {
+        let encodes = |&value: &i64| u32::try_from(value).is_ok_and(|value| is_immediate(opcode, value));
+        view.imm(2).filter(|value| view.has_frame_index() || encodes(value))
+    };
+    match opcode.trim_start_matches("t2") {
+        "MOVr" | "tMOVr" => view.term(1),
+        "ADDri" | "ADDri12" | "ADDspImm" | "ADDspImm12" => Some(view.term(1)? + constant()?),
+        "SUBri" | "SUBri12" | "SUBspImm" | "SUBspImm12" => Some(view.term(1)? - constant()?),
+        "ADDrr" => view.sum(1, 2),
+        "SUBrr" => Some(view.term(1)? - view.term(2)?),
+        "BFC" => view.term(1)?.masked((view.imm(2)? as i32).into()),
+        "BICri" => view.term(1)?.masked(!constant()?),
+        // The operand is the amount times eight, plus the kind of shift.
+        "MOVsi" => match (view.imm(2)? / 8, view.imm(2)? % 8) {
+            (bits, 2) => view.term(1)?.shifted_left(bits),
+            (bits, 3) => view.term(1)?.shifted_right(bits),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+struct Arm {
+    narrow: Box<dyn Semantics>,
+    sp: Reg,
+    flags: Reg,
+}
+
+pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
+    let narrow = thumb1::new(setup, func)?;
+    Some(Box::new(Arm { sp: narrow.abi().sp?, flags: func.regs().find("cpsr")?, narrow }))
+}
+
+impl Arm {
+    /// Whether it always runs, and leaves the flags alone.
+    fn is_plain(&self, view: View<'_>) -> bool {
+        let has_predicate = |at| view.imm(at) == Some(ALWAYS) && view.is_noreg(at + 1);
+        (0..view.explicit_count()).any(has_predicate)
+            && view.inst.physical_regs().all(|(reg, _)| reg != self.flags)
+    }
+
+    fn wide_effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        let sp = Term::Reg(self.sp);
+        let on_stack = |places: [usize; 2]| places.iter().all(|&at| view.reg(at) == Some(self.sp));
+        let stepped = |bytes| Effect::Set(self.sp, sp.clone() + bytes);
+        let store = |address, at| Some(Effect::Store { address, size: WORD, value: view.term(at)? });
+        let load = |address: Term| Some(Effect::Set(view.reg(0)?, address.load(WORD)));
+        Some(match view.opcode().trim_start_matches("t2") {
+            "STMDB_UPD" | "VSTMDDB_UPD" if on_stack([0, 1]) => thumb1::transfer_list(view, 4, true)?,
+            "LDMIA_UPD" | "LDMIA_RET" | "VLDMDIA_UPD" if on_stack([0, 1]) => {
+                thumb1::transfer_list(view, 4, false)?
+            }
+            "STR_PRE_IMM" | "STR_PRE" if on_stack([0, 2]) => {
+                vec![
+                    store(sp.clone() + view.inst.offset_at(3).ok()?, 1)?,
+                    stepped(view.inst.offset_at(3).ok()?),
+                ]
+            }
+            "LDR_POST" if on_stack([1, 2]) => vec![load(sp.clone())?, stepped(view.inst.offset_at(3).ok()?)],
+            "LDR_POST_IMM" if on_stack([1, 2]) => {
+                vec![load(sp.clone())?, stepped(view.imm(4).filter(|bytes| (0..4096).contains(bytes))?)]
+            }
+            "STRi12" | "STRi8" => vec![store(address(view, 1)?.0, 0)?],
+            "LDRi12" | "LDRi8" => vec![load(address(view, 1)?.0)?],
+            _ => vec![Effect::Set(view.reg(0)?, computed(view)?)],
+        })
+    }
+}
+
+fn is_sum(opcode: &str) -> bool {
+    matches!(opcode, "ADDri" | "t2ADDri" | "t2ADDri12")
+}
+
+impl Semantics for Arm {
+    fn abi(&self) -> &Abi {
+        self.narrow.abi()
+    }
+
+    fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        self.narrow.effects(view).or_else(|| self.is_plain(view).then(|| self.wide_effects(view))?)
+    }
+
+    fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        if is_sum(view.opcode()) { self.effects(view) } else { self.narrow.replaceable(view) }
+    }
+
+    fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
+        let (base, _) = original.frame_operands().next()?;
+        if is_sum(&original.opcode) {
+            // One that is conditional or sets the flags stays. Its forms differ in their last operand.
+            let last = view.explicit_count().checked_sub(1)?;
+            let constant = (!view.opcode().ends_with("MOVr")).then_some(2);
+            let no_flags = (view.is_noreg(last) && view.imm(last.checked_sub(1)?).is_none()).then_some(last);
+            let operands = [Some(base), constant, no_flags].into_iter().flatten().collect();
+            return Some(Addressing { family: "sum", addresses: vec![computed(view)?], operands });
+        }
+        let Some((address, width)) = address(view, base) else {
+            return self.narrow.addressing(view, original);
+        };
+        let family = view.opcode().trim_end_matches("i12").trim_end_matches("i8");
+        Some(Addressing { family, addresses: vec![address], operands: (base..base + width).collect() })
+    }
+
+    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
+        let is_folded =
+            matches!(before.opcode.as_str(), "BX_RET" | "tBX_RET") && after.opcode.ends_with("LDMIA_RET");
+        is_folded || self.narrow.folds_return(before, after)
+    }
+}
