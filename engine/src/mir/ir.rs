@@ -31,7 +31,7 @@ pub(crate) struct Signature {
 
 impl Signature {
     pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| attribute.name == name)
+        self.attributes.iter().rfind(|attribute| attribute.name == name)
     }
 
     pub(crate) fn value(&self, name: &str) -> Option<&str> {
