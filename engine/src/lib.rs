@@ -29,8 +29,8 @@ pub mod explain;
 mod frame;
 mod ids;
 mod input;
-pub mod limits;
 pub mod lesson;
+pub mod limits;
 mod link;
 mod liveness;
 mod mir;
@@ -44,7 +44,7 @@ pub mod trace;
 
 pub use error::{Error, ErrorKind, Location};
 pub use input::{Assumption, Basis, Difference, Form, LoggedResult};
-pub use module::{MachineFunction, Module, RunCommand};
 pub use link::Link;
+pub use module::{MachineFunction, Module, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
 pub use target::Preset;

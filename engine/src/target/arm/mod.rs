@@ -222,6 +222,7 @@ impl Lowering for Arm {
             ed.func.frame.emergency_slots.push(slot);
         }
         ed.func.set_target_info("isLRSpilled", Node::plain(saved.contains(&LR)));
+        ed.func.frame.spare_save = plan.stand_in;
         self.plan = plan;
         Ok(saved)
     }

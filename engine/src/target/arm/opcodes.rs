@@ -87,7 +87,8 @@ impl Condition {
         };
         let predicate =
             inst.operands.windows(2).find(|pair| pair[0].as_imm().is_some() && reads_flags(&pair[1]));
-        Self(predicate.map(|pair| pair[0].clone()))
+        // Half-precision transfers have the operands, but LLVM does not count them as predicable.
+        Self(predicate.filter(|_| !lists("VLDRH VSTRH", &inst.opcode)).map(|pair| pair[0].clone()))
     }
 
     pub(super) fn is_always(&self) -> bool {

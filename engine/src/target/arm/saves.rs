@@ -24,6 +24,8 @@ pub(super) struct Plan {
     /// Whether there is more to the frame than moving SP.
     pub(super) has_frame: bool,
     pub(super) slots: SlotPlan,
+    /// The idle save that takes the place of a slot.
+    pub(super) stand_in: Option<Reg>,
     /// How many of r0 to r3 the result takes, if knowing that would have changed the saves.
     pub(super) overlooked_results: Option<usize>,
 }
@@ -41,8 +43,8 @@ struct Choice<'a> {
     has_first_push: bool,
     /// LLVM's count of the core saves, in which a frame pointer that the body writes appears twice.
     count: usize,
-    /// How many could serve as temporaries, because the function leaves them alone.
-    idle: usize,
+    /// Those that could serve as temporaries, because the function leaves them alone.
+    idle: Vec<Reg>,
 }
 
 impl<'a> Choice<'a> {
@@ -58,7 +60,7 @@ impl<'a> Choice<'a> {
             has_first_push: saved.iter().any(|&reg| arm.is_in_first_push(reg)),
             count: saved.iter().filter(|&&reg| is_core(reg)).count(),
             saved,
-            idle: 0,
+            idle: Vec::new(),
         }
     }
 
@@ -77,7 +79,9 @@ impl<'a> Choice<'a> {
     }
 
     fn note_if_idle(&mut self, reg: Reg) {
-        self.idle += usize::from(self.can_hold_address(reg) && !self.usage.uses(self.func, reg));
+        if self.can_hold_address(reg) && !self.usage.uses(self.func, reg) {
+            self.idle.push(reg);
+        }
     }
 
     /// Pushes one more if the count is odd. It stays among the spares, so it may be counted again.
@@ -136,10 +140,11 @@ impl Arm {
             self.complete(&mut choice, temporaries);
         }
         choice.saved.extend(far_branches.then_some(LR));
-        let count = temporaries.saturating_sub(choice.idle);
+        let count = temporaries.saturating_sub(choice.idle.len());
+        let stand_in = choice.idle.first().copied().filter(|_| far_accesses && count == 0);
         let decided_by_size = (count > 0) == (estimate > limit);
         let slots = SlotPlan { count, estimate, threshold: decided_by_size.then_some(limit + 1) };
-        Ok((choice.saved, Plan { has_frame, slots, overlooked_results }))
+        Ok((choice.saved, Plan { has_frame, slots, stand_in, overlooked_results }))
     }
 
     /// The largest frame whose accesses all fit, and whether one may need a register whatever the size.
@@ -190,7 +195,7 @@ impl Arm {
             choice.note_if_idle(LR);
         }
         choice.even_out(may_push_lr);
-        if choice.idle < temporaries {
+        if choice.idle.len() < temporaries {
             choice.add_pair();
         }
     }
