@@ -6,6 +6,7 @@ use super::assume::invalid;
 use super::frame_table::map;
 use super::{Basis, Sheet, Words, YES_NO};
 use crate::error::{Location, Result};
+use crate::mir::align_to;
 use crate::mir::run_line::RunLine;
 use crate::mir::scan::{leading_number, lines, lines_with};
 use crate::mir::yaml::Node;
@@ -40,9 +41,34 @@ impl Draft<'_> {
 
     /// The offset and the size of each fixed object.
     pub(crate) fn fixed_objects(&self) -> impl Iterator<Item = (i64, i64)> {
-        let number = |object: &Node, key| object.get(key).number().ok().flatten().unwrap_or(0);
         let objects = self.header.get("fixedStack").items().unwrap_or_default();
-        objects.iter().map(move |object| (number(object, "offset"), number(object, "size")))
+        objects.iter().map(|object| (number(object, "offset"), number(object, "size")))
+    }
+
+    /// The size of the objects that are not spill slots, laid out one after another.
+    pub(crate) fn variable_bytes(&self) -> i64 {
+        let objects = self.header.get("stack").items().unwrap_or_default().iter();
+        let variables = objects.filter(|object| object.get("type").text() != "spill-slot");
+        let end = variables.fold(0, |end, object| {
+            align_to(end + number(object, "size"), number(object, "alignment").max(1))
+        });
+        end.clamp(0, u32::MAX.into())
+    }
+
+    /// Notes state that llc's pipeline has and that MIR cannot express. `what` is a noun phrase.
+    pub(crate) fn lacks(&mut self, name: &str, what: &str) {
+        let why = format!(
+            "Neither a dump nor MIR has {what}. The result is that of `llc -run-pass`, and the whole pipeline's may differ."
+        );
+        self.sheet.guess(name, "ignored", &[], &why);
+    }
+
+    /// Whether it takes unnamed arguments, of which `shown` is the evidence in the frame.
+    pub(crate) fn assume_variadic(&mut self, shown: bool) {
+        self.variadic |= shown;
+        if shown {
+            self.lacks("argument-area", "the registers that are stored beside the arguments on the stack");
+        }
     }
 
     /// The function attributes that change frames on every target.
@@ -94,6 +120,7 @@ impl Draft<'_> {
             if let Some(&name) = names.get(&number) {
                 object.set("name", Node::quoted(name));
                 if name == "StackGuardSlot" {
+                    self.lacks("protected-layout", "the order that the stack protector gives to arrays");
                     self.header
                         .entry("frameInfo")
                         .set("stackProtector", Node::quoted(format_args!("%stack.{number}")));
@@ -157,6 +184,11 @@ impl Draft<'_> {
         }
         Ok(ir)
     }
+}
+
+/// Zero for a bad one, which the reader goes on to refuse.
+fn number(object: &Node, key: &str) -> i64 {
+    object.get(key).number().ok().flatten().unwrap_or(0)
 }
 
 /// The blocks of a dump, each with its number.

@@ -246,15 +246,18 @@ impl Source<'_> {
     }
 }
 
-/// Sets the two flags that instruction selection would have left.
+/// Sets the flags that instruction selection would have left.
 fn note_calls(func: &mut Function) {
+    let mut has_tail_call = false;
     for inst in func.code.all_insts().map(|id| &func.code[id]) {
         let properties = inst.operands.get(1).and_then(Operand::as_imm).filter(|_| inst.is_inline_asm());
         let aligns_stack = properties.is_some_and(|bits| bits & 2 != 0);
         let calls = aligns_stack || inst.is(Traits::CALL) && !inst.is(Traits::RETURN);
         func.frame.has_calls |= calls;
+        has_tail_call |= inst.traits.contains(Traits::TAIL_CALL);
         func.frame.adjusts_stack |= calls || inst.is_call_frame();
     }
     func.frame.info.set("adjustsStack", Node::plain(func.frame.adjusts_stack));
+    func.frame.info.set("hasTailCall", Node::plain(has_tail_call));
     func.frame.info.set("hasCalls", Node::plain(func.frame.has_calls));
 }

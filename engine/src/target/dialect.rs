@@ -30,24 +30,26 @@ pub(crate) struct DumpedMask {
     pub(crate) shows: &'static str,
 }
 
-const DIALECTS: &[(&str, &Dialect)] = &[("riscv32", &super::riscv::DIALECT)];
+const DIALECTS: &[(&str, &Dialect)] = &[
+    ("r600", &super::r600::DIALECT),
+    ("s390x", &super::systemz::DIALECT),
+    ("thumb", &super::arm::DIALECT),
+    ("riscv32", &super::riscv::DIALECT),
+];
 
 /// Targets with no dialect, so that a refusal can name them.
 const OTHERS: &[(&str, &str)] = &[
-    ("x86_64", "$rsp $rax $rdi $rip RET64"),
+    ("x86_64", "$rsp $rax $rdi $rip RET64 $edi"),
     ("i386", "$eflags $esp $eax"),
     ("powerpc64", "$lr8 BLR8"),
-    ("powerpc", "$rm $cr0 $carry"),
+    ("powerpc", "$rm $carry"),
     ("mips", "RetRA $ra $zero $zero_64"),
-    ("hexagon", "$r29 $r31 J2_* L2_*"),
+    ("hexagon", "J2_* L2_* PS_jmpret"),
     ("sparc", "$i0 $o0 RETL"),
     ("avr", "$sreg $r25r24"),
     ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
     ("amdgcn", "$sgpr* $vgpr* $exec S_ENDPGM"),
-    ("r600", "$t0_x $t1_x $t0_xyzw"),
     ("aarch64", "RET_ReallyLR $nzcv $xzr $wzr *Xui *Wui ADDXri $w0"),
-    ("arm", "$cpsr t2* tBX_RET BX_RET"),
-    ("s390x", "$r2d $r2l $r15d $cc Return"),
 ];
 
 /// Settles the draft's triple, processor and features, and gives its target's dialect.
@@ -93,11 +95,11 @@ fn of_triple(triple: &str) -> Result<&'static Dialect> {
 fn recognise(draft: &Draft<'_>) -> Result<&'static Dialect> {
     let dialects = || DIALECTS.iter().map(|(_, dialect)| *dialect);
     for words in [&draft.words, draft.all_words] {
-        if let Some(dialect) = dialects().find(|dialect| words.has(dialect.marks)) {
-            return Ok(dialect);
-        }
         if let Some((triple, _)) = OTHERS.iter().find(|(_, marks)| words.has(marks)) {
             return of_triple(triple);
+        }
+        if let Some(dialect) = dialects().find(|dialect| words.has(dialect.marks)) {
+            return Ok(dialect);
         }
     }
     dialects().find(|dialect| draft.all_words.has(dialect.hints)).ok_or_else(|| {

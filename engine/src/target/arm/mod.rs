@@ -3,6 +3,7 @@
 
 mod bases;
 mod lost_state;
+mod dialect;
 mod opcodes;
 mod registers;
 mod saves;
@@ -13,6 +14,7 @@ mod wide;
 
 use smol_str::SmolStr;
 
+pub(super) use self::dialect::DIALECT;
 use self::opcodes::always;
 use self::registers::{BP, LR, PC, SP, r};
 use self::saves::Plan;

@@ -3,10 +3,12 @@
 //! It has no stack in memory. Its objects live in the X channel of a run of temporaries, which are
 //! reserved for that. So it has no frame code, and nowhere to spill.
 
+mod dialect;
 mod registers;
 
 use smol_str::SmolStr;
 
+pub(super) use self::dialect::DIALECT;
 use self::registers::{Channel, TEMPORARIES, t};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, look_up, setup};
 use crate::edit::{Editor, Place, Spot};

@@ -1,5 +1,6 @@
 //! SystemZ with the ELF ABI.
 
+mod dialect;
 mod elimination;
 mod frame;
 mod opcodes;
@@ -10,6 +11,7 @@ use std::cmp::Ordering;
 
 use smol_str::SmolStr;
 
+pub(super) use self::dialect::DIALECT;
 use self::opcodes::{Field, Form, SHORT};
 use self::registers::{FP, RA, SP, is_general, r};
 use self::subtarget::Subtarget;

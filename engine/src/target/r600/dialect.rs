@@ -1,0 +1,12 @@
+//! What R600 code shows of its target.
+
+use crate::target::dialect::Dialect;
+
+pub(in crate::target) const DIALECT: Dialect = Dialect {
+    marks: "$t*_x $t*_y $t*_xy $t*_xyzw r600_* $pred_sel_off",
+    hints: "RETURN",
+    triples: |draft| (&["r600"], draft.all_words.find(DIALECT.marks)),
+    subtarget: |_| Ok(()),
+    complete: |_| Ok(()),
+    masks: &[],
+};
