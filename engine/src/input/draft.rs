@@ -71,23 +71,31 @@ impl Draft<'_> {
         }
     }
 
-    /// The function attributes that change frames on every target.
-    pub(super) fn assume_attributes(&mut self) -> Result<()> {
+    /// The allocator takes a frame pointer's register like any other unless it is reserved.
+    pub(super) fn assume_frame_pointer(&mut self, (register, next): (&str, &str)) -> Result<()> {
         const POLICIES: &[&str] = &["none", "non-leaf", "all"];
-        let policy = match self.command.frame_pointer.as_deref() {
-            Some(policy) => self.sheet.infer(
-                "frame-pointer",
-                policy,
-                POLICIES,
-                "The command line says when to keep a frame pointer.",
-            ),
-            None => {
-                let why = "When a frame pointer is kept although the frame needs none. clang's default is `all` at -O0 on most targets.";
-                self.sheet.pick(Basis::Guessed, "frame-pointer", "none", POLICIES, why)?
-            }
+        let is_allocated = |name: &str| {
+            let operand = format!("renamable {name}");
+            let mut endings = self.body.split(&operand).skip(1);
+            !name.is_empty() && endings.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
         };
+        let (basis, policy, why) = match self.command.frame_pointer.as_deref() {
+            Some(policy) => (Basis::Inferred, policy, "The command line in the text gives it.".into()),
+            None if is_allocated(register) => (Basis::Inferred, "none", format!("The code uses {register} as an ordinary register.")),
+            None if is_allocated(next) => (Basis::Guessed, "all", format!("The allocator took {next} and passed over {register}.")),
+            None => (Basis::Guessed, "none", "When a frame pointer is kept although the frame needs none. At -O0 clang's default is `all`.".into()),
+        };
+        let accepted = [POLICIES, &["reserved", "non-leaf-no-reserve"]].concat();
+        let policy = self.sheet.note(basis, "frame-pointer", policy, POLICIES, &why);
+        if !accepted.contains(&policy.as_str()) {
+            return Err(invalid("frame-pointer", &policy, &format!("one of {}", accepted.join(", "))));
+        }
         self.command.frame_pointer = Some(policy);
+        Ok(())
+    }
 
+    /// The function attributes that change frames on every target.
+    pub(super) fn assume_attributes(&mut self) {
         const CHOICES: &[&str] =
             &["nounwind", "nounwind uwtable", "nounwind optsize", "nounwind minsize optsize", ""];
         let attributes = if self.has_definition {
@@ -98,7 +106,6 @@ impl Draft<'_> {
             self.sheet.guess("attributes", "nounwind", CHOICES, why)
         };
         self.attributes = format!(" {attributes}");
-        Ok(())
     }
 
     /// Takes from the code what the table of frame objects leaves out: names, and what is a spill slot.

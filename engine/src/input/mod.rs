@@ -147,7 +147,9 @@ impl Input {
 
     /// The opcodes and registers of all the functions, which say more of the target than one's do.
     fn words(&self) -> &Words {
-        self.words.get_or_init(|| Words::of(self.entries.iter().map(|entry| entry.body(&self.text))))
+        let later = self.entries.iter().filter_map(|entry| Some(entry.after()?.0.body(&self.text)));
+        let bodies = self.entries.iter().map(|entry| entry.body(&self.text)).chain(later);
+        self.words.get_or_init(|| Words::of(bodies))
     }
 }
 

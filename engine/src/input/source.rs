@@ -150,7 +150,8 @@ impl Input {
                 source.live_out = Some(draft.sheet.guess("live-out", "", &[], why));
             }
         }
-        draft.assume_attributes()?;
+        draft.assume_frame_pointer((dialect.frame_register)(draft))?;
+        draft.assume_attributes();
         (dialect.complete)(draft)?;
 
         let ir = draft.ir(entry.name(), &text)?;

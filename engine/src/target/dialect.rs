@@ -15,6 +15,8 @@ pub(crate) struct Dialect {
     pub(super) triples: for<'a> fn(&'a Draft<'_>) -> (&'static [&'static str], Option<&'a str>),
     /// Assumes the processor and its features, where the command line gives none.
     pub(super) subtarget: fn(&mut Draft<'_>) -> Result<()>,
+    /// The frame pointer's register, and one that the allocator takes only after it, if there is one.
+    pub(crate) frame_register: fn(&Draft<'_>) -> (&'static str, &'static str),
     /// Assumes the rest: the calling convention, the ABI and `machineFunctionInfo`.
     pub(crate) complete: fn(&mut Draft<'_>) -> Result<()>,
     /// Where sizes do not tell, the first that fits is taken.

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use regscope_engine::trace::Trace;
-use regscope_engine::{Direction, Error, Module, Options};
+use regscope_engine::{Assumption, Direction, Error, Module, Options};
 
 pub(crate) fn cases_dir() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases")
@@ -13,6 +13,17 @@ pub(crate) fn cases_dir() -> PathBuf {
 /// The text of a file under `tests/cases`.
 pub(crate) fn case(path: &str) -> String {
     std::fs::read_to_string(cases_dir().join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+/// The text of a log under `tests/logs`.
+pub(crate) fn log(name: &str) -> String {
+    case(&format!("../logs/{name}.log"))
+}
+
+/// One assumption about a text's first function.
+pub(crate) fn assumption(text: &str, options: &Options, name: &str) -> Assumption {
+    let all = Module::read(text).unwrap().functions().next().unwrap().assumptions(options);
+    all.iter().find(|row| row.name == name).unwrap_or_else(|| panic!("no `{name}` in {all:?}")).clone()
 }
 
 /// Every input under `tests/cases`, as a path from there.

@@ -14,6 +14,10 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
     hints: "$r0 $r1 $r2 $r3",
     triples,
     subtarget: |_| Ok(()),
+    frame_register: |draft| match draft.sheet.value("triple") {
+        Some(triple) if triple.starts_with("thumb") => ("$r7", "$r9"),
+        _ => ("$r11", ""),
+    },
     complete,
     masks: &[
         DumpedMask { name: "csr_aapcs_thisreturn", size: 69, shows: "$r0 $r4 $r9" },

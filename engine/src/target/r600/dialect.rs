@@ -7,6 +7,7 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
     hints: "RETURN",
     triples: |draft| (&["r600"], draft.all_words.find(DIALECT.marks)),
     subtarget: |_| Ok(()),
+    frame_register: |_| ("", ""),
     complete: |_| Ok(()),
     masks: &[],
 };

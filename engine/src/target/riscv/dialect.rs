@@ -19,6 +19,7 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
         }
     },
     subtarget,
+    frame_register: |_| ("$x8", "$x9"),
     complete,
     masks: &[
         DumpedMask { name: "csr_ilp32d_lp64d", size: 85, shows: "$x8 $f8_d" },

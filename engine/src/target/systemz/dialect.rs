@@ -15,6 +15,7 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
         (&["s390x-linux-gnu"], draft.all_words.find(DIALECT.marks).or(draft.all_words.find(DIALECT.hints)))
     },
     subtarget,
+    frame_register: |_| ("$r11d", "$r10d"),
     complete,
     masks: &[DumpedMask { name: "csr_systemz_elf", size: 63, shows: "$f8d $r6d" }],
 };
