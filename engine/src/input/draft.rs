@@ -10,6 +10,7 @@ use crate::mir::align_to;
 use crate::mir::run_line::RunLine;
 use crate::mir::scan::{leading_number, lines, lines_with};
 use crate::mir::yaml::Node;
+use crate::target::dialect::FramePointer;
 
 /// A function on its way to being complete. The target's dialect fills in its own part.
 pub(crate) struct Draft<'a> {
@@ -46,13 +47,22 @@ impl Draft<'_> {
     }
 
     /// The size of the objects that are not spill slots, laid out one after another.
-    pub(crate) fn variable_bytes(&self) -> i64 {
+    pub(crate) fn assume_local_frame_size(&mut self) -> Result<()> {
         let objects = self.header.get("stack").items().unwrap_or_default().iter();
         let variables = objects.filter(|object| object.get("type").text() != "spill-slot");
         let end = variables.fold(0, |end, object| {
             align_to(end + number(object, "size"), number(object, "alignment").max(1))
         });
-        end.clamp(0, u32::MAX.into())
+        let why = "The size of its variables before register allocation, which decides whether a base pointer is reserved.";
+        let size = self.sheet.amount(
+            Basis::Inferred,
+            "local-frame-size",
+            end.clamp(0, u32::MAX.into()),
+            &[],
+            why,
+        )?;
+        self.header.entry("frameInfo").set("localFrameSize", Node::plain(size));
+        Ok(())
     }
 
     /// Notes state that llc's pipeline has and that MIR cannot express. `what` is a noun phrase.
@@ -72,7 +82,10 @@ impl Draft<'_> {
     }
 
     /// The allocator takes a frame pointer's register like any other unless it is reserved.
-    pub(super) fn assume_frame_pointer(&mut self, (register, next): (&str, &str)) -> Result<()> {
+    pub(super) fn assume_frame_pointer(
+        &mut self,
+        FramePointer { register, next, usual }: FramePointer,
+    ) -> Result<()> {
         const POLICIES: &[&str] = &["none", "non-leaf", "all"];
         let is_allocated = |name: &str| {
             let operand = format!("renamable {name}");

@@ -150,7 +150,7 @@ impl Input {
                 source.live_out = Some(draft.sheet.guess("live-out", "", &[], why));
             }
         }
-        draft.assume_frame_pointer((dialect.frame_register)(draft))?;
+        draft.assume_frame_pointer((dialect.frame_pointer)(draft))?;
         draft.assume_attributes();
         (dialect.complete)(draft)?;
 

@@ -15,12 +15,20 @@ pub(crate) struct Dialect {
     pub(super) triples: for<'a> fn(&'a Draft<'_>) -> (&'static [&'static str], Option<&'a str>),
     /// Assumes the processor and its features, where the command line gives none.
     pub(super) subtarget: fn(&mut Draft<'_>) -> Result<()>,
-    /// The frame pointer's register, and one that the allocator takes only after it, if there is one.
-    pub(crate) frame_register: fn(&Draft<'_>) -> (&'static str, &'static str),
+    pub(crate) frame_pointer: fn(&Draft<'_>) -> FramePointer,
     /// Assumes the rest: the calling convention, the ABI and `machineFunctionInfo`.
     pub(crate) complete: fn(&mut Draft<'_>) -> Result<()>,
     /// Where sizes do not tell, the first that fits is taken.
     pub(crate) masks: &'static [DumpedMask],
+}
+
+/// How to tell whether a function keeps a frame pointer.
+pub(crate) struct FramePointer {
+    pub(crate) register: &'static str,
+    /// A register that the allocator takes only after that one, if there is one.
+    pub(crate) next: &'static str,
+    /// clang's policy when it optimises.
+    pub(crate) usual: &'static str,
 }
 
 /// A register mask as LLVM 22 dumps it.
@@ -34,6 +42,7 @@ pub(crate) struct DumpedMask {
 
 const DIALECTS: &[(&str, &Dialect)] = &[
     ("r600", &super::r600::DIALECT),
+    ("aarch64", &super::aarch64::DIALECT),
     ("s390x", &super::systemz::DIALECT),
     ("thumb", &super::arm::DIALECT),
     ("riscv32", &super::riscv::DIALECT),
@@ -51,7 +60,6 @@ const OTHERS: &[(&str, &str)] = &[
     ("avr", "$sreg $r25r24"),
     ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
     ("amdgcn", "$sgpr* $vgpr* $exec S_ENDPGM"),
-    ("aarch64", "RET_ReallyLR $nzcv $xzr $wzr *Xui *Wui ADDXri $w0"),
 ];
 
 /// Settles the draft's triple, processor and features, and gives its target's dialect.

@@ -1,6 +1,7 @@
 //! AArch64 on ELF systems and on Darwin, for frames with no scalable part.
 
 mod arithmetic;
+mod dialect;
 mod elimination;
 mod frame;
 mod limits;
@@ -12,6 +13,7 @@ mod subtarget;
 use smol_str::SmolStr;
 
 use self::arithmetic::Addition;
+pub(super) use self::dialect::DIALECT;
 use self::opcodes::UNSCALED;
 use self::registers::{BP, FP, SP, ZERO};
 use self::saves::SaveArea;

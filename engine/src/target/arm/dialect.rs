@@ -1,9 +1,8 @@
 //! What ARM and Thumb dumps show and omit.
 
 use crate::error::Result;
-use crate::input::{Basis, Draft};
-use crate::mir::yaml::Node;
-use crate::target::dialect::{Dialect, DumpedMask};
+use crate::input::Draft;
+use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
 const THUMB2: &str = "t2*";
 const THUMB: &str = "tBX_RET tBL tB tBcc tLDR* tSTR* tADD* tMOV* tCMP*";
@@ -14,9 +13,11 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
     hints: "$r0 $r1 $r2 $r3",
     triples,
     subtarget: |_| Ok(()),
-    frame_register: |draft| match draft.sheet.value("triple") {
-        Some(triple) if triple.starts_with("thumb") => ("$r7", "$r9"),
-        _ => ("$r11", ""),
+    frame_pointer: |draft| match draft.sheet.value("triple") {
+        Some(triple) if triple.starts_with("thumb") => {
+            FramePointer { register: "$r7", next: "$r9", usual: "none" }
+        }
+        _ => FramePointer { register: "$r11", next: "", usual: "none" },
     },
     complete,
     masks: &[
@@ -45,9 +46,7 @@ fn triples<'a>(draft: &'a Draft<'_>) -> (&'static [&'static str], Option<&'a str
 }
 
 fn complete(draft: &mut Draft<'_>) -> Result<()> {
-    let why = "The size of its variables before register allocation, which decides whether a base pointer is reserved.";
-    let locals = draft.sheet.amount(Basis::Inferred, "local-frame-size", draft.variable_bytes(), &[], why)?;
-    draft.header.entry("frameInfo").set("localFrameSize", Node::plain(locals));
+    draft.assume_local_frame_size()?;
     // Arguments that came in registers and are wanted in memory are stored just below SP.
     let is_below = draft.fixed_objects().any(|(offset, _)| offset < 0);
     draft.assume_variadic(is_below);

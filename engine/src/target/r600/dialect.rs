@@ -1,13 +1,13 @@
 //! What R600 code shows of its target.
 
-use crate::target::dialect::Dialect;
+use crate::target::dialect::{Dialect, FramePointer};
 
 pub(in crate::target) const DIALECT: Dialect = Dialect {
     marks: "$t*_x $t*_y $t*_xy $t*_xyzw r600_* $pred_sel_off",
     hints: "RETURN",
     triples: |draft| (&["r600"], draft.all_words.find(DIALECT.marks)),
     subtarget: |_| Ok(()),
-    frame_register: |_| ("", ""),
+    frame_pointer: |_| FramePointer { register: "", next: "", usual: "none" },
     complete: |_| Ok(()),
     masks: &[],
 };

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::input::{Basis, Draft};
 use crate::mir::yaml::Node;
-use crate::target::dialect::{Dialect, DumpedMask};
+use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
 pub(in crate::target) const DIALECT: Dialect = Dialect {
     marks: "riscv-* $f*_f $f1*_d $frm $vtype PseudoBRIND PseudoMovAddr PseudoLLA ADDIW SLLI SRLI LUI",
@@ -19,7 +19,7 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
         }
     },
     subtarget,
-    frame_register: |_| ("$x8", "$x9"),
+    frame_pointer: |_| FramePointer { register: "$x8", next: "$x9", usual: "none" },
     complete,
     masks: &[
         DumpedMask { name: "csr_ilp32d_lp64d", size: 85, shows: "$x8 $f8_d" },

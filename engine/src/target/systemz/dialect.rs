@@ -6,7 +6,7 @@ use crate::input::{Basis, Draft};
 use crate::mir::align_to;
 use crate::mir::scan::leading_number;
 use crate::mir::yaml::Node;
-use crate::target::dialect::{Dialect, DumpedMask};
+use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
 pub(in crate::target) const DIALECT: Dialect = Dialect {
     marks: "$r*d $r*l $r1*h CallBRASL CallJG $fpc",
@@ -15,7 +15,7 @@ pub(in crate::target) const DIALECT: Dialect = Dialect {
         (&["s390x-linux-gnu"], draft.all_words.find(DIALECT.marks).or(draft.all_words.find(DIALECT.hints)))
     },
     subtarget,
-    frame_register: |_| ("$r11d", "$r10d"),
+    frame_pointer: |_| FramePointer { register: "$r11d", next: "$r10d", usual: "none" },
     complete,
     masks: &[DumpedMask { name: "csr_systemz_elf", size: 63, shows: "$f8d $r6d" }],
 };
