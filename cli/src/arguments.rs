@@ -85,6 +85,9 @@ pub(crate) struct Input {
     /// Settle something that a dump or a fragment leaves out; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     assume: Vec<(String, String)>,
+    /// Do not look for open assumptions, or compare with a log's own result
+    #[arg(long, short)]
+    pub(crate) quiet: bool,
     /// Direction of the elimination walk; also sets --scavenger
     #[arg(long, value_name = "backward|forward", help_heading = "Switches")]
     walk: Option<Direction>,

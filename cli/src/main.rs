@@ -50,8 +50,8 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         None => module.functions().collect(),
     };
     let (options, mut out) = (input.options(), BufWriter::new(io::stdout().lock()));
-    found::require_known_names(&functions, &options)?;
-    if !matches!(command, Command::List { .. }) {
+    if !input.quiet && !matches!(command, Command::List { .. }) {
+        found::require_known_names(&functions, &options)?;
         functions.iter().for_each(|&function| found::warn(&report.file, function, &options));
     }
     match command {

@@ -19,6 +19,8 @@ fn each_target_is_recognised_and_gives_the_logs_own_result() {
     let logs = [
         ("riscv64", "riscv64", "none"),
         ("thumbv6m", "thumbv6m-none-eabi", "none"),
+        ("aarch64", "aarch64-linux-gnu", "non-leaf"),
+        ("gfx900", "amdgcn-amd-amdhsa", "none"),
         ("s390x", "s390x-linux-gnu", "none"),
     ];
     for (name, triple, frame_pointer) in logs {
@@ -58,7 +60,8 @@ fn only_a_guess_that_changes_the_code_is_open() {
     let plain = Options::default();
     assert_eq!(state(&plain, "abi"), ("lp64d".into(), Basis::Inferred, false));
     assert_eq!(state(&plain, "frame-pointer"), ("none".into(), Basis::Inferred, false));
-    assert_eq!(state(&plain, "features"), ("+m,+c".into(), Basis::Guessed, true));
+    let without_far = &text[text.rfind("# *** IR Dump Before").unwrap()..];
+    assert!(assumption(without_far, &plain, "frame-pointer").open);
     assert_eq!(state(&plain, "attributes"), ("nounwind".into(), Basis::Guessed, false));
 
     let chosen = options(|options| drop(options.assume.insert("frame-pointer".into(), "all".into())));

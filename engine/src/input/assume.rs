@@ -121,6 +121,6 @@ impl<'a> Sheet<'a> {
     }
 }
 
-pub(super) fn invalid(name: &str, value: &str, expected: &str) -> Error {
+pub(crate) fn invalid(name: &str, value: &str, expected: &str) -> Error {
     Error::bad_input(format!("the assumption `{name}` should be {expected}, not `{value}`"))
 }

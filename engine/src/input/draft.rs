@@ -96,7 +96,7 @@ impl Draft<'_> {
             Some(policy) => (Basis::Inferred, policy, "The command line in the text gives it.".into()),
             None if is_allocated(register) => (Basis::Inferred, "none", format!("The code uses {register} as an ordinary register.")),
             None if is_allocated(next) => (Basis::Guessed, "all", format!("The allocator took {next} and passed over {register}.")),
-            None => (Basis::Guessed, "none", "When a frame pointer is kept although the frame needs none. At -O0 clang's default is `all`.".into()),
+            None => (Basis::Guessed, usual, "When a frame pointer is kept although the frame needs none. At -O0 clang's default is `all`.".into()),
         };
         let accepted = [POLICIES, &["reserved", "non-leaf-no-reserve"]].concat();
         let policy = self.sheet.note(basis, "frame-pointer", policy, POLICIES, &why);

@@ -10,6 +10,9 @@ use crate::mir::yaml::Node;
 const STACK_IDS: &[&str] =
     &["default", "sgpr-spill", "scalable-vector", "wasm-local", "scalable-predicate-vector"];
 
+/// A key that MIR does not have.
+pub(super) const DEAD_OBJECTS: &str = "deadObjects";
+
 pub(super) fn read(text: &str, preamble: &Span) -> Result<Node> {
     let start = Location::line_start(preamble.first_line);
     limits::require(preamble.bytes.len(), MAX_HEADER_BYTES, "bytes above a function's first block", start)?;
@@ -24,9 +27,12 @@ pub(super) fn read(text: &str, preamble: &Span) -> Result<Node> {
             object_count += 1;
             limits::require(object_count, MAX_OBJECTS, "stack objects", at)?;
             let is_fixed = entry.starts_with('-');
-            if let Some(object) = object(entry, is_fixed.then_some(fixed_count), at)? {
-                header.entry(if is_fixed { "fixedStack" } else { "stack" }).push(object);
-            }
+            let table = match is_fixed {
+                _ if entry.ends_with(" dead") => DEAD_OBJECTS,
+                true => "fixedStack",
+                false => "stack",
+            };
+            header.entry(table).push(object(entry, is_fixed.then_some(fixed_count), at)?);
             fixed_count += u32::from(is_fixed);
         } else if let Some(entry) = line.strip_prefix("cp#") {
             header.entry("constants").push(constant(entry));
@@ -56,8 +62,8 @@ pub(super) fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
     node
 }
 
-/// Reads `3: id=1 size=4, align=4, at location [SP+8]`. None if the object is dead.
-fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Option<Node>> {
+/// Reads `3: id=1 size=4, align=4, at location [SP+8]`.
+fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Node> {
     let malformed = || Error::bad_input("expected a frame object such as `fi#0: size=4, align=4`").at(at);
     let (index, facts) = entry.split_once(':').ok_or_else(malformed)?;
     let mut object = Node::default().at(at);
@@ -71,7 +77,7 @@ fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Option
                 let known = id.parse().ok().and_then(|id: usize| STACK_IDS.get(id));
                 object.set("stack-id", Node::plain(known.unwrap_or(&id)));
             }
-            _ if fact == "dead" => return Ok(None),
+            _ if fact == "dead" => return Ok(object),
             _ if fact == "variable" => object.set("type", Node::plain("variable-sized")),
             _ => {
                 if let Some(offset) = fact.strip_prefix("[SP").filter(|&offset| offset != "]") {
@@ -87,7 +93,7 @@ fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Option
     if fixed_number.is_some() && !facts.contains("[SP") {
         object.set("offset", Node::plain(-1));
     }
-    Ok(Some(object))
+    Ok(object)
 }
 
 /// Reads `0: 1234, align=4`. A dump omits the type, which the alignment hints at.

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 pub use assume::{Assumption, Basis};
-pub(crate) use assume::{Sheet, YES_NO};
+pub(crate) use assume::{Sheet, YES_NO, invalid};
 pub use compare::{Difference, LoggedResult};
 pub(crate) use draft::Draft;
 pub(crate) use source::Source;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::frame_table::DEAD_OBJECTS;
 use super::log::{Dump, Stage};
 use super::{Assumption, Basis, Draft, Entry, Input, Sheet, Words, fragment, frame_table, respell};
 use crate::Options;
@@ -12,7 +13,7 @@ use crate::mir::ir::{self, Ir, IrIndex};
 use crate::mir::run_line::RunLine;
 use crate::mir::scan::lines;
 use crate::mir::yaml::Node;
-use crate::mir::{Function, InstSet, Operand, Traits, read_function};
+use crate::mir::{Function, InstSet, Object, Operand, Traits, read_function};
 use crate::target::dialect::{self, Dialect};
 
 pub(crate) struct Source<'a> {
@@ -133,7 +134,7 @@ impl Input {
         draft: &mut Draft<'_>,
         source: &mut Source<'_>,
     ) -> Result<()> {
-        draft.header.set("name", Node::quoted(entry.name()).at(draft.location));
+        draft.header.set_first("name", Node::quoted(entry.name()).at(draft.location));
         let mut first_line = source.function.body.as_ref().map_or(1, |body| body.first_line);
         let mut text = respelled(draft, dialect, first_line)?;
         if let Entry::Dump { dump, after } = entry {
@@ -177,6 +178,14 @@ impl Input {
             );
         }
         draft.describe_objects()?;
+        if !draft.header.get(DEAD_OBJECTS).is_absent() {
+            let why = "Some decisions of a compile count dead objects. MIR drops them, so `llc -run-pass` does not.";
+            if draft.sheet.pick(Basis::Inferred, "dead-objects", "kept", &["kept", "dropped"], why)?
+                == "dropped"
+            {
+                draft.header.take(DEAD_OBJECTS);
+            }
+        }
         if !dump.preamble().of(&self.text).contains("save/restore points") {
             draft.assume_save_points(after.map(|after| after.body.of(&self.text)))?;
         }
@@ -235,8 +244,14 @@ impl Source<'_> {
         self.made_up_ir.as_ref().map_or(self.ir, |(text, index)| Ir { text, index })
     }
 
-    pub(crate) fn read(&self, header: Node, isa: InstSet) -> Result<Function> {
+    pub(crate) fn read(&self, mut header: Node, isa: InstSet) -> Result<Function> {
+        let dead = if self.made_up_ir.is_some() { header.take(DEAD_OBJECTS) } else { Node::default() };
         let mut func = read_function(&self.text, &self.function, header, isa)?;
+        for object in dead.items()? {
+            let number = object.get("id").amount()?.min(i32::MAX.into()) as u32;
+            let stack_id = Some(object.get("stack-id").text()).filter(|id| !id.is_empty()).map(Into::into);
+            func.frame.add(Object { number, stack_id, align: 1, removed: true, ..Object::default() });
+        }
         if let Some(live_out) = &self.live_out {
             fragment::bound_liveness(&mut func, live_out)?;
         }

@@ -192,6 +192,14 @@ impl Node {
         *self.entry(key) = value;
     }
 
+    pub(crate) fn set_first(&mut self, key: &str, value: Node) {
+        self.take(key);
+        self.set(key, value);
+        if let Value::Map(entries) = &mut self.value {
+            entries.rotate_right(1);
+        }
+    }
+
     pub(crate) fn take(&mut self, key: &str) -> Node {
         let Value::Map(entries) = &mut self.value else { return Node::default() };
         let at = entries.iter().position(|(name, _)| name == key);

@@ -1,6 +1,6 @@
 //! Tells a target from its code, for texts that name none.
 
-use super::{architecture, find};
+use super::{TARGETS, find};
 use crate::Options;
 use crate::error::{Error, Result};
 use crate::input::{Basis, Draft};
@@ -40,15 +40,7 @@ pub(crate) struct DumpedMask {
     pub(crate) shows: &'static str,
 }
 
-const DIALECTS: &[(&str, &Dialect)] = &[
-    ("r600", &super::r600::DIALECT),
-    ("aarch64", &super::aarch64::DIALECT),
-    ("s390x", &super::systemz::DIALECT),
-    ("thumb", &super::arm::DIALECT),
-    ("riscv32", &super::riscv::DIALECT),
-];
-
-/// Targets with no dialect, so that a refusal can name them.
+/// Targets that are not modelled, so that a refusal can name them.
 const OTHERS: &[(&str, &str)] = &[
     ("x86_64", "$rsp $rax $rdi $rip RET64 $edi"),
     ("i386", "$eflags $esp $eax"),
@@ -59,7 +51,6 @@ const OTHERS: &[(&str, &str)] = &[
     ("sparc", "$i0 $o0 RETL"),
     ("avr", "$sreg $r25r24"),
     ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
-    ("amdgcn", "$sgpr* $vgpr* $exec S_ENDPGM"),
 ];
 
 /// Settles the draft's triple, processor and features, and gives its target's dialect.
@@ -97,13 +88,11 @@ pub(crate) fn choose(draft: &mut Draft<'_>, options: &Options) -> Result<&'stati
 }
 
 fn of_triple(triple: &str) -> Result<&'static Dialect> {
-    let target = find(triple)?;
-    let found = DIALECTS.iter().find(|(name, _)| (target.serves)(name)).map(|(_, dialect)| *dialect);
-    found.ok_or_else(|| Error::unsupported(format_args!("dumps and fragments for {}", architecture(triple))))
+    find(triple).map(|target| target.dialect)
 }
 
 fn recognise(draft: &Draft<'_>) -> Result<&'static Dialect> {
-    let dialects = || DIALECTS.iter().map(|(_, dialect)| *dialect);
+    let dialects = || TARGETS.iter().map(|target| target.dialect);
     for words in [&draft.words, draft.all_words] {
         if let Some((triple, _)) = OTHERS.iter().find(|(_, marks)| words.has(marks)) {
             return of_triple(triple);

@@ -26,6 +26,7 @@ pub(crate) struct Target {
     pub(crate) isa: fn(&Setup<'_>) -> InstSet,
     /// Checks that it can model the function, and sets its reserved and callee-saved registers.
     pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
+    dialect: &'static dialect::Dialect,
 }
 
 const TARGETS: &[&Target] =

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::input::Draft;
 use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
-pub(in crate::target) const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     marks: "RET_ReallyLR $nzcv $xzr $wzr *Xui *Wui ADDXri $w0 aarch64-*",
     hints: "$fpcr",
     triples: |_| (&["aarch64-linux-gnu", "arm64-apple-macos"], None),

@@ -13,7 +13,6 @@ mod subtarget;
 use smol_str::SmolStr;
 
 use self::arithmetic::Addition;
-pub(super) use self::dialect::DIALECT;
 use self::opcodes::UNSCALED;
 use self::registers::{BP, FP, SP, ZERO};
 use self::saves::SaveArea;
@@ -35,6 +34,7 @@ pub(super) const TARGET: Target = Target {
     presets: &[("aarch64", "")],
     isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const WORD: i64 = 8;

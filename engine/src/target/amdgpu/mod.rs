@@ -6,6 +6,7 @@
 
 mod address;
 mod adds;
+mod dialect;
 mod elimination;
 mod entry;
 mod frame;
@@ -58,6 +59,7 @@ pub(super) const TARGET: Target = Target {
     ],
     isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const STACK_ALIGN: i64 = 16;

@@ -8,7 +8,7 @@ const THUMB2: &str = "t2*";
 const THUMB: &str = "tBX_RET tBL tB tBcc tLDR* tSTR* tADD* tMOV* tCMP*";
 const ARM: &str = "BX_RET MOVPCLR LDRi12 STRi12 ADDri MOVi MOVr CMPri";
 
-pub(in crate::target) const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     marks: "$cpsr t2* tBX_RET tBL tLDR* tSTR* tADD* BX_RET MOVPCLR LDRi12 STRi12 ADDri",
     hints: "$r0 $r1 $r2 $r3",
     triples,

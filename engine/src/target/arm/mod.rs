@@ -2,8 +2,8 @@
 //! Thumb1 writes frame code of its own; ARM and Thumb2, the *wide* sets, differ only in detail.
 
 mod bases;
-mod lost_state;
 mod dialect;
+mod lost_state;
 mod opcodes;
 mod registers;
 mod saves;
@@ -14,7 +14,6 @@ mod wide;
 
 use smol_str::SmolStr;
 
-pub(super) use self::dialect::DIALECT;
 use self::opcodes::always;
 use self::registers::{BP, LR, PC, SP, r};
 use self::saves::Plan;
@@ -44,6 +43,7 @@ pub(super) const TARGET: Target = Target {
         InstSet { regs: registers::file(mode, setup.signature.has("minsize")), traits: opcodes::traits }
     },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const WORD: i64 = 4;

@@ -2,7 +2,7 @@
 
 use crate::target::dialect::{Dialect, FramePointer};
 
-pub(in crate::target) const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     marks: "$t*_x $t*_y $t*_xy $t*_xyzw r600_* $pred_sel_off",
     hints: "RETURN",
     triples: |draft| (&["r600"], draft.all_words.find(DIALECT.marks)),

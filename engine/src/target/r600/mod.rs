@@ -8,7 +8,6 @@ mod registers;
 
 use smol_str::SmolStr;
 
-pub(super) use self::dialect::DIALECT;
 use self::registers::{Channel, TEMPORARIES, t};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, look_up, setup};
 use crate::edit::{Editor, Place, Spot};
@@ -25,6 +24,7 @@ pub(super) const TARGET: Target = Target {
     presets: &[("r600", "redwood")],
     isa: |_| InstSet { regs: &registers::FILE, traits: |opcode| look_up(TRAITS, opcode).unwrap_or_default() },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const PROCESSORS: &str =

@@ -5,7 +5,7 @@ use crate::input::{Basis, Draft};
 use crate::mir::yaml::Node;
 use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
-pub(in crate::target) const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     marks: "riscv-* $f*_f $f1*_d $frm $vtype PseudoBRIND PseudoMovAddr PseudoLLA ADDIW SLLI SRLI LUI",
     hints: "$x* PseudoRET",
     triples: |draft| {

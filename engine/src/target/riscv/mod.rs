@@ -10,7 +10,6 @@ mod subtarget;
 
 use smol_str::SmolStr;
 
-pub(super) use self::dialect::DIALECT;
 use self::registers::{BP, FP, RA, SP, ZERO, x};
 use self::subtarget::{Has, Subtarget};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
@@ -32,6 +31,7 @@ pub(super) const TARGET: Target = Target {
         traits: opcodes::traits,
     },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const STACK_ALIGN: i64 = 16;

@@ -8,7 +8,7 @@ use crate::mir::scan::leading_number;
 use crate::mir::yaml::Node;
 use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
 
-pub(in crate::target) const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     marks: "$r*d $r*l $r1*h CallBRASL CallJG $fpc",
     hints: "Return $cc MVC MVGHI MVHI",
     triples: |draft| {

@@ -11,7 +11,6 @@ use std::cmp::Ordering;
 
 use smol_str::SmolStr;
 
-pub(super) use self::dialect::DIALECT;
 use self::opcodes::{Field, Form, SHORT};
 use self::registers::{FP, RA, SP, is_general, r};
 use self::subtarget::Subtarget;
@@ -31,6 +30,7 @@ pub(super) const TARGET: Target = Target {
     presets: &[("s390x-linux-gnu", "")],
     isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
     prepare,
+    dialect: &dialect::DIALECT,
 };
 
 const STACK_ALIGN: i64 = 8;
