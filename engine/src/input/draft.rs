@@ -65,6 +65,12 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// Whether to use what a dump shows and MIR does not.
+    pub(crate) fn keeps_compile_state(&mut self) -> Result<bool> {
+        let why = "A dump shows dead objects and half-used spill registers, which a compile takes into account. MIR drops them, so `llc -run-pass` does not.";
+        Ok(self.sheet.pick(Basis::Inferred, "compile-state", "kept", &["kept", "dropped"], why)? == "kept")
+    }
+
     /// Notes state that llc's pipeline has and that MIR cannot express. `what` is a noun phrase.
     pub(crate) fn lacks(&mut self, name: &str, what: &str) {
         let why = format!(

@@ -178,13 +178,8 @@ impl Input {
             );
         }
         draft.describe_objects()?;
-        if !draft.header.get(DEAD_OBJECTS).is_absent() {
-            let why = "Some decisions of a compile count dead objects. MIR drops them, so `llc -run-pass` does not.";
-            if draft.sheet.pick(Basis::Inferred, "dead-objects", "kept", &["kept", "dropped"], why)?
-                == "dropped"
-            {
-                draft.header.take(DEAD_OBJECTS);
-            }
+        if !draft.header.get(DEAD_OBJECTS).is_absent() && !draft.keeps_compile_state()? {
+            draft.header.take(DEAD_OBJECTS);
         }
         if !dump.preamble().of(&self.text).contains("save/restore points") {
             draft.assume_save_points(after.map(|after| after.body.of(&self.text)))?;

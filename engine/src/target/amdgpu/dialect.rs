@@ -20,6 +20,9 @@ pub(super) const DIALECT: Dialect = Dialect {
     ],
 };
 
+/// A key of `machineFunctionInfo` that MIR does not have: the first free lane in the last of `spillPhysVGPRs`.
+pub(super) const FREE_LANE: &str = "firstFreeLane";
+
 const RESOURCE: &str = "$sgpr0_sgpr1_sgpr2_sgpr3";
 
 /// One processor for each way to build a frame, the commonest first, with the VGPRs that a function
@@ -119,7 +122,7 @@ fn complete(draft: &mut Draft<'_>) -> Result<()> {
         Node::plain(draft.words.has("SI_SPILL_V* SI_SPILL_A* SI_SPILL_WWM*")),
     );
     assume_limit(draft, &cpu);
-    assume_whole_wave(draft, is_gfx10_or_later(&cpu), features.contains("+wavefrontsize64"));
+    assume_whole_wave(draft, is_gfx10_or_later(&cpu), features.contains("+wavefrontsize64"))?;
     if is_entry { assume_inputs(draft, is_flat) } else { Ok(()) }
 }
 
@@ -164,7 +167,7 @@ fn assume_limit(draft: &mut Draft<'_>, cpu: &str) {
 }
 
 /// The VGPRs that hold spilled SGPRs, and the SGPRs that keep EXEC while those are spilled in turn.
-fn assume_whole_wave(draft: &mut Draft<'_>, is_gfx10: bool, is_wave_64: bool) {
+fn assume_whole_wave(draft: &mut Draft<'_>, is_gfx10: bool, is_wave_64: bool) -> Result<()> {
     let spills = lines_with(draft.body, "SI_SPILL_").map(|(_, line)| line);
     let mut holders: Vec<&str> = Vec::new();
     for line in spills.filter(|line| line.contains("S32_TO_VGPR") || line.contains("_WWM_")) {
@@ -191,8 +194,18 @@ fn assume_whole_wave(draft: &mut Draft<'_>, is_gfx10: bool, is_wave_64: bool) {
         let copy = draft.sheet.infer("exec-copy", highest, &[], why);
         draft.set_target_info("sgprForEXECCopy", Node::quoted(copy));
     }
+    if let Some(last) = from_entry.last()
+        && draft.keeps_compile_state()?
+    {
+        let write = format!("{last} = SI_SPILL_S32_TO_VGPR");
+        let lanes = lines_with(draft.body, &write)
+            .filter_map(|(_, line)| line.split(", ").nth(1)?.parse::<u8>().ok());
+        let free = lanes.max().map_or(0, |lane| i64::from(lane) + 1);
+        draft.set_target_info(FREE_LANE, Node::plain(free));
+    }
     draft.set_target_info("spillPhysVGPRs", Node::list(from_entry.into_iter().map(Node::quoted)));
     draft.set_target_info("wwmReservedRegs", Node::list(holders.iter().map(Node::quoted)));
+    Ok(())
 }
 
 /// What may arrive in SGPRs, in order, with how many each takes.

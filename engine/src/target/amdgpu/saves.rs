@@ -3,6 +3,7 @@
 //! An earlier pass has put the callee-saved SGPRs in VGPR lanes, and plain callee-saved VGPRs are
 //! spilled like any others. That leaves the whole-wave VGPRs, and the frame's own SGPRs.
 
+use super::dialect::FREE_LANE;
 use super::opcodes::SpillPseudo;
 use super::registers::{BP, Kind, SREG_32_XM0, dwords};
 use super::renaming::{rename, unused};
@@ -15,6 +16,7 @@ use crate::ids::{InstId, ObjectId};
 use crate::mir::{Function, Object, ObjectKind};
 use crate::regs::{ClassId, Reg};
 use crate::target::Lowering;
+use crate::target::setup::register_in;
 
 /// Where the caller's value of an SGPR waits, best first.
 #[derive(Clone, Copy)]
@@ -55,6 +57,7 @@ impl Amdgpu {
     pub(super) fn plan_saves(&mut self, ed: &mut Editor, mut saved: Vec<Reg>) -> Result<Vec<Reg>> {
         let vacated = self.lower_whole_wave_registers(ed);
         saved.retain(|reg| !vacated.contains(reg));
+        self.resume_lanes(&mut ed.func)?;
         if self.info.is_entry {
             return Ok(saved);
         }
@@ -83,6 +86,17 @@ impl Amdgpu {
         self.saves.scalars.sort_by_key(|&(reg, _)| reg);
         saved.retain(|reg| !self.info.whole_wave.contains(reg));
         Ok(saved)
+    }
+
+    /// Goes on in the last VGPR that holds SGPRs, where a dump shows its first free lane.
+    fn resume_lanes(&mut self, func: &mut Function) -> Result<()> {
+        let Some(lane) = func.target_info().get(FREE_LANE).number()? else { return Ok(()) };
+        func.header.entry("machineFunctionInfo").take(FREE_LANE);
+        let holder = func.target_info().get("spillPhysVGPRs").items()?.last();
+        if let Some(holder) = holder {
+            self.saves.next_lane = Some((register_in(func, holder)?, lane));
+        }
+        Ok(())
     }
 
     fn save_whole_wave(&mut self, func: &mut Function, reg: Reg) {
@@ -130,7 +144,9 @@ impl Amdgpu {
         };
         let slot = ed.func.frame.create(lanes);
 
-        let Some((vgpr, lane)) = self.saves.next_lane.or_else(|| Some((self.open_lanes(&mut ed.func)?, 0)))
+        let has_room = |&(_, lane): &(Reg, i64)| lane + size / 4 <= self.subtarget.wave_size();
+        let Some((vgpr, lane)) =
+            self.saves.next_lane.filter(has_room).or_else(|| Some((self.open_lanes(&mut ed.func)?, 0)))
         else {
             ed.func.frame[slot].removed = true;
             return Home::Memory(ed.func.frame.create_spill_slot(size, 4));
