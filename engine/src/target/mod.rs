@@ -5,6 +5,7 @@ mod amdgpu;
 mod arm;
 pub(crate) mod dialect;
 mod lowering;
+mod probes;
 mod r600;
 mod riscv;
 pub(crate) mod semantics;

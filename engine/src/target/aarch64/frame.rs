@@ -6,7 +6,7 @@
 use smol_str::format_smolstr;
 
 use super::arithmetic::{self, Addition};
-use super::registers::{BP, FP, LR, SP, dwarf_name, x};
+use super::registers::{BP, FP, LR, SP, ZERO, dwarf_name, x};
 use super::{AArch64, Signing, Unwinding, WORD};
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
@@ -20,6 +20,9 @@ use crate::trace::Role;
 const RED_ZONE: i64 = 128;
 /// The first offset that a pair of saves cannot reach.
 const PAIR_LIMIT: i64 = 512;
+/// The bytes that a function may leave for its callees to probe.
+const UNPROBED: i64 = 1024;
+const UNROLLED_PROBES: i64 = 4;
 
 impl AArch64 {
     /// The bytes of the frame below the saves.
@@ -91,13 +94,30 @@ impl AArch64 {
                 Inst::new("ANDXri").def(SP).kill(scratch).imm(arithmetic::mask(ed.frame.max_align)),
             );
         } else if !once && self.red_zone(ed).is_none() {
-            Addition::of_sp(-locals).described(is_async && !self.has_fp, self.area.size).emit(ed, &below);
+            self.allocate_locals(ed, &below)?;
         }
         if self.has_bp {
             Addition::new(BP, SP, 0).emit(ed, &below.staged(Stage::Body));
         }
         if self.unwinding == Unwinding::AtCalls {
             self.describe_frame(ed, &below, Some(size));
+        }
+        Ok(())
+    }
+
+    fn allocate_locals(&self, ed: &mut Editor, spot: &Spot) -> Result<()> {
+        let (locals, mut depth) = (self.locals(ed), self.area.size);
+        let is_described = self.unwinding == Unwinding::AtAnyPoint && !self.has_fp;
+        let Some(interval) = self.probes else {
+            Addition::of_sp(-locals).described(is_described, depth).emit(ed, spot);
+            return Ok(());
+        };
+        for step in interval.steps(locals, UNROLLED_PROBES)? {
+            Addition::of_sp(-step).described(is_described, depth).emit(ed, spot);
+            depth += step;
+            if step == interval.0 || step > UNPROBED {
+                ed.emit(spot, Inst::new("STRXui").read(ZERO).read(SP).imm(0));
+            }
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ use self::opcodes::UNSCALED;
 use self::registers::{BP, FP, SP, ZERO};
 use self::saves::SaveArea;
 use self::subtarget::Subtarget;
+use super::probes::{self, Interval};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
@@ -74,12 +75,15 @@ struct AArch64 {
     optimises_layout: bool,
     unwinding: Unwinding,
     signing: Signing,
+    probes: Option<Interval>,
     area: SaveArea,
     slots: SlotPlan,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
-    setup.require_modelled(&["fastcc", "coldcc"], |name| name == RED_ZONE_FLAG || lists(ATTRIBUTES, name))?;
+    let is_own =
+        |name: &str| name == RED_ZONE_FLAG || lists(ATTRIBUTES, name) || lists(probes::ATTRIBUTES, name);
+    setup.require_modelled(&["fastcc", "coldcc"], is_own)?;
     setup::require_stack_ids(func, &[])?;
     let subtarget = Subtarget::new(setup)?;
     setup::set_callee_saved(func, registers::callee_saved(subtarget.is_darwin))?;
@@ -120,7 +124,13 @@ impl AArch64 {
         if allows_red_zone && subtarget.lacks_neon {
             return Err(Error::unsupported("the red zone without NEON"));
         }
+        let probes =
+            Interval::read(|name| signature.value(name).or(setup.ir.module_flag(name)), STACK_ALIGN)?;
+        if probes.is_some() && (frame.has_variable_sized || frame.max_align > STACK_ALIGN) {
+            return Err(Error::unsupported("`probe-stack` in a realigned or variable-sized frame"));
+        }
         Ok(Self {
+            probes,
             subtarget,
             realigns,
             has_fp: needs_fp || setup.forces_frame_pointer(func),

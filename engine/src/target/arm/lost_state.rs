@@ -2,7 +2,8 @@
 
 use super::subtarget::Mode;
 use super::{Arm, STACK_ALIGN, WORD};
-use crate::mir::{Function, Object, align_to};
+use crate::frame::lost_layout;
+use crate::mir::{Function, align_to};
 
 /// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
 const SPILL_ALLOWANCE: i64 = 128;
@@ -53,30 +54,12 @@ impl Arm {
 
     fn order_of_locals(&self, func: &Function) -> Option<String> {
         let frame = &func.frame;
-        let in_block = |object: &Object| {
-            Some((object.rest.get("local-offset").number().ok()??, object.offset, object.align))
-        };
-        let mut block: Vec<(i64, i64, i64)> =
-            frame.objects().filter(|object| object.size > 0).filter_map(in_block).collect();
-        block.sort_unstable();
-        if frame.protector.is_some() && !block.is_sorted_by_key(|&(_, offset, _)| offset) {
-            return Some(
-                "MIR does not print which objects the stack protector guards. A compile puts those next to it, in \
-                 the order of `local-offset`."
-                    .into(),
-            );
-        }
         let early_slots = frame.emergency_slots.iter().filter(|_| self.has_slots_near_fp(func));
         let above = frame.saves.iter().map(|save| &save.slot).chain(early_slots);
         let above = above.map(|&id| -frame[id].offset).fold(spilled_arguments(func), i64::max);
-        let start = align_to(above, block.iter().map(|&(.., align)| align).max()?);
         let shortest_reach = if self.is(Mode::Arm) { 255 } else { 1020 };
         let may_be_far = frame.has_variable_sized || self.early_locals + SPILL_ALLOWANCE > shortest_reach;
-        (may_be_far && block.iter().any(|&(local, offset, _)| offset != local - start)).then(|| {
-            "MIR does not print whether far locals were given a base register. If they were, a compile places \
-             the locals by their `local-offset`, which gives other offsets than these."
-                .into()
-        })
+        lost_layout::protector(func).or_else(|| lost_layout::local_block(func, above).filter(|_| may_be_far))
     }
 }
 

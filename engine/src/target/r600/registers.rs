@@ -47,8 +47,8 @@ pub(super) static FILE: LazyLock<RegFile> = LazyLock::new(|| {
     for names in [CONSTANTS, PREDICATES, ADDRESSING, FORWARDING, UNRESERVED] {
         names.split(' ').for_each(|name| _ = file.add_leaf(name));
     }
-    add_operand_only(&mut file);
-    add_classes(&mut file);
+    let operands = add_operand_only(&mut file);
+    add_classes(&mut file, operands);
 
     // A bank for each channel lines up the parts of a tuple, and a stack in one channel is one run.
     let bank = |(channel, name)| Bank {
@@ -60,25 +60,27 @@ pub(super) static FILE: LazyLock<RegFile> = LazyLock::new(|| {
     file
 });
 
-/// Registers that instructions may name, but that no modelled class has.
-fn add_operand_only(file: &mut RegFile) {
-    for number in 0..TEMPORARIES {
-        file.add_leaf(format_smolstr!("addr{number}_x"));
-    }
-    for number in 448..=480 {
-        file.add_leaf(format_smolstr!("arraybase{number}"));
-    }
+/// Adds the registers that only an instruction's sources use. Gives those of them that `R600_Reg32` has.
+fn add_operand_only(file: &mut RegFile) -> Vec<Reg> {
+    let mut members: Vec<Reg> = (448..=480).map(|n| file.add_leaf(format_smolstr!("arraybase{n}"))).collect();
+    members.extend((0..TEMPORARIES).map(|number| file.add_leaf(format_smolstr!("addr{number}_x"))));
     for number in 128..192 {
         let name = format_smolstr!("kc{}_{number}", number / 160);
         let parts = CHANNELS.map(|(_, channel)| file.add_leaf(format_smolstr!("{name}_{channel}")));
         file.add_over(format_smolstr!("{name}_xyzw"), parts);
+        members.extend(parts);
     }
+    let named = "zero half one one_int pv_x alu_literal_x neg_one neg_half alu_const alu_param oqap indirect_base_addr";
+    members.extend(named.split(' ').filter_map(|name| file.find(name)));
+    members
 }
 
-fn add_classes(file: &mut RegFile) {
+fn add_classes(file: &mut RegFile, operands: Vec<Reg>) {
     let all_of = |channel| (0..TEMPORARIES).map(move |number| t(number, channel));
     let channels_of = |number| CHANNELS.map(|(channel, _)| t(number, channel));
-    file.add_class("R600_TReg32", (4, 4), (0..TEMPORARIES).flat_map(channels_of).chain([INDEX]));
+    let words = || (0..TEMPORARIES).flat_map(channels_of).chain([INDEX]);
+    file.add_class("R600_TReg32", (4, 4), words());
+    file.add_class("R600_Reg32", (4, 4), words().chain(operands));
     file.add_class("R600_TReg32_X", (4, 4), all_of(X).chain([INDEX]));
     for (name, channel) in [("R600_TReg32_Y", Y), ("R600_TReg32_Z", Z), ("R600_TReg32_W", W)] {
         file.add_class(name, (4, 4), all_of(channel));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
-use crate::mir::{Function, Inst};
+use crate::mir::{Function, Inst, Stage};
 
 /// How an opcode's name gives its register, and the bytes that it moves.
 const SIZES: [(&str, i64); 14] = [
@@ -141,6 +141,12 @@ fn arithmetic(view: View<'_>) -> Option<Vec<Effect>> {
     Some(result.into_iter().chain(flags.flatten()).collect())
 }
 
+/// A prologue's store of zero at SP, to bytes that it has just taken and that hold nothing yet.
+fn is_probe(view: View<'_>) -> bool {
+    let operands = (view.reg(0), view.reg(1), view.imm(2));
+    view.inst.stage == Stage::Setup && operands == (view.named("xzr"), view.named("sp"), Some(0))
+}
+
 impl Semantics for AArch64 {
     fn abi(&self) -> &Abi {
         &self.0
@@ -150,6 +156,7 @@ impl Semantics for AArch64 {
         match view.opcode() {
             // The signature rides in bits of LR that are no part of the address.
             "PAUTH_PROLOGUE" | "PAUTH_EPILOGUE" => Some(Vec::new()),
+            "STRXui" if is_probe(view) => Some(Vec::new()),
             "PRFMui" | "PRFUMi" => None,
             _ => Transfer::of(view).map_or_else(|| arithmetic(view), |transfer| transfer.effects(view)),
         }

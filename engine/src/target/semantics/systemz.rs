@@ -84,6 +84,7 @@ impl Semantics for SystemZ {
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         let value = match view.opcode() {
             "STMG" | "LMG" => return move_range(view),
+            "CG" => return Some(vec![Effect::Set(self.cc, Term::Garbage)]),
             "AGHI" | "AGFI" => {
                 return Some(vec![
                     Effect::Set(self.cc, Term::Garbage),

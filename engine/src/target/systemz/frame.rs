@@ -19,6 +19,7 @@ use crate::trace::Role;
 
 /// The registers that can carry unnamed arguments. MIR does not say how many the named ones took.
 const ARGUMENTS: [Reg; 5] = [r(2), r(3), r(4), r(5), r(6)];
+const UNROLLED_PROBES: i64 = 2;
 
 /// Callee saves.
 impl SystemZ {
@@ -44,8 +45,12 @@ impl SystemZ {
         saved.into_iter().chain(self.unnamed_arguments().iter().copied()).filter(|&reg| is_general(reg)).min()
     }
 
+    fn lowest_home(&self, saved: impl IntoIterator<Item = Reg>) -> i64 {
+        self.first_stored(saved).map_or(SAVE_AREA, |reg| self.home_of(reg))
+    }
+
     pub(super) fn assign_homes(&self, func: &mut Function, regs: &[Reg]) -> Vec<Save> {
-        let lowest_taken = self.first_stored(regs.iter().copied()).map_or(SAVE_AREA, |reg| self.home_of(reg));
+        let lowest_taken = self.lowest_home(regs.iter().copied());
         let mut next_float = if self.subtarget.packs_stack { lowest_taken } else { 0 };
         let place = |&reg| {
             let home = if is_general(reg) {
@@ -96,7 +101,7 @@ impl SystemZ {
 
 /// Prologue and epilogue.
 impl SystemZ {
-    pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) {
+    pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let (general, floats) = split_saves(ed);
         let size = ed.frame.size;
         let below = |ed: &Editor, count: usize| {
@@ -113,8 +118,7 @@ impl SystemZ {
             if chained {
                 ed.emit(&spot, Inst::new("LGR").def(r(1)).read(SP));
             }
-            add(ed, &spot, SP, -size);
-            cfi(ed, &spot, format_args!("def_cfa_offset {}", SAVE_AREA + size));
+            self.allocate(ed, &spot)?;
             if chained {
                 let store = Inst::new("STG").kill(r(1)).read(SP).imm(self.back_chain_home());
                 ed.emit(&spot, store.read(Register::None));
@@ -126,6 +130,29 @@ impl SystemZ {
             ed.code.blocks().skip(1).for_each(|other| ed.func.code[other].add_live_in(FP));
         }
         describe_saves(ed, &below_floats, &floats);
+        Ok(())
+    }
+
+    fn allocate(&self, ed: &mut Editor, spot: &Spot) -> Result<()> {
+        let (size, mut depth) = (ed.frame.size, SAVE_AREA);
+        // The saves count as a probe, if SP ends up near enough to them.
+        let touched = self.lowest_home(ed.frame.saves.iter().map(|save| save.reg));
+        let probes = self.probes.filter(|interval| ed.frame.saves.is_empty() || touched + size >= interval.0);
+        let steps = match probes {
+            Some(interval) => interval.steps(size, UNROLLED_PROBES)?.collect(),
+            None => vec![size],
+        };
+        for step in steps {
+            add(ed, spot, SP, -step);
+            depth += step;
+            cfi(ed, spot, format_args!("def_cfa_offset {depth}"));
+            if probes.is_some() {
+                let probe =
+                    Inst::new("CG").reg(r(0), Flags::UNDEF).read(SP).imm(step - 8).read(Register::None);
+                ed.emit(spot, probe.implicit(CC, Flags::DEF).memory("(volatile load (s64), align 1)"));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {

@@ -14,6 +14,7 @@ use smol_str::SmolStr;
 use self::opcodes::{Field, Form, SHORT};
 use self::registers::{FP, RA, SP, is_general, r};
 use self::subtarget::Subtarget;
+use super::probes::{self, Interval};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
@@ -43,10 +44,13 @@ struct SystemZ {
     has_fp: bool,
     is_variadic: bool,
     orders_objects: bool,
+    probes: Option<Interval>,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
-    setup.require_modelled(&["fastcc", "coldcc"], |name| lists(subtarget::ATTRIBUTES, name))?;
+    setup.require_modelled(&["fastcc", "coldcc"], |name| {
+        lists(subtarget::ATTRIBUTES, name) || lists(probes::ATTRIBUTES, name)
+    })?;
     setup::require_stack_ids(func, &[])?;
     if func.frame.save_point.is_some() {
         return Err(Error::undefined("SystemZ does not shrink-wrap"));
@@ -56,6 +60,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_fp: setup.forces_frame_pointer(func) || func.frame.has_variable_sized,
         is_variadic: setup.signature.variadic,
         orders_objects: setup.optimises_layout(),
+        probes: Interval::read(|name| setup.signature.value(name), STACK_ALIGN)?,
     };
     setup::set_callee_saved(func, registers::callee_saved())?;
     if func.callee_saved != registers::callee_saved() {
@@ -205,8 +210,7 @@ impl Lowering for SystemZ {
     }
 
     fn prologue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.emit_prologue(ed, block);
-        Ok(())
+        self.emit_prologue(ed, block)
     }
 
     fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
