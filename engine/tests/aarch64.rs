@@ -50,6 +50,7 @@ fn what_is_not_modelled_is_named() {
         ("uwtable", "\"aarch64_pstate_sm_body\"", "aarch64_pstate_sm_body"),
         ("size: 16,", "size: 16, stack-id: scalable-vector,", "scalable-vector"),
         ("size: 16,", "size: 1000000000000,", "8 GiB"),
+        ("STRXui $xzr", "frame-destroy STRXui $xzr", "frame-destroy"),
         ("STRXui $xzr", "STGi $sp", "memory tagging"),
         ("RET_ReallyLR", "TCRETURNdi &g, 16, csr_aarch64_aapcs", "pops"),
     ] {

@@ -10,7 +10,7 @@ use crate::mir::{Function, Save};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::{Role, SlotPlan};
-use crate::{Pass, Switches};
+use crate::{Direction, Pass, Switches};
 
 #[derive(Clone, Copy)]
 pub(crate) struct StackRules {
@@ -39,7 +39,14 @@ pub(crate) trait Lowering {
     fn name(&self) -> SmolStr;
 
     /// The releases that had these switches here, if any did.
-    fn releases(&self, pass: Pass, switches: Switches) -> Option<&'static str>;
+    fn releases(&self, _pass: Pass, switches: Switches) -> Option<&'static str> {
+        match (switches.walk, switches.scavenger) {
+            _ if !switches.reserve_super_regs => None,
+            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
+            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
+            (_, Direction::Forward) => None,
+        }
+    }
 
     fn stack(&self) -> StackRules;
 

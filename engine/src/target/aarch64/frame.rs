@@ -57,6 +57,7 @@ impl AArch64 {
         let top = Spot::new(ed.code.start(block), Role::Prologue).staged(Stage::Setup);
         let below = top.moved(stores.last().map_or(top.at, |&id| ed.code.after(id)));
         let is_async = self.unwinding == Unwinding::AtAnyPoint;
+        require_unflagged(ed, ed.code.below(below.at).next(), Stage::Setup)?;
         if self.signs_around_saves(ed) {
             ed.emit(&top, signing("PAUTH_PROLOGUE"));
         }
@@ -135,7 +136,7 @@ impl AArch64 {
         }
     }
 
-    pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) {
+    pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let (size, locals) = (ed.frame.size, self.locals(ed));
         let end = ed.code.before_terminators(block);
         let loads: Vec<InstId> =
@@ -146,6 +147,7 @@ impl AArch64 {
         let above = below.moved(loads.last().map_or(end, |&id| Point::Before(id)));
         let is_async = self.unwinding == Unwinding::AtAnyPoint;
 
+        require_unflagged(ed, ed.code.above(above.at).next(), Stage::Destroy)?;
         let once = self.moves_sp_once(ed);
         if ed.frame.has_variable_sized || self.rounds_sp(ed) {
             Addition::new(SP, FP, -self.area.record).emit(ed, &above);
@@ -171,7 +173,17 @@ impl AArch64 {
         if self.signs_around_saves(ed) {
             ed.emit(&below, signing("PAUTH_EPILOGUE"));
         }
+        Ok(())
     }
+}
+
+/// LLVM finds its saves and restores by their flag, and would take a flagged neighbour for one.
+fn require_unflagged(func: &Function, neighbour: Option<InstId>, stage: Stage) -> Result<()> {
+    let flagged = neighbour.map(|id| &func.code[id]).filter(|inst| inst.stage == stage);
+    flagged.map_or(Ok(()), |inst| {
+        Err(Error::unsupported("the input's own `frame-setup` or `frame-destroy` code on AArch64")
+            .at(inst.location))
+    })
 }
 
 /// Signs LR on entry and checks it at each return, wherever shrink-wrapping put the frame.

@@ -19,6 +19,7 @@ use self::saves::SaveArea;
 use self::subtarget::Subtarget;
 use super::probes::{self, Interval};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
+use crate::Pass;
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::{calls, lost_layout};
@@ -28,7 +29,6 @@ use crate::mir::{Function, Inst, InstSet, Save};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::{Role, SlotPlan};
-use crate::{Direction, Pass, Switches};
 
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "aarch64" | "aarch64_be" | "arm64"),
@@ -160,15 +160,6 @@ impl Lowering for AArch64 {
         "aarch64".into()
     }
 
-    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
-        match (switches.walk, switches.scavenger) {
-            _ if !switches.reserve_super_regs => None,
-            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
-            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
-            (_, Direction::Forward) => None,
-        }
-    }
-
     fn stack(&self) -> StackRules {
         StackRules { grows_down: true, align: STACK_ALIGN, leaf_align: STACK_ALIGN, local_area: 0 }
     }
@@ -241,8 +232,7 @@ impl Lowering for AArch64 {
     }
 
     fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.emit_epilogue(ed, block);
-        Ok(())
+        self.emit_epilogue(ed, block)
     }
 
     fn before_walk(&mut self, ed: &mut Editor) -> Result<()> {

@@ -29,7 +29,6 @@ use crate::mir::{Function, Inst, InstSet, Traits};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::SlotPlan;
-use crate::{Direction, Pass, Switches};
 
 pub(super) const TARGET: Target = Target {
     serves: |architecture| {
@@ -186,15 +185,6 @@ impl Arm {
 impl Lowering for Arm {
     fn name(&self) -> SmolStr {
         self.subtarget.mode.name().into()
-    }
-
-    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
-        match (switches.walk, switches.scavenger) {
-            _ if !switches.reserve_super_regs => None,
-            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
-            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
-            (_, Direction::Forward) => None,
-        }
     }
 
     fn stack(&self) -> StackRules {

@@ -21,7 +21,6 @@ use crate::mir::{Flags, Function, Inst, InstSet, Operand, Stage, Traits, align_t
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::{Role, SlotPlan};
-use crate::{Direction, Pass, Switches};
 
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "riscv32" | "riscv64"),
@@ -75,15 +74,6 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
 impl Lowering for RiscV {
     fn name(&self) -> SmolStr {
         if self.subtarget.is_64_bit { "riscv64" } else { "riscv32" }.into()
-    }
-
-    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
-        match (switches.walk, switches.scavenger) {
-            _ if !switches.reserve_super_regs => None,
-            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
-            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
-            (_, Direction::Forward) => None,
-        }
     }
 
     fn stack(&self) -> StackRules {

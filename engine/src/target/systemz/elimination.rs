@@ -82,7 +82,7 @@ fn form_for<'a>(inst: &Inst, opcode: &'a str, offset: i64) -> Form<'a> {
 fn load_immediate(reg: Register, value: i64) -> Result<Inst> {
     let (opcode, field) = match value {
         -0x8000..0x8000 => ("LGHI", value),
-        0..=0xffff => ("LLILL", value),
+        0x8000..=0xffff => ("LLILL", value),
         _ if value & !0xffff_0000 == 0 => ("LLILH", value >> 16),
         _ if i32::try_from(value).is_ok() => ("LGFI", value),
         _ => return Err(Error::undefined("an offset fits in 32 bits")),

@@ -24,7 +24,6 @@ use crate::mir::{Flags, Function, Inst, InstSet, ObjectKind, Register, Save, Tra
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::SlotPlan;
-use crate::{Direction, Pass, Switches};
 
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "s390x" | "systemz"),
@@ -89,15 +88,6 @@ impl SystemZ {
 impl Lowering for SystemZ {
     fn name(&self) -> SmolStr {
         "s390x".into()
-    }
-
-    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
-        match (switches.walk, switches.scavenger) {
-            _ if !switches.reserve_super_regs => None,
-            (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
-            (Direction::Forward, Direction::Backward) => Some("LLVM 16"),
-            (_, Direction::Forward) => None,
-        }
     }
 
     fn stack(&self) -> StackRules {
