@@ -5,8 +5,8 @@ use smol_str::format_smolstr;
 
 use super::Amdgpu;
 use super::opcodes::{SpillPseudo, offset_only_stem, vector_move};
-use super::registers::{EXEC, SCC, VGPR_32};
-use super::vector_spill::Supply;
+use super::registers::{EXEC, M0, SCC, VGPR_32};
+use super::supply::Supply;
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::ids::InstId;
@@ -15,6 +15,8 @@ use crate::regs::{ClassId, Reg};
 use crate::scavenger::{Ask, Scavenger};
 use crate::target::FrameUse;
 use crate::trace::{Reach, Role};
+
+pub(super) const ADDRESS: &str = "the address";
 
 /// The replacement of one frame index.
 pub(super) struct Rewrite<'a> {
@@ -56,6 +58,13 @@ impl<'a> Rewrite<'a> {
     /// Puts `operand` in the frame index's place.
     pub(super) fn resolve(&mut self, operand: Operand) {
         self.set(self.site.operand, operand);
+    }
+
+    /// Puts `new` in the instruction's place. Only the locations carry over.
+    pub(super) fn rebuild(&mut self, new: Inst) {
+        self.ed.update(self.site.inst, |inst| {
+            *inst = Inst { debug_location: inst.debug_location.clone(), location: inst.location, ..new };
+        });
     }
 
     pub(super) fn take(&mut self, class: ClassId, purpose: &'static str) -> Result<Reg> {
@@ -109,6 +118,32 @@ impl Rewrite<'_> {
         }
     }
 
+    /// For an instruction that wants the address as a value.
+    pub(super) fn materialise(&mut self) -> Result<()> {
+        let (subtarget, at) = (&self.target.subtarget, self.site.operand);
+        let constant = Operand::Imm(self.offset);
+        let encodes_constant = subtarget.encodes(self.inst(), at, &constant)?;
+        let flat = subtarget.uses_flat_scratch();
+        // In a kernel, buffer addresses do not depend on FP, even if there is one.
+        self.base = self.base.filter(|_| flat || !self.target.info.is_entry);
+        if self.base.is_none() && encodes_constant {
+            self.note_access(0, Some(Reach::signed(32)));
+            self.resolve(constant);
+            return Ok(());
+        }
+        self.note_access(0, None);
+        match self.base {
+            _ if flat => self.flat_address(subtarget.accepts(self.inst(), at, &Operand::read(M0))?),
+            Some(base) => self.buffer_address(base),
+            None => {
+                let vgpr = self.take(VGPR_32, ADDRESS)?;
+                self.emit(vector_move(vgpr, constant));
+                self.resolve(Operand::kill(vgpr));
+                Ok(())
+            }
+        }
+    }
+
     /// The frame index is the VGPR address. The operands after it are the descriptor, an SGPR and the offset.
     fn buffer_access(&mut self) -> Result<()> {
         let (at, reach) = (self.site.operand, self.target.subtarget.buffer_reach());
@@ -131,19 +166,11 @@ impl Rewrite<'_> {
             return Ok(());
         };
         // LLVM builds the twin anew, and so loses the cache policy and any further implicit operands.
-        self.ed.update(self.site.inst, |inst| {
-            let old = &inst.operands;
-            let twin = Inst::new(opcode).with(old[0].clone()).with(old[2].clone()).with(old[3].clone());
-            let kept_half =
-                old.get(7).filter(|operand| operand.as_reg().is_some_and(|reg| !reg.is_implicit()));
-            let twin = kept_half.cloned().into_iter().fold(twin.imm(offset).imm(0).imm(0), Inst::with);
-            *inst = Inst {
-                memory: inst.memory.clone(),
-                debug_location: inst.debug_location.clone(),
-                location: inst.location,
-                ..twin.implicit(EXEC, Flags::empty())
-            };
-        });
+        let old = &self.inst().operands;
+        let twin = Inst::new(opcode).with(old[0].clone()).with(old[2].clone()).with(old[3].clone());
+        let kept_half = old.get(7).filter(|operand| operand.as_reg().is_some_and(|reg| !reg.is_implicit()));
+        let twin = kept_half.cloned().into_iter().fold(twin.imm(offset).imm(0).imm(0), Inst::with);
+        self.rebuild(twin.implicit(EXEC, Flags::empty()).memory(self.inst().memory.clone()));
         Ok(())
     }
 

@@ -7,7 +7,8 @@ use super::Amdgpu;
 use super::opcodes::{copy, read_lane, scalar, vector, vector_move, write_lane};
 use super::registers::{BP, SREG_32_XM0, VGPR_32, dwords};
 use super::saves::{Home, make_live_throughout};
-use super::vector_spill::{Supply, Transfer};
+use super::supply::{Supply, first_free};
+use super::vector_spill::Transfer;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, ObjectId};
@@ -257,9 +258,4 @@ impl Edge<'_> {
         }
         self.transfer_whole_wave()
     }
-}
-
-pub(super) fn first_free(func: &Function, live: &UnitSet, class: ClassId) -> Option<Reg> {
-    let mut order = func.regs().class(class).order.iter().copied();
-    order.find(|&reg| !func.is_reserved(reg) && !live.overlaps(func.regs().units(reg)))
 }

@@ -4,14 +4,16 @@
 //! so an SGPR gets there through a VGPR. The target asks the scavenger directly, and spill code asks
 //! again for its own needs: this is where requests nest.
 
-mod address;
 mod adds;
+mod buffer_address;
 mod dialect;
 mod elimination;
 mod entry;
+mod flat_address;
 mod frame;
 mod info;
 mod limits;
+mod lost_state;
 mod memory;
 mod opcodes;
 mod operands;
@@ -21,6 +23,7 @@ mod saves;
 mod scalar_spill;
 mod shelter;
 mod subtarget;
+mod supply;
 mod vector_spill;
 
 use smol_str::SmolStr;
@@ -38,10 +41,11 @@ use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::layout;
 use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::yaml::Node;
 use crate::mir::{Flags, Function, Inst, InstSet, Object};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
-use crate::trace::SlotPlan;
+use crate::trace::{Role, SlotPlan};
 use crate::{Direction, Pass, Switches};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -161,7 +165,7 @@ impl Amdgpu {
             Kind::Sgpr => (pseudo.implicit(self.info.sp, Flags::empty()), "hasSpilledSGPRs"),
             Kind::Vgpr | Kind::Agpr => (pseudo.read(self.info.sp).imm(0), "hasSpilledVGPRs"),
         };
-        ed.func.set_target_info(key, crate::mir::yaml::Node::plain(true));
+        ed.func.set_target_info(key, Node::plain(true));
         ed.emit(&spot.located(ed.code.debug_location_at(spot.at)), pseudo)
     }
 }
@@ -212,7 +216,7 @@ impl Lowering for Amdgpu {
     }
 
     fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()> {
-        self.raise_sp(ed, &Spot::above(ed, marker, crate::trace::Role::CallFrame), bytes);
+        self.raise_sp(ed, &Spot::above(ed, marker, Role::CallFrame), bytes);
         Ok(())
     }
 
@@ -282,6 +286,10 @@ impl Lowering for Amdgpu {
         let fp = self.has_fp(func).then_some(("FP", self.info.fp, 0));
         let bp = self.realigns(func).then_some(("BP", BP, 0));
         sp.map(|offset| ("SP", self.info.sp, offset)).into_iter().chain(fp).chain(bp).collect()
+    }
+
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        self.lost_state(func)
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {

@@ -2,7 +2,7 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::registers::{EXEC, Kind, SCC};
+use super::registers::{EXEC, FLAT_SCR, Kind, SCC};
 use super::subtarget::Subtarget;
 use crate::mir::{Flags, Inst, Operand, Traits};
 use crate::regs::Reg;
@@ -71,6 +71,10 @@ pub(super) fn vector(opcode: &'static str, result: Reg) -> Inst {
 
 pub(super) fn vector_move(result: Reg, source: Operand) -> Inst {
     vector("V_MOV_B32_e32", result).with(source)
+}
+
+pub(super) fn scratch(opcode: SmolStr) -> Inst {
+    Inst::new(opcode).implicit(EXEC, Flags::empty()).implicit(FLAT_SCR, Flags::empty())
 }
 
 /// A scalar instruction that writes SCC. `scc` is the flag on that write: dead, or none.

@@ -8,7 +8,8 @@
 use super::Amdgpu;
 use super::opcodes::{read_lane, write_lane};
 use super::registers::{Kind, SCC, VGPR_32, dwords, vgpr};
-use super::vector_spill::{Supply, Transfer};
+use super::supply::Supply;
+use super::vector_spill::Transfer;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{InstId, ObjectId};

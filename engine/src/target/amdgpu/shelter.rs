@@ -11,7 +11,7 @@ use super::registers::Kind;
 use super::renaming::unused;
 use super::saves::make_live_throughout;
 use super::subtarget::Has;
-use super::vector_spill::Supply;
+use super::supply::Supply;
 use crate::edit::Editor;
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId, ObjectId};

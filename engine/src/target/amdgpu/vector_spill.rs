@@ -7,17 +7,16 @@
 use smol_str::format_smolstr;
 
 use super::Amdgpu;
-use super::frame::first_free;
 use super::memory::Memory;
-use super::opcodes::{SpillPseudo, scalar, scalar_move, vector, vector_move};
-use super::registers::{EXEC, FLAT_SCR, Kind, SCC, SGPR_32, VGPR_32, dwords, join};
+use super::opcodes::{SpillPseudo, scalar, scalar_move, scratch, vector, vector_move};
+use super::registers::{EXEC, Kind, dwords, join};
 use super::saves::no_exec_copy;
+use super::supply::Supply;
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{InstId, ObjectId};
 use crate::mir::{Flags, Function, Inst, Operand, RegOperand, Traits};
-use crate::regs::{Reg, UnitSet};
-use crate::scavenger::{Ask, Scavenger};
+use crate::regs::Reg;
 
 /// The cache policy that marks the last use of some data.
 const LAST_USE: i64 = 3;
@@ -54,42 +53,6 @@ impl Transfer {
     /// The flags of an operand that is the moved value.
     fn flags(&self) -> Flags {
         if self.is_store { Flags::kill_if(self.kills) } else { Flags::DEF }
-    }
-}
-
-/// Where the temporaries of spill code come from.
-pub(super) enum Supply<'a> {
-    /// The scavenger, on behalf of this instruction.
-    Scavenger(&'a mut Scavenger, InstId),
-    /// The registers that are not in this set.
-    Free(&'a UnitSet),
-}
-
-impl Supply<'_> {
-    fn is_scc_live(&self, func: &Function) -> bool {
-        match self {
-            Self::Scavenger(scavenger, _) => scavenger.is_used(func, SCC),
-            Self::Free(live) => live.overlaps(func.regs().units(SCC)),
-        }
-    }
-
-    fn sgpr(&mut self, ed: &mut Editor) -> Option<Reg> {
-        match self {
-            Self::Scavenger(scavenger, asker) => {
-                scavenger.take_free(ed, Ask::new(SGPR_32, *asker, "the slot's address"))
-            }
-            Self::Free(live) => first_free(ed, live, SGPR_32),
-        }
-    }
-
-    fn vgpr(&mut self, ed: &mut Editor, target: &Amdgpu) -> Result<Reg> {
-        match self {
-            Self::Scavenger(scavenger, asker) => {
-                scavenger.take(ed, target, Ask::new(VGPR_32, *asker, "the slot's offset"))
-            }
-            Self::Free(live) => first_free(ed, live, VGPR_32)
-                .ok_or_else(|| Error::undefined("a VGPR is free for a spill's offset")),
-        }
     }
 }
 
@@ -327,13 +290,17 @@ impl Amdgpu {
             address.offset + 4 * piece.start as i64,
             if transfer.memory.is_last_use() { LAST_USE } else { 0 },
         );
-        let start = |opcode| {
-            vgpr.iter().cloned().fold(Inst::new(opcode).with(data), Inst::with).implicit(EXEC, Flags::empty())
-        };
+        let start = |inst: Inst| vgpr.iter().cloned().fold(inst.with(data), Inst::with);
         if !self.subtarget.uses_flat_scratch() {
             let mode = if vgpr.is_some() { "OFFEN" } else { "OFFSET" };
-            let inst = start(format_smolstr!("BUFFER_{action}_DWORD_{mode}")).read(self.info.resource);
-            return inst.with(sgpr.unwrap_or(Operand::Imm(0))).imm(offset).imm(policy).imm(0);
+            let inst =
+                start(Inst::new(format_smolstr!("BUFFER_{action}_DWORD_{mode}"))).read(self.info.resource);
+            return inst
+                .with(sgpr.unwrap_or(Operand::Imm(0)))
+                .imm(offset)
+                .imm(policy)
+                .imm(0)
+                .implicit(EXEC, Flags::empty());
         }
         let mode = match (&vgpr, &sgpr) {
             (Some(_), _) => "",
@@ -346,16 +313,12 @@ impl Amdgpu {
             4 => format_smolstr!("SCRATCH_{action}_DWORD{mode}"),
             _ => format_smolstr!("SCRATCH_{action}_DWORDX{}{mode}", size / 4),
         };
-        sgpr.into_iter()
-            .fold(start(opcode), Inst::with)
-            .imm(offset)
-            .imm(policy)
-            .implicit(FLAT_SCR, Flags::empty())
+        sgpr.into_iter().fold(start(scratch(opcode)), Inst::with).imm(offset).imm(policy)
     }
 }
 
 fn is_half(func: &Function, reg: Reg) -> bool {
-    func.regs().name(reg).ends_with("i16") || func.regs().name(reg).ends_with("o16")
+    ["_lo16", "_hi16"].iter().any(|half| func.regs().name(reg).ends_with(half))
 }
 
 /// Whether a return follows `spot` and reads `reg`.
