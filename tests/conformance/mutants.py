@@ -99,13 +99,17 @@ def mutant(rng: Random, before: str, after: str) -> tuple[str, str, bool] | None
     return None if differs is None else (mutation.__name__, "\n".join(text), differs)
 
 
-def survey(command: list[str], suites: Iterable[verdicts.Suite], out: Path, count: int, seed: int) -> int:
+def survey(
+    command: list[str], suites: Iterable[verdicts.Suite], out: Path, count: int, seed: int
+) -> int:
     """Print a row for each suite and each mutation, and give the exit code."""
     kinds: dict[str, Counter[str]] = {mutation.__name__: Counter() for mutation in MUTATIONS}
     verdicts.print_row("suite", COLUMNS)
     for suite, cases in suites:
         rng, tally = Random(f"{suite}/{seed}"), Counter[str]()
-        sound = [(mir, a.mir) for mir, a in cases if a.mir and verdicts.misbehaves(mir, a.mir) is False]
+        sound = [
+            (mir, a.mir) for mir, a in cases if a.mir and verdicts.misbehaves(mir, a.mir) is False
+        ]
         tried = set()
         for _ in range(20 * count * bool(sound)):
             before, after = rng.choice(sound)

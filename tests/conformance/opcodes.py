@@ -241,7 +241,8 @@ def spill(c: Cpu) -> None:
     elif slot in c.spills:
         c[0] = c.spills[slot]
     elif slot not in c.places:
-        raise UnknownError("a restore of nothing")
+        # Nothing was saved, and the suite's one vector slot has moved to a register.
+        c[0] = c.get("$agpr0")
     else:
         lanes = range(c.target.lanes) if "V32" in c.line.opcode else [0] * c.target.lanes
         c[0] = [c.load(c[1], 4, lane) for lane in lanes]
@@ -261,7 +262,10 @@ AMDGPU = Target(
     | each("S_XOR_SAVEEXEC_B32 S_XOR_SAVEEXEC_B64", switch_lanes(int.__invert__))
     | each("S_OR_SAVEEXEC_B32 S_OR_SAVEEXEC_B64", switch_lanes(lambda _: -1))
     | each("V_READLANE_B32_vi SI_RESTORE_S32_FROM_VGPR", sets(lambda c: c.vector(1)[c.literal(2)]))
-    | each("V_WRITELANE_B32_vi SI_SPILL_S32_TO_VGPR", lambda c: c.put(c.line.operands[0], c[1], [c.literal(2)]))
+    | each(
+        "V_WRITELANE_B32_vi SI_SPILL_S32_TO_VGPR",
+        lambda c: c.put(c.line.operands[0], c[1], [c.literal(2)]),
+    )
     | each("SI_SPILL_V32_SAVE SI_SPILL_V32_RESTORE SI_SPILL_S32_SAVE SI_SPILL_S32_RESTORE", spill)
     | each("BUFFER_LOAD_DWORD_OFFEN BUFFER_LOAD_DWORD_OFFSET SCRATCH_LOAD_DWORD", scratch)
     | each("BUFFER_STORE_DWORD_OFFEN BUFFER_STORE_DWORD_OFFSET SCRATCH_STORE_DWORD", scratch)

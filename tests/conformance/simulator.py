@@ -161,7 +161,9 @@ class Cpu:
     def load(self, address: int, size: int, lane: int = 0) -> int:
         address = self.access(address, ("load", size), self.restores)
         keys = [(lane, address + at) for at in range(size)]
-        return int.from_bytes(bytes(self.memory.get(k, self.noise(k) >> 9 & 255) for k in keys), "little")
+        return int.from_bytes(
+            bytes(self.memory.get(k, self.noise(k) >> 9 & 255) for k in keys), "little"
+        )
 
     def store(self, address: int, size: int, value: int, lane: int = 0) -> None:
         value %= 1 << 8 * size

@@ -218,8 +218,8 @@ fn units_that_matter(input: &Listing<'_>, output: &Listing<'_>, abi: &Abi) -> Un
         units.add(&owed);
     }
     for func in [input.func, output.func] {
+        units.add(&func.named_units());
         for inst in func.code.all_insts().flat_map(|id| func.code[id].members()) {
-            inst.physical_regs().for_each(|(reg, _)| units.insert(regs.units(reg)));
             inst.masks().for_each(|mask| units.add(&owed.without(&owed.without(&regs.mask(mask).clobbered))));
         }
     }

@@ -33,6 +33,7 @@ use self::listing::{Draft, Listing};
 use self::machine::Machine;
 use crate::Pass;
 use crate::mir::Function;
+use crate::regs::Reg;
 use crate::target::{Setup, semantics};
 
 /// More findings of one severity than this tell nobody anything new.
@@ -48,6 +49,8 @@ pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function) ->
             declined(&output, format!("The input has {blocks} blocks and the output has {given}."))
         }
         Some(semantics) => {
+            let renamed = renamed(before, &semantics.renamings(before));
+            let input = Listing::new(renamed.as_ref().unwrap_or(before), Side::Input);
             let attempt =
                 |numbering| run(Machine::new((&input, &output), semantics.as_ref(), setup.pass, numbering));
             let reports = layout::numberings(before, after).into_iter().map(attempt);
@@ -57,6 +60,19 @@ pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function) ->
     };
     report.findings.extend(flow::warnings(&input));
     report
+}
+
+/// It changes no behaviour to move a register to one that is otherwise unused.
+fn renamed(func: &Function, pairs: &[(Reg, Reg)]) -> Option<Function> {
+    let mut renamed = (!pairs.is_empty()).then(|| func.clone())?;
+    for id in func.code.all_insts() {
+        for operand in renamed.code[id].regs_mut() {
+            if let Some(&(_, new)) = pairs.iter().find(|&&(old, _)| operand.physical() == Some(old)) {
+                operand.reg = new.into();
+            }
+        }
+    }
+    Some(renamed)
 }
 
 fn run(mut machine: Machine<'_>) -> Report {

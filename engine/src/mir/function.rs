@@ -3,8 +3,8 @@
 use smol_str::SmolStr;
 
 use super::yaml::Node;
-use super::{Code, Frame, Register, Traits, VirtualId};
-use crate::regs::{ClassId, Reg, RegFile, Reserved};
+use super::{Code, Frame, Inst, Register, Traits, VirtualId};
+use crate::regs::{ClassId, Reg, RegFile, Reserved, UnitSet};
 
 /// What the reader must know of a target.
 #[derive(Clone, Copy)]
@@ -54,6 +54,12 @@ impl Function {
 
     pub(crate) fn reserve(&mut self, regs: impl IntoIterator<Item = Reg>, why: &'static str) {
         self.reserved.reserve(self.isa.regs, regs, why);
+    }
+
+    /// The units of every register that is an operand somewhere.
+    pub(crate) fn named_units(&self) -> UnitSet {
+        let insts = self.code.all_insts().flat_map(|id| self.code[id].members());
+        self.regs().units_of(insts.flat_map(Inst::physical_regs).map(|(reg, _)| reg))
     }
 
     pub(crate) fn target_info(&self) -> &Node {

@@ -117,6 +117,11 @@ pub(crate) trait Semantics {
         true
     }
 
+    /// A guess at which registers of `before` go by another name throughout the output.
+    fn renamings(&self, _before: &Function) -> Vec<(Reg, Reg)> {
+        Vec::new()
+    }
+
     /// Whether `after` is the return `before` with some of the epilogue folded in.
     fn folds_return(&self, _before: &Inst, _after: &Inst) -> bool {
         false

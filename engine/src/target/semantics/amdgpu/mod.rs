@@ -4,7 +4,6 @@ mod arithmetic;
 mod memory;
 
 use super::{Abi, Addressing, Effect, Lanes, Semantics, Setup, Term, View, registers};
-use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst};
 use crate::regs::Reg;
 
@@ -40,11 +39,21 @@ struct Amdgpu {
     scc: Reg,
     /// The offset in a scratch access is less than this.
     reach: i64,
+    whole_wave: Vec<Reg>,
+}
+
+/// The registers under a key of `machineFunctionInfo`, in order.
+fn listed(func: &Function, key: &str) -> Vec<Reg> {
+    let node = func.target_info().get(key);
+    let nodes = [node].into_iter().chain(node.items().unwrap_or_default());
+    let mut regs: Vec<Reg> =
+        nodes.filter_map(|node| func.regs().find(node.text().strip_prefix('$')?)).collect();
+    regs.sort_unstable();
+    regs
 }
 
 pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
     let (regs, info) = (func.regs(), func.target_info());
-    let named = |node: &Node| regs.find(node.text().strip_prefix('$')?);
     let has =
         |name| setup.features.iter().rfind(|feature| feature.1 == name).is_some_and(|feature| feature.0);
     // The last two characters of a name such as gfx90a tell models of one generation apart.
@@ -58,24 +67,23 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
     let lanes: usize = if is_narrow { 32 } else { 64 };
     let exec = regs.find(if is_narrow { "exec_lo" } else { "exec" })?;
 
-    let listed = |key| [info.get(key)].into_iter().chain(info.get(key).items().unwrap_or_default());
-    let mut scratch: Vec<Reg> = SET_ASIDE.into_iter().flat_map(listed).filter_map(named).collect();
+    let mut scratch: Vec<Reg> = SET_ASIDE.into_iter().flat_map(|key| listed(func, key)).collect();
     scratch.extend(registers(regs, &["exec", "flat_scr", "private_rsrc_reg"]));
     let mut pointers = registers(regs, if setup.is_llvm_10 { &[] } else { &["sgpr34"] });
-    pointers.extend(named(info.get("frameOffsetReg")));
+    pointers.extend(listed(func, "frameOffsetReg"));
     let vectors = ["vgpr", "agpr"].into_iter().flat_map(|bank| {
         (0..).map_while(move |number| regs.find(&smol_str::format_smolstr!("{bank}{number}")))
     });
     let abi = Abi {
         bits: 32,
-        sp: named(info.get("stackPtrOffsetReg")),
+        sp: listed(func, "stackPtrOffsetReg").pop(),
         pointers,
         scratch,
         grows_up: true,
         align: 16,
         realigns: true,
         scale: if is_flat { 0 } else { lanes.ilog2() },
-        origin: named(info.get("scratchWaveOffsetReg")),
+        origin: listed(func, "scratchWaveOffsetReg").pop(),
         is_kernel: info.get("isEntryFunction").flag().ok()?,
         lanes: Some(Lanes {
             mask: exec,
@@ -87,7 +95,14 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
     };
     let vcc = regs.find(if is_narrow { "vcc_lo" } else { "vcc" })?;
     let reach = if generation >= 12 { 1 << 23 } else { 1 << 12 };
-    Some(Box::new(Amdgpu { abi, reach, exec, vcc, scc: regs.find("scc")? }))
+    Some(Box::new(Amdgpu {
+        abi,
+        reach,
+        whole_wave: listed(func, "wwmReservedRegs"),
+        exec,
+        vcc,
+        scc: regs.find("scc")?,
+    }))
 }
 
 impl Semantics for Amdgpu {
@@ -105,6 +120,15 @@ impl Semantics for Amdgpu {
 
     fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
         self.access(view).or_else(|| Addressing::in_place(view, original, |_| 1))
+    }
+
+    /// Whole-wave registers move from the top of the file to the bottom.
+    fn renamings(&self, before: &Function) -> Vec<(Reg, Reg)> {
+        let mut old = listed(before, "wwmReservedRegs");
+        old.retain(|&reg| !before.regs().name(reg).contains('_'));
+        let named = before.named_units();
+        let new = self.whole_wave.iter().copied().filter(|&reg| !named.overlaps(before.regs().units(reg)));
+        old.into_iter().rev().zip(new).take_while(|(old, new)| new < old).collect()
     }
 
     fn fits(&self, view: View<'_>) -> bool {
