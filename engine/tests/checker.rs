@@ -89,6 +89,7 @@ fn later_releases_lose_only_the_lanes_of_the_second_register() {
         let faults = found(&report, Severity::Wrong);
         assert!(faults.iter().all(|&fault| fault == (Kind::LostLanes, "$vgpr1")), "{faults:?}");
         assert!(fault(&report, Kind::LostLanes, "$vgpr1").message.contains("EXEC is 1"));
+        assert!(report.findings[0].message.ends_with("every scalar register and flag survives."));
     }
 }
 

@@ -174,11 +174,11 @@ class Cpu:
 
     def observe(self) -> None:
         """What inline assembly does: it reads and writes its implicit operands."""
-        for reg in (half for reg in self.line.reads for half in halves(reg)):
+        for reg in (half for whole in self.line.reads for half in halves(whole)):
             if reg != self.target.sp:
                 self.seen.append((reg, [self.get(reg)[lane] for lane in self.active()]))
         self.seen.append(self.active())
-        for reg in (half for reg in self.line.writes for half in halves(reg)):
+        for reg in (half for whole in self.line.writes for half in halves(whole)):
             if reg != self.target.sp:
                 self.put(reg, self.fresh(reg, len(self.seen)))
 

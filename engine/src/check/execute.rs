@@ -276,12 +276,33 @@ impl Machine<'_> {
             _ => Purpose::Emergency,
         };
         let value = self.values.select(step.mask, value, old);
+        if let Owner::Input(object) = owner {
+            self.note_spill(object, address, value);
+        }
         self.state.memory.insert(address, Stored { value, size, writer: id, purpose, outlived_mask: false });
         if purpose == Purpose::Emergency {
             self.history.emergency_stores.insert(id, step.mask);
             self.history.emergency_slots.insert(address);
         }
         Some(address)
+    }
+
+    /// Remembers who is to blame if `stored` is not what the input saves at this address.
+    fn note_spill(&mut self, object: ObjectId, address: Value, stored: Value) {
+        let Some(offset) = self.layout.address(object).and_then(|start| address.distance_from(start)) else {
+            return;
+        };
+        let key = |lane| (SlotPart { object, offset, lane }, Value::UNDEFINED);
+        for ((part, _), &want) in self.state.slots.range(key(0)..key(usize::MAX)) {
+            let case = Case { lane: part.lane, active: true };
+            let (want, have) = (self.values.at(want, case), self.values.at(stored, case));
+            for piece in self.values.pieces(want) {
+                match self.history.destroyed.get(&piece).filter(|_| want != have) {
+                    Some(&id) => self.history.destroyed_before_spill.insert(piece, id),
+                    None => self.history.destroyed_before_spill.remove(&piece),
+                };
+            }
+        }
     }
 
     /// Whether a store is the prologue's, although the output does not list its slot as a save.

@@ -54,6 +54,7 @@ impl Mask {
         match self {
             Self::Active => "the input's own mask".into(),
             Self::Inactive => "the inverse of the input's mask".into(),
+            Self::Fixed(1) => "1 (thread 0 alone)".into(),
             Self::Fixed(bits) => bits.to_string(),
         }
     }

@@ -19,6 +19,8 @@ use crate::target::semantics::{Abi, Semantics};
 pub(super) struct History {
     /// For each value, the last inserted instruction that destroyed a copy of it.
     pub(super) destroyed: FxHashMap<Value, InstId>,
+    /// The same, as it stood when a store to the value's spill slot went without it.
+    pub(super) destroyed_before_spill: FxHashMap<Value, InstId>,
     /// Reloads from an emergency slot under another mask than the save's, with both masks.
     pub(super) mismatched_reloads: FxHashMap<InstId, (Mask, Mask)>,
     /// Each with the mask that it ran under.
@@ -173,11 +175,7 @@ impl<'a> Machine<'a> {
         for case in Case::all(self.values.width(old).max(self.values.width(new))) {
             let gone = self.values.at(old, case);
             if gone != self.values.at(new, case) && gone.as_constant().is_none() {
-                let parts = match self.values.bare(gone) {
-                    Some(Node::Whole(parts)) => parts.to_vec(),
-                    _ => vec![gone],
-                };
-                self.history.destroyed.extend(parts.into_iter().map(|part| (part, id)));
+                self.history.destroyed.extend(self.values.pieces(gone).into_iter().map(|piece| (piece, id)));
             }
         }
     }

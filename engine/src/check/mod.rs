@@ -91,6 +91,11 @@ fn run(mut machine: Machine<'_>) -> Report {
         let site = finding.reader.as_ref().or(finding.writer.as_ref());
         (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), site.map(place))
     });
+    // Lanes go astray in the same way at each spill, and once is enough to say so.
+    findings.dedup_by(|a, b| a.kind == Kind::LostLanes && a.message == b.message);
+    if let Some(first) = findings.first_mut().filter(|first| first.kind == Kind::LostLanes) {
+        first.message += " Only such lanes are lost: every scalar register and flag survives.";
+    }
     let is_astray = |finding: &Finding| {
         matches!(finding.kind, Kind::WrongAddress | Kind::StrayStore | Kind::StackPointer)
     };

@@ -113,9 +113,9 @@ impl Machine<'_> {
         if let Some((reload, (saved, reloaded))) = masks.filter(|_| case.active) {
             return self.report(draft(Kind::LostLanes).writer(reload), |m| {
                 format!(
-                    "`{}` is saved while EXEC is {} but reloaded under {}, so threads that were not saved get \
-                     whatever the slot held. This fault is in where the reload goes, and is separate from \
-                     which register the scavenger chose.",
+                    "Some threads lose their `{}`: it is saved while EXEC is {}, but reloaded when EXEC is {}, \
+                     so the threads that were not saved get whatever the slot held. The fault is in where the \
+                     reload goes, and is separate from which register was chosen.",
                     m.output.name(reg),
                     saved.describe(),
                     reloaded.describe(),
@@ -125,7 +125,8 @@ impl Machine<'_> {
         if !case.active {
             return self.report_inactive_lanes(reader, reg);
         }
-        let destroyer = self.history.destroyed.get(&want).copied();
+        let destroyer =
+            self.history.destroyed_before_spill.get(&want).or(self.history.destroyed.get(&want)).copied();
         self.report(draft(Kind::Overwritten).writer(destroyer.or(last)), |m| {
             let (name, reader) = (m.output.name(reg), m.output.quote(reader));
             let writes_it = |id| m.output.inst(id).physical_regs().any(|(other, operand)| operand.is_def() && m.regs.overlap(other, reg));

@@ -198,6 +198,11 @@ impl Values {
         self.atom(Node::Whole(parts.into()))
     }
 
+    /// The values of the units that a register's value was read from.
+    pub(super) fn pieces(&self, value: Value) -> Vec<Value> {
+        if let Some(Node::Whole(parts)) = self.bare(value) { parts.to_vec() } else { vec![value] }
+    }
+
     /// What unit `at` of `count` gets when a register is written.
     pub(super) fn part(&mut self, whole: Value, at: usize, count: usize) -> Value {
         match self.bare(whole) {

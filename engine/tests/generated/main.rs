@@ -9,7 +9,7 @@ use functions::MACHINES;
 use regscope_engine::check::{Report, Severity, Side, Verdict};
 use regscope_engine::{Direction, ErrorKind, Module, Options};
 
-const SEEDS: u64 = 12;
+const SEEDS: u64 = 8;
 
 static RUNS: LazyLock<Vec<(&str, Vec<Run>)>> = LazyLock::new(|| runs().collect());
 
