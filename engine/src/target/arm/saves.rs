@@ -185,7 +185,8 @@ impl Arm {
         // MIR does not say how many registers the result takes, so LLVM counts none.
         for reg in self.carriers(choice, 0) {
             choice.push(reg);
-            choice.note_if_idle(reg);
+            // LLVM counts on a carrier even if it is reserved.
+            choice.idle.extend(Some(reg).filter(|&reg| is_low(reg) && !choice.usage.uses(choice.func, reg)));
             choice.has_first_push = true;
         }
         // With LR pushed, the pop is also the return. Before a Thumb1 tail call it would be a detour.
