@@ -2,8 +2,19 @@
 
 mod common;
 
-use common::{case, instructions, options, run};
-use regscope_engine::{Direction, Options};
+use common::{case, instructions, options, run, trace};
+use regscope_engine::check::{Kind, Verdict};
+use regscope_engine::explain::{Cause, diagnose, transcript};
+use regscope_engine::{Direction, ErrorKind, Module, Options};
+
+const EXAMPLES: [&str; 2] =
+    [include_str!("../../web/examples/arm-spill.mir"), include_str!("../../web/examples/thumb2-spill.mir")];
+
+/// The verdict on regscope's result, with the kind of its first finding.
+fn check(mir: &str) -> (Verdict, Option<Kind>) {
+    let report = Module::read(mir).unwrap().functions().next().unwrap().check(&Options::default()).unwrap();
+    (report.verdict, report.findings.first().map(|finding| finding.kind))
+}
 
 fn pool(mir: &str) -> Vec<&str> {
     let values = mir.lines().filter_map(|line| line.split_once("value:"));
@@ -25,5 +36,86 @@ fn the_pool_order_follows_the_walk() {
         assert_eq!(pool(&ours), pool(&theirs), "LLVM {release}");
         // The prologue's and the epilogue's words come first.
         assert_eq!(pool(&ours)[2..], order);
+    }
+}
+
+#[test]
+fn a_missing_slot_is_traced_to_the_decision_behind_it() {
+    for (name, reason, detail) in [
+        ("arm-no-slot-offset-past-object", "estimated at 124 bytes", "4090 lies past the end of `%stack.0`"),
+        (
+            "thumb1-no-slot-offset-past-object",
+            "estimated at 104 bytes",
+            "1020 lies past the end of `%stack.0`",
+        ),
+        ("thumb2-spare-not-low", "saved `$lr` instead", "class tGPR"),
+    ] {
+        let diagnosis =
+            diagnose(&trace(&case(&format!("failures/{name}.mir")), &Options::default())).unwrap();
+        assert_eq!(diagnosis.cause, Cause::NoSlot, "{name}");
+        assert!(diagnosis.summary.contains(reason), "{diagnosis}");
+        assert!(diagnosis.details.iter().any(|line| line.contains(detail)), "{diagnosis}");
+    }
+}
+
+#[test]
+fn the_checker_finds_what_llc_gets_wrong_around_calls() {
+    for (name, kind) in
+        [("arm-spill-in-call-sequence", Kind::StrayStore), ("arm-callee-pops-nothing", Kind::StackPointer)]
+    {
+        assert_eq!(check(&case(&format!("failures/{name}.mir"))), (Verdict::Wrong, Some(kind)), "{name}");
+    }
+}
+
+#[test]
+fn the_checker_follows_split_and_folded_pushes() {
+    for name in ["split-push", "folded-push"] {
+        assert_eq!(check(&case(&format!("arm/{name}.mir"))).0, Verdict::Sound, "{name}");
+    }
+}
+
+#[test]
+fn each_example_spills_once_and_soundly() {
+    for mir in EXAMPLES {
+        let trace = trace(mir, &Options::default());
+        assert_eq!(trace.requests.iter().map(|request| request.spill.is_some()).collect::<Vec<_>>(), [true]);
+        assert_eq!(check(mir).0, Verdict::Sound);
+    }
+}
+
+/// `NAME.compile.mir` is from `llc -stop-after=prologepilog`, on the IR that the case was made from.
+#[test]
+fn a_caveat_comes_exactly_where_the_compile_differs() {
+    for (name, words) in [
+        ("variadic", Some("12 bytes")),
+        ("stack-argument", Some("moves SP by 4 less")),
+        ("wide-result", Some("takes 4 of r0 to r3")),
+        ("protector", Some("stack protector")),
+        ("split-push", None),
+        ("folded-push", None),
+    ] {
+        let trace = trace(&case(&format!("arm/{name}.mir")), &Options::default());
+        let compiled = instructions(&case(&format!("arm/recorded/{name}.compile.mir")));
+        assert_eq!(instructions(trace.outcome.as_ref().unwrap()) != compiled, words.is_some(), "{name}");
+        assert_eq!(trace.caveats.len(), usize::from(words.is_some()), "{name}");
+        assert!(words.is_none_or(|words| transcript(&trace, false).contains(words)), "{name}");
+    }
+}
+
+#[test]
+fn what_is_not_modelled_is_declined_by_name() {
+    for (old, new, name) in [
+        ("armv7a-none-eabi", "armv7-apple-ios", "armv7-apple-ios"),
+        ("armv7a-none-eabi", "thumbv7-windows-msvc", "thumbv7-windows-msvc"),
+        ("-run-pass", "-mcpu=swift -run-pass", "swift"),
+        ("-run-pass", "-mattr=-v6t2 -run-pass", "-v6t2"),
+        ("-run-pass", "-target-abi=apcs-gnu -run-pass", "apcs-gnu"),
+        ("nounwind", "\"sign-return-address\"=\"all\"", "sign-return-address"),
+        ("define void", "define tailcc void", "tailcc"),
+        ("STRi12", "t2STRi12", "t2STRi12 in ARM code"),
+    ] {
+        let error = run(&EXAMPLES[0].replace(old, new), &Options::default()).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Unsupported, "{error}");
+        assert!(error.message.contains(name), "{error}");
     }
 }

@@ -162,12 +162,16 @@ def configuration(rng: Random, isa: InstructionSet) -> tuple[str, str]:
     if rng.random() < 0.15 and (has_one_push or "m-none" in machine):
         attributes.append(rng.choice(('"interrupt"="IRQ"', '"interrupt"="FIQ"')))
     flags = f"-mtriple={machine} -run-pass=prologepilog"
-    return flags + f" -mattr={rng.choice(isa.features)}" * (rng.random() < 0.3), " ".join(attributes)
+    return flags + f" -mattr={rng.choice(isa.features)}" * (rng.random() < 0.3), " ".join(
+        attributes
+    )
 
 
 def reserved(description: str) -> tuple[str, ...]:
     """The registers that the body must leave alone, given the rest of the file."""
-    needs_pointers = r"variable|align(stack|ment: (32|512))|realign|Taken|Size: \d+00|=.(all|non-|res)"
+    needs_pointers = (
+        r"variable|align(stack|ment: (32|512))|realign|Taken|Size: \d+00|=.(all|non-|res)"
+    )
     pointers = ("$r6", "$r7", "$r11") if re.search(needs_pointers, description) else ()
     return pointers + ("$r9",) * ("reserve-r9" in description)
 
@@ -182,7 +186,9 @@ def varied(rng: Random, isa: InstructionSet) -> str:
     usable = [reg for reg in isa.registers if reg not in taken]
     live = rng.sample(usable, min(len(usable), rng.choice((1, 2, 4, 7, 14, 14))))
     extra = names("r", range(8, 12)) if isa is THUMB1 else names("d", range(8, 16))
-    clobbered = [reg for reg in rng.sample(extra, rng.choice((0, 0, 0, 1, 2, 4))) if reg not in taken]
+    clobbered = [
+        reg for reg in rng.sample(extra, rng.choice((0, 0, 0, 1, 2, 4))) if reg not in taken
+    ]
     kinds = rng.sample(isa.accesses, rng.randint(1, 3))
 
     def access() -> str:
@@ -213,7 +219,7 @@ def varied(rng: Random, isa: InstructionSet) -> str:
 
 
 GENERATORS: dict[str, Callable[[Random], str]] = {
-    "arm": lambda rng: varied(rng, ARM),
+    "a32": lambda rng: varied(rng, ARM),
     "thumb1": lambda rng: varied(rng, THUMB1),
     "thumb2": lambda rng: varied(rng, THUMB2),
 }

@@ -85,7 +85,9 @@ pub(super) fn transfer_list(view: View<'_>, first: usize, is_push: bool) -> Opti
     list.sort_by_key(|&reg| view.name(reg)[1..].parse().unwrap_or(u8::MAX));
     let size = if view.opcode().starts_with('V') { 2 * WORD } else { WORD };
     let (sp, lr, bytes) = (view.named("sp")?, view.named("lr")?, size * list.len() as i64);
-    let moves = (0..).zip(list).map(|(at, reg)| {
+    // An `undef` register is only there to move SP, over bytes that hold nothing yet.
+    let is_filler = |reg| view.inst.physical_regs().any(|(other, operand)| other == reg && !operand.reads());
+    let moves = (0..).zip(list).filter(|&(_, reg)| !(is_push && is_filler(reg))).map(|(at, reg)| {
         if is_push {
             return Effect::Store { address: Term::Reg(sp) + (size * at - bytes), size, value: reg.into() };
         }

@@ -9,6 +9,7 @@ use crate::target::arm::WORD;
 use crate::target::arm::opcodes::{Condition, always};
 use crate::target::arm::registers::SP;
 use crate::target::arm::subtarget::Mode;
+use crate::trace::Reach;
 
 /// Below this, SP moves with a 16-bit instruction.
 const NARROW_SP_STEP: u32 = 508;
@@ -55,6 +56,20 @@ pub(super) fn keeping_flags(inst: Inst) -> Inst {
 }
 
 impl Wide<'_> {
+    /// What one `add` or `sub` holds, with its byte placed as suits `value` best.
+    pub(super) fn reach_of_sum(&self, value: u32) -> Reach {
+        let byte_at = |shift: u32| Reach::unsigned(8).scaled(1 << shift);
+        let upward = match self.subtarget.mode {
+            Mode::Arm if value <= 0xff => byte_at(0),
+            Mode::Arm => byte_at(value.trailing_zeros() & !1),
+            _ if value >= PLAIN_LIMIT && Piece::thumb2(value, false).value == value => {
+                byte_at(value.trailing_zeros())
+            }
+            _ => Reach::unsigned(12),
+        };
+        Reach { min: -upward.max, ..upward }
+    }
+
     /// The opcode that adds or subtracts a piece.
     pub(super) fn sum_opcode(&self, subtracts: bool, to_sp: bool, piece: Piece) -> String {
         let verb = if subtracts { "SUB" } else { "ADD" };

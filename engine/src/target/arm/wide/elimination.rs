@@ -22,16 +22,19 @@ impl Wide<'_> {
         let (place, condition) = (self.place_of(ed, site.object, site.sp_adjust), Condition::of(&inst));
         let base = place.base.unwrap_or(SP);
         let is_nameable = class != LOW || is_low(base);
-        let (displacement, reach) = match addressing {
-            Addressing::Sum => (inst.offset_at(site.operand + 1)?, None),
-            Addressing::Bare => (0, Some(Reach::unsigned(0))),
-            Addressing::Offset(field) => {
-                (field.decode(inst.offset_at(site.operand + field.distance)?), Some(field.reach))
-            }
+        let displacement = match addressing {
+            Addressing::Sum => inst.offset_at(site.operand + 1)?,
+            Addressing::Bare => 0,
+            Addressing::Offset(field) => field.decode(inst.offset_at(site.operand + field.distance)?),
         };
-        ed.note_access(site.inst, place, displacement, reach.filter(|_| is_nameable));
-
         let offset = place.offset + displacement;
+        let reach = match addressing {
+            Addressing::Sum => self.reach_of_sum(magnitude(offset)?),
+            Addressing::Bare => Reach::unsigned(0),
+            Addressing::Offset(field) => field.reach,
+        };
+        ed.note_access(site.inst, place, displacement, Some(reach));
+
         let left = match addressing {
             Addressing::Sum => self.fold_into_sum(&mut inst, site.operand + 1, offset)?,
             Addressing::Bare => offset,
@@ -40,7 +43,12 @@ impl Wide<'_> {
         inst.operands[site.operand] = if left == 0 && is_nameable {
             Operand::read(base)
         } else {
-            let address = ed.func.create_virtual(class, "the address");
+            let purpose = if is_nameable {
+                "the address"
+            } else {
+                "the address, as its base cannot be a high register"
+            };
+            let address = ed.func.create_virtual(class, purpose);
             self.add_if(ed, &Spot::above(ed, site.inst, Role::Address), (address, base), left, &condition)?;
             Operand::kill(address)
         };
