@@ -43,6 +43,10 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
         Event::Cross => cross(trace, step, &line),
         Event::CallFrame { sp_adjust: 0 } => format!("{line} is lowered. Past it, SP is in its usual place."),
         Event::CallFrame { sp_adjust } => format!("{line} is lowered. Past it, SP has moved {sp_adjust} bytes, which every offset from SP must make up for."),
+        Event::Copy => match trace.switches.scavenger {
+            Direction::Backward => format!("{line} has to become real moves. A register counts as live here if the code below reads it before writing it."),
+            Direction::Forward => format!("{line} has to become real moves. A register counts as live here if the code above wrote it and did not kill it."),
+        },
         Event::OutOfReach { access } => out_of_reach(trace, *access),
         Event::Rewrite { access } => rewrite(trace, index, step.line, *access),
         Event::Ask { request } => request::ask(trace, *request),

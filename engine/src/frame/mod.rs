@@ -1,7 +1,7 @@
 //! The passes, phase by phase. Each phase leaves the target's part to a [`Lowering`].
 
 pub(crate) mod calls;
-mod copies;
+pub(crate) mod copies;
 mod debug;
 pub(crate) mod layout;
 pub(crate) mod lost_layout;

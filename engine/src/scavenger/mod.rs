@@ -7,11 +7,13 @@
 //! the first request.
 
 mod backward;
+mod descent;
 mod field;
 mod forward;
 mod spill;
 pub(crate) mod virtuals;
 
+pub(crate) use descent::Descent;
 pub(crate) use field::{Field, Strike};
 
 use crate::edit::Editor;
@@ -97,10 +99,18 @@ impl Scavenger {
             Direction::Backward => liveness::live_out(ed, block),
             Direction::Forward => liveness::live_in(ed, block),
         };
-        let position = Position::entering(block, direction);
-        let scavenger = Self { switches, position, live, loans: Vec::new(), latest_request: None };
+        let scavenger = Self::at(switches, Position::entering(block, direction), live);
         scavenger.report(ed, Cause::Enter);
         scavenger
+    }
+
+    fn at(switches: Switches, position: Position, live: UnitSet) -> Self {
+        Self { switches, position, live, loans: Vec::new(), latest_request: None }
+    }
+
+    /// Shows this scavenger's state again, after a clone of it was at work.
+    pub(crate) fn resume(&self, ed: &mut Editor) {
+        self.report(ed, Cause::Other);
     }
 
     /// The instruction that the walk crosses next.

@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
+use crate::frame::copies::CopySite;
 use crate::frame::lost_layout;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Function, Save};
@@ -154,7 +155,12 @@ pub(crate) trait Lowering {
     fn load(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId>;
 
     /// Replaces a `COPY` with real instructions, for the `postrapseudos` pass.
-    fn lower_copy(&self, _ed: &mut Editor, _switches: Switches, _copy: InstId) -> Result<()> {
+    fn lower_copy(&self, _ed: &mut Editor, _site: &mut CopySite<'_>) -> Result<()> {
+        Err(Error::unsupported(format_args!("the postrapseudos pass on {}", self.name())))
+    }
+
+    /// Does what that pass does to any other instruction, which is mostly nothing.
+    fn expand_pseudo(&self, _ed: &mut Editor, _inst: InstId) -> Result<()> {
         Err(Error::unsupported(format_args!("the postrapseudos pass on {}", self.name())))
     }
 

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::ids::{BlockId, InstId, ObjectId, RegId, RequestId};
 use crate::liveness::{self, Position};
 use crate::mir::{Function, ObjectKind};
-use crate::regs::{Reg, RegFile, UnitSet};
+use crate::regs::{Reg, RegFile, Unit, UnitSet};
 use crate::{Direction, ErrorKind, Pass, Switches, WhatIf};
 
 /// What a trace says about itself.
@@ -153,6 +153,15 @@ impl Recorder {
     fn hold(&mut self, units: &UnitSet, holder: Holder) {
         units.iter().for_each(|unit| self.holders[unit.index()] = holder);
         self.reheld.add(units);
+    }
+
+    /// Gives every unit's holder at once, for a cursor that jumps.
+    pub(crate) fn set_holders(&mut self, holders: &[Holder]) {
+        for (unit, (old, &new)) in (0..).map(Unit).zip(self.holders.iter_mut().zip(holders)) {
+            if std::mem::replace(old, new) != new {
+                self.reheld.insert(&[unit]);
+            }
+        }
     }
 
     /// Leaves the walk: no cursor, nothing live.

@@ -34,6 +34,8 @@ pub enum Event {
     Cross,
     /// The walk lowered a call-frame marker.
     CallFrame { sp_adjust: i64 },
+    /// The lowering of the step's line, a copy, begins.
+    Copy,
     /// A frame index cannot be encoded as it is.
     OutOfReach { access: AccessId },
     /// The step's line has lost a frame index.

@@ -14,6 +14,8 @@ pub(super) struct Limits {
     pub(super) sgprs: usize,
     pub(super) vgprs: usize,
     pub(super) agprs: usize,
+    /// The fewest and the most waves in a work-group.
+    pub(super) group_waves: Bounds,
 }
 
 /// The least and the most of something.
@@ -31,7 +33,8 @@ impl Limits {
         let waves = unit.waves()?;
         let (vgprs, agprs) = unit.split_vectors(unit.vectors(waves)?)?;
         let sgprs = unit.sgprs(waves, preloaded, sets_up_flat_scratch)?;
-        Ok(Self { sgprs: sgprs as usize, vgprs: vgprs as usize, agprs: agprs as usize })
+        let group_waves = unit.group_waves()?;
+        Ok(Self { sgprs: sgprs as usize, vgprs: vgprs as usize, agprs: agprs as usize, group_waves })
     }
 }
 
@@ -74,11 +77,15 @@ impl Unit<'_> {
         Ok(if (1..=most).contains(&least) && most <= MAX_GROUP_SIZE { (least, most) } else { default })
     }
 
-    /// How many waves must fit, and how many can.
-    fn waves(&self) -> Result<Bounds> {
+    fn group_waves(&self) -> Result<Bounds> {
         let wave_size = self.subtarget.wave_size() as u32;
         let (smallest, largest) = self.group_sizes()?;
-        let group = (smallest.div_ceil(wave_size), largest.div_ceil(wave_size));
+        Ok((smallest.div_ceil(wave_size), largest.div_ceil(wave_size)))
+    }
+
+    /// How many waves must fit, and how many can.
+    fn waves(&self) -> Result<Bounds> {
+        let group = self.group_waves()?;
         let units = if self.subtarget.generation >= 10 && self.subtarget.has(Has::CU_MODE) { 2 } else { 4 };
         let possible = self.most_waves(group, units)?.div_ceil(units).clamp(1, self.capacity());
         let needed = group.1.div_ceil(units).min(possible);

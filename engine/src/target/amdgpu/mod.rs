@@ -7,6 +7,7 @@
 mod adds;
 mod buffer_address;
 mod dialect;
+mod copies;
 mod elimination;
 mod entry;
 mod flat_address;
@@ -39,6 +40,7 @@ use self::subtarget::{Has, Subtarget, System};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
+use crate::frame::copies::CopySite;
 use crate::frame::layout;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
@@ -193,10 +195,11 @@ impl Lowering for Amdgpu {
         self.subtarget.name.clone()
     }
 
-    fn releases(&self, _: Pass, switches: Switches) -> Option<&'static str> {
+    fn releases(&self, pass: Pass, switches: Switches) -> Option<&'static str> {
         match (switches.walk, switches.scavenger) {
             _ if !switches.reserve_super_regs || !switches.carry_fallback => None,
             (Direction::Backward, Direction::Backward) => Some("LLVM 22"),
+            (Direction::Forward, Direction::Forward) if pass == Pass::PostRaPseudos => Some("LLVM 16"),
             (Direction::Forward, Direction::Forward) if switches.exclude_scavenged => Some("LLVM 15"),
             (Direction::Forward, Direction::Forward) => Some("LLVM 14"),
             _ => None,
@@ -298,6 +301,14 @@ impl Lowering for Amdgpu {
 
     fn eliminate(&self, ed: &mut Editor, scavenger: &mut Scavenger, site: FrameUse) -> Result<()> {
         elimination::Rewrite::new(self, ed, scavenger, site).run()
+    }
+
+    fn lower_copy(&self, ed: &mut Editor, site: &mut CopySite<'_>) -> Result<()> {
+        self.expand_copy(ed, site)
+    }
+
+    fn expand_pseudo(&self, ed: &mut Editor, inst: InstId) -> Result<()> {
+        Self::expand_other(ed, inst)
     }
 
     fn store(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
