@@ -36,7 +36,7 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
     for (index, step) in trace.steps.iter().enumerate() {
         let routine = match step.event {
-            Event::Cross | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
+            Event::Cross | Event::Copy | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
             Event::Rewrite { access } => {
                 access.is_none_or(|access| trace[access].fits()) && step.request.is_none()
             }
@@ -53,8 +53,10 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
             Event::Decide { request } => {
                 request::tally(trace, request).iter().try_for_each(|line| detail(line))
             }
-            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } => inserted_at(trace, index)
-                .try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text))),
+            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
+                inserted_at(trace, index)
+                    .try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
+            }
             _ => Ok(()),
         };
     }

@@ -47,6 +47,12 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             Direction::Backward => format!("{line} has to become real moves. A register counts as live here if the code below reads it before writing it."),
             Direction::Forward => format!("{line} has to become real moves. A register counts as live here if the code above wrote it and did not kill it."),
         },
+        &Event::Relay { from, through, to, refused } => {
+            let refusal = refused.map(|reg| format!(" The target turns down {}, as so high a register could leave room for fewer threads.", words::reg(trace, reg)));
+            let kind = if trace[through].reserved.is_some() { "reserved" } else { "scavenged" };
+            let [from, through, to] = [from, through, to].map(|reg| words::reg(trace, reg));
+            format!("No instruction moves {from} straight to {to}, so the value goes through the {kind} {through}.{}", refusal.unwrap_or_default())
+        }
         Event::OutOfReach { access } => out_of_reach(trace, *access),
         Event::Rewrite { access } => rewrite(trace, index, step.line, *access),
         Event::Ask { request } => request::ask(trace, *request),

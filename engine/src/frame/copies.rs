@@ -143,7 +143,10 @@ fn lower(
     }
     if to != from {
         let kills = flags.contains(Flags::KILL);
-        target.lower_copy(ed, &mut CopySite { inst: id, to, from, kills, extras, scavenger, direction, history })?;
+        target.lower_copy(
+            ed,
+            &mut CopySite { inst: id, to, from, kills, extras, scavenger, direction, history },
+        )?;
     }
     let last = ed.code.above(Point::Before(id)).next();
     if let Some(last) = last.filter(|_| !extras.is_empty()) {

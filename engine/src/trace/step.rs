@@ -36,6 +36,9 @@ pub enum Event {
     CallFrame { sp_adjust: i64 },
     /// The lowering of the step's line, a copy, begins.
     Copy,
+    /// One part of that copy goes `from` one register `to` another `through` a third. The target may
+    /// have `refused` the answer to the latest request.
+    Relay { from: RegId, through: RegId, to: RegId, refused: Option<RegId> },
     /// A frame index cannot be encoded as it is.
     OutOfReach { access: AccessId },
     /// The step's line has lost a frame index.

@@ -17,6 +17,7 @@ use crate::ids::InstId;
 use crate::mir::{Flags, Function, Inst, Operand};
 use crate::regs::Reg;
 use crate::scavenger::Ask;
+use crate::trace::Event;
 
 const READ_AGPR: &str = "V_ACCVGPR_READ_B32_e64";
 const WRITE_AGPR: &str = "V_ACCVGPR_WRITE_B32_e64";
@@ -96,7 +97,8 @@ fn number(reg: Reg) -> usize {
 fn packed_move(part: Part) -> Inst {
     const HIGH_HALF: i64 = 8;
     const BOTH_HALVES: i64 = 12;
-    let inst = vector("V_PK_MOV_B32", part.to).imm(HIGH_HALF).read(part.from).imm(BOTH_HALVES).read(part.from);
+    let inst =
+        vector("V_PK_MOV_B32", part.to).imm(HIGH_HALF).read(part.from).imm(BOTH_HALVES).read(part.from);
     let inst = [0; 5].into_iter().fold(inst, Inst::imm);
     part.defining(inst.implicit(part.reads.unwrap_or(part.from), part.kill))
 }
@@ -150,10 +152,15 @@ impl Amdgpu {
                     part.defining(part.reading(Inst::new(opcode).def(part.to).with(part.source())))
                 }
                 ("V_PK_MOV_B32", _) => packed_move(part),
-                (WRITE_AGPR, Some(bridge)) if kinds.1 != Kind::Vgpr => match earlier_source(ed, site, part.from) {
-                    Some(source) => part.reading(part.defining(vector(opcode, part.to).with(source))),
-                    None => self.through_vgpr(ed, site, part, bridge)?,
-                },
+                (WRITE_AGPR, Some(bridge)) if kinds.1 != Kind::Vgpr => {
+                    match earlier_source(ed, site, part.from) {
+                        Some(source) => part.reading(part.defining(vector(opcode, part.to).with(source))),
+                        None => {
+                            self.relay(ed, site, part, bridge)?;
+                            continue;
+                        }
+                    }
+                }
                 _ => part.reading(part.defining(vector(opcode, part.to).with(part.source()))),
             };
             site.emit(ed, inst);
@@ -176,20 +183,29 @@ impl Amdgpu {
         })
     }
 
-    /// Emits the move into a VGPR, and gives the move out of it.
-    fn through_vgpr(&self, ed: &mut Editor, site: &mut CopySite<'_>, part: Part, bridge: Reg) -> Result<Inst> {
-        let (mut temporary, mut scavenger) = (bridge, site.scavenger.clone());
+    /// Emits a move into a VGPR and a move out of it.
+    fn relay(&self, ed: &mut Editor, site: &mut CopySite<'_>, part: Part, bridge: Reg) -> Result<()> {
+        let (mut temporary, mut refused, mut scavenger) = (bridge, None, site.scavenger.clone());
         let limit = self.vgprs_at_least_occupancy(ed)?;
         for purpose in &TURNS[..number(part.to) % 3] {
-            let found = scavenger.take_free(ed, Ask::new(VGPR_32, site.inst, purpose));
-            let Some(found) = found.filter(|&found| number(found) < limit) else { break };
+            let Some(found) = scavenger.take_free(ed, Ask::new(VGPR_32, site.inst, purpose)) else { break };
+            if number(found) >= limit {
+                refused = Some(found);
+                break;
+            }
             scavenger.claim(ed, found);
             temporary = found;
         }
         site.scavenger.resume(ed);
         let opcode = if Kind::of(part.from) == Kind::Agpr { READ_AGPR } else { "V_MOV_B32_e32" };
         site.emit(ed, part.reading(vector(opcode, temporary).reg(part.from, part.kill)));
-        Ok(part.defining(vector(WRITE_AGPR, part.to).kill(temporary)))
+        site.emit(ed, part.defining(vector(WRITE_AGPR, part.to).kill(temporary)));
+        ed.record(|recorder, func| {
+            let [from, through, to] = [part.from, temporary, part.to].map(|reg| recorder.reg(reg));
+            let refused = refused.map(|reg| recorder.reg(reg));
+            recorder.step(func, Event::Relay { from, through, to, refused }, Some(site.inst));
+        });
+        Ok(())
     }
 
     /// How many VGPRs a wave on gfx908 can have at no cost, as other limits keep more waves out anyway.
@@ -197,7 +213,8 @@ impl Amdgpu {
         const UNITS: u32 = 4;
         const SLOTS: u32 = 10 * UNITS;
         let lds = func.target_info().get("ldsSize").amount()?.clamp(1, 1 << 20) as u32;
-        let groups = |waves: u32| ((64 << 10) / lds).min(if waves == 1 { SLOTS } else { (SLOTS / waves).min(16) });
+        let groups =
+            |waves: u32| ((64 << 10) / lds).min(if waves == 1 { SLOTS } else { (SLOTS / waves).min(16) });
         let (smallest, largest) = self.limits.group_waves;
         let (of_smallest, of_largest) = (groups(smallest) * smallest, groups(largest) * largest);
         let waves = if of_largest >= of_smallest {

@@ -115,7 +115,7 @@ impl Amdgpu {
 }
 
 /// LLVM works out this mask in 32 bits and widens it as unsigned.
-fn mask_immediate(align: i64) -> i64 {
+pub(super) fn mask_immediate(align: i64) -> i64 {
     -align & 0xffff_ffff
 }
 

@@ -38,6 +38,18 @@ impl Limits {
     }
 }
 
+/// An attribute of one or two numbers, with `default` for what it leaves out.
+pub(super) fn attribute(signature: &Signature, name: &str, default: Bounds) -> Result<Bounds> {
+    let Some(attribute) = signature.attribute(name) else { return Ok(default) };
+    let numbers: Option<Vec<u32>> =
+        attribute.value.split(',').map(|number| number.trim().parse().ok()).collect();
+    match numbers.as_deref() {
+        Some(&[first]) => Ok((first, default.1)),
+        Some(&[first, second]) => Ok((first, second)),
+        _ => Err(Error::bad_input(format!("`{name}` should be one or two numbers")).at(attribute.location)),
+    }
+}
+
 /// An execution unit that runs the function.
 struct Unit<'a> {
     subtarget: &'a Subtarget,
@@ -46,18 +58,8 @@ struct Unit<'a> {
 
 /// Waves.
 impl Unit<'_> {
-    /// An attribute of one or two numbers, with `default` for what it leaves out.
     fn attribute(&self, name: &str, default: Bounds) -> Result<Bounds> {
-        let Some(attribute) = self.signature.attribute(name) else { return Ok(default) };
-        let numbers: Option<Vec<u32>> =
-            attribute.value.split(',').map(|number| number.trim().parse().ok()).collect();
-        match numbers.as_deref() {
-            Some(&[first]) => Ok((first, default.1)),
-            Some(&[first, second]) => Ok((first, second)),
-            _ => {
-                Err(Error::bad_input(format!("`{name}` should be one or two numbers")).at(attribute.location))
-            }
-        }
+        attribute(self.signature, name, default)
     }
 
     fn capacity(&self) -> u32 {

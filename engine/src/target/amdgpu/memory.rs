@@ -39,6 +39,14 @@ impl Memory {
         self.verb.contains("amdgpu-last-use")
     }
 
+    /// LLVM 10's spelling of a [`part`](Self::part) of 4 bytes.
+    pub(super) fn dword_in_llvm_10(&self, start: i64, slot_align: i64) -> SmolStr {
+        let (offset, align) = (self.offset + start, 1 << (slot_align | start).trailing_zeros());
+        let offset = if offset == 0 { String::new() } else { format!(" + {offset}") };
+        let align = if align == 4_i64 { String::new() } else { format!(", align {align}") };
+        format_smolstr!("({} 4 {}{offset}{align}, addrspace 5)", self.verb, self.place)
+    }
+
     /// The operand for `size` bytes from `start`, in a slot that is aligned to `slot_align`.
     pub(super) fn part(&self, start: i64, size: i64, slot_align: i64) -> SmolStr {
         let offset = self.offset + start;

@@ -6,8 +6,8 @@
 
 mod adds;
 mod buffer_address;
-mod dialect;
 mod copies;
+mod dialect;
 mod elimination;
 mod entry;
 mod flat_address;
@@ -15,6 +15,7 @@ mod frame;
 mod info;
 mod limits;
 mod lost_state;
+mod llvm10;
 mod memory;
 mod opcodes;
 mod operands;
@@ -108,7 +109,7 @@ struct Amdgpu {
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
     if setup.is_llvm_10 {
-        return Err(Error::unsupported("AMDGPU MIR of LLVM 10"));
+        return Ok(Box::new(llvm10::Llvm10::new(setup, func)?));
     }
     Ok(Box::new(Amdgpu::new(setup, func)?))
 }
@@ -170,6 +171,14 @@ impl Amdgpu {
         ed.func.set_target_info(key, Node::plain(true));
         ed.emit(&spot.located(ed.code.debug_location_at(spot.at)), pseudo)
     }
+}
+
+/// Declines a frame that overflows SP, which counts `scale` for each byte.
+fn require_addressable(func: &Function, scale: i64) -> Result<()> {
+    if func.frame.size.saturating_add(func.frame.max_align).saturating_mul(scale) > i32::MAX.into() {
+        return Err(Error::unsupported("a frame of more than 2 GiB for each wave"));
+    }
+    Ok(())
 }
 
 /// Makes the changes that llc makes as it reads a file.
@@ -258,12 +267,7 @@ impl Lowering for Amdgpu {
     }
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
-        if ed.frame.size.saturating_add(ed.frame.max_align).saturating_mul(self.subtarget.pointer_scale())
-            > i32::MAX.into()
-        {
-            return Err(Error::unsupported("a frame of more than 2 GiB for each wave"));
-        }
-        Ok(())
+        require_addressable(ed, self.subtarget.pointer_scale())
     }
 
     fn prologue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {

@@ -134,6 +134,11 @@ impl Convention {
     }
 }
 
+/// LLVM 10's one convention keeps every VGPR and SGPR from number 32 on.
+pub(super) fn callee_saved_in_llvm_10() -> Vec<Reg> {
+    Kind::Vgpr.all().skip(32).chain(Kind::Sgpr.all().skip(32)).collect()
+}
+
 pub(super) static FILE: LazyLock<RegFile> = LazyLock::new(|| {
     let mut file = RegFile::default();
     add_dwords(&mut file);
@@ -232,4 +237,5 @@ fn add_masks(file: &mut RegFile) {
     ] {
         file.add_mask(name, convention.callee_saved(saves_agprs), Vec::new());
     }
+    file.add_mask("csr_amdgpu_highregs", callee_saved_in_llvm_10(), Vec::new());
 }

@@ -59,7 +59,8 @@ pub(super) fn spill(view: View<'_>) -> Option<Vec<Effect>> {
     let (bank, verb) = view.opcode().strip_prefix("SI_SPILL_")?.rsplit_once('_')?;
     let (object, regs) = (view.inst.operands.get(1)?.as_frame()?, view.func.regs());
     let is_scalar = bank.starts_with('S');
-    let start = if is_scalar { 0 } else { view.inst.offset_at(3).ok()? };
+    // LLVM 10 has one more operand before the offset.
+    let start = if is_scalar { 0 } else { view.inst.offset_at(3).or(view.inst.offset_at(4)).ok()? };
     let one = |(at, reg)| {
         let part = if is_scalar {
             SlotPart { object, offset: 0, lane: at }
