@@ -109,7 +109,9 @@ pub(crate) fn step_forward(func: &Function, live: &mut UnitSet, inst: &Inst) {
     }
     let file = func.regs();
     let operands = || inst.physical_regs().filter(|(reg, _)| !func.is_reserved(*reg));
-    inst.masks().for_each(|mask| live.subtract(&file.mask(mask).clobbered));
+    if !func.quirks.stays_live_past_calls {
+        inst.masks().for_each(|mask| live.subtract(&file.mask(mask).clobbered));
+    }
     for (reg, _) in
         operands().filter(|(_, operand)| operand.is_dead() || operand.is_kill() && operand.reads())
     {

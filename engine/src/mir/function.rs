@@ -29,6 +29,15 @@ pub(crate) struct Virtual {
     pub(crate) purpose: &'static str,
 }
 
+/// Where the release that a file is for differs from LLVM 22, whatever the target.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Quirks {
+    /// Its MIR has no `isCalleeSavedInfoValid`.
+    pub(crate) omits_saves_known: bool,
+    /// Its forward walk does not free the registers that a call clobbers.
+    pub(crate) stays_live_past_calls: bool,
+}
+
 #[derive(Clone)]
 pub(crate) struct Function {
     pub(crate) name: SmolStr,
@@ -39,6 +48,7 @@ pub(crate) struct Function {
     pub(crate) reserved: Reserved,
     /// The registers that the calling convention has it preserve.
     pub(crate) callee_saved: Vec<Reg>,
+    pub(crate) quirks: Quirks,
     /// The document's keys, with the target's `machineFunctionInfo` among them.
     pub(crate) header: Node,
 }

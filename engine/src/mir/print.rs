@@ -41,7 +41,7 @@ fn header(func: &Function) -> Node {
     if let Some(size) = frame.max_call_frame {
         info.set("maxCallFrameSize", Node::plain(size));
     }
-    if frame.saves_known && !frame.predates_saves_known {
+    if frame.saves_known && !func.quirks.omits_saves_known {
         info.set("isCalleeSavedInfoValid", Node::plain(true));
     }
     header.set("frameInfo", info);

@@ -83,6 +83,7 @@ pub(crate) fn read_function(
         virtuals: names.virtuals,
         reserved: Reserved::default(),
         callee_saved: Vec::new(),
+        quirks: super::Quirks::default(),
         header,
     })
 }

@@ -92,8 +92,6 @@ pub(crate) struct Frame {
     pub(crate) saves: Vec<Save>,
     /// Until this is set no register counts as pristine.
     pub(crate) saves_known: bool,
-    /// The file is for a release that has no key for `saves_known`.
-    pub(crate) predates_saves_known: bool,
     pub(crate) emergency_slots: Vec<ObjectId>,
     /// A register that is saved only so that the scavenger finds it free, in place of a slot.
     pub(crate) spare_save: Option<Reg>,

@@ -13,11 +13,12 @@ use crate::mir::{Flags, Function, Inst, Object, ObjectKind, Operand, Stage};
 use crate::regs::{ClassId, Reg, UnitSet};
 use crate::target::Lowering;
 use crate::target::amdgpu::LANES;
-use crate::target::amdgpu::frame::{first_free, mask_immediate};
+use crate::target::amdgpu::frame::mask_immediate;
 use crate::target::amdgpu::memory::Memory;
 use crate::target::amdgpu::opcodes::{copy, scalar, vector_move};
 use crate::target::amdgpu::registers::{EXEC, SCC, SREG_32_XM0, SREG_64, VGPR_32};
 use crate::target::amdgpu::saves::make_live_throughout;
+use crate::target::amdgpu::supply::first_free;
 use crate::trace::Role;
 
 #[derive(Clone, Copy)]

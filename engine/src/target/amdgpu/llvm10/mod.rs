@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::frame::layout;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
-use crate::mir::{Function, Object};
+use crate::mir::{Function, Object, Quirks};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::target::{FrameUse, Lowering, Setup, StackRules, lists, setup};
@@ -76,7 +76,7 @@ impl Llvm10 {
         info.reserve(func, &limits::of(setup, &subtarget, info.preloaded)?);
         func.reserve([wave_offset], "as the wave's offset into scratch memory");
         super::normalise(func, &subtarget);
-        func.frame.predates_saves_known = true;
+        func.quirks = Quirks { omits_saves_known: true, stays_live_past_calls: true };
         if func.code.all_insts().any(|id| func.code[id].is_call_frame()) {
             func.frame.adjusts_stack = true;
             func.frame.info.set("adjustsStack", Node::plain(true));

@@ -82,7 +82,11 @@ impl Rewrite<'_> {
             Kind::Sgpr if pseudo.is_scalar => self.scalar_spill(reg, kill, pseudo.is_store)?,
             Kind::Vgpr if !pseudo.is_scalar => self.vector_spill(reg, kill, pseudo.is_store)?,
             _ => {
-                return Err(declined(format_args!("{} of ${}", self.inst().opcode, self.ed.regs().name(reg))));
+                return Err(declined(format_args!(
+                    "{} of ${}",
+                    self.inst().opcode,
+                    self.ed.regs().name(reg)
+                )));
             }
         }
         self.ed.remove(self.site.inst);
