@@ -133,7 +133,9 @@ pub(crate) fn require_entering(entry: &Entry, func: &Function) -> Result<()> {
     let is_finalised = match entry {
         Entry::Dump { dump, .. } => dump.stage == Stage::Finalised,
         _ => {
-            func.frame.info.get("isCalleeSavedInfoValid").text() == "true"
+            // An earlier pass may save some registers, but leaves the call frames unmeasured.
+            func.frame.max_call_frame.is_some()
+                && func.frame.info.get("isCalleeSavedInfoValid").text() == "true"
                 || func.frame.size > 0 && insts().any(|inst| inst.stage == crate::mir::Stage::Setup)
         }
     };

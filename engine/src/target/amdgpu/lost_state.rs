@@ -3,6 +3,7 @@
 use super::Amdgpu;
 use super::saves::Home;
 use crate::mir::{Function, Object, align_to};
+use crate::target::setup::register_in;
 
 impl Amdgpu {
     pub(super) fn lost_state(&self, func: &Function) -> Vec<String> {
@@ -14,20 +15,29 @@ impl Amdgpu {
 
     /// The count of lanes in use starts again at zero, so the first SGPR to need one takes another VGPR.
     fn free_lanes(&self, func: &Function) -> Option<String> {
-        let holder = func.target_info().get("spillPhysVGPRs").items().ok()?.last()?.text();
+        let holder =
+            register_in(func, func.target_info().get("spillPhysVGPRs").items().ok()?.last()?).ok()?;
         let (saved, home) = self.saves.scalars.iter().find(|(_, home)| !matches!(home, Home::Sgpr(_)))?;
-        let file = func.regs();
-        let instead = match home {
+        let writes = func.code.all_insts().map(|id| &func.code[id]).filter(|inst| {
+            inst.opcode == "SI_SPILL_S32_TO_VGPR" && inst.reg_at(0).is_ok_and(|(reg, _)| reg == holder)
+        });
+        let free = writes.filter_map(|inst| inst.offset_at(2).ok()).max()? + 1;
+        let name = |reg| func.regs().name(reg);
+        let instead = match *home {
+            Home::Lanes(vgpr, _) if vgpr == holder => return None,
             Home::Lanes(vgpr, _) => {
-                format!("takes ${} for it, with a slot and a save of its own", file.name(*vgpr))
+                format!("takes `${}` for it, with a slot and a save of its own", name(vgpr))
             }
             _ => "stores it to memory".into(),
         };
-        Some(format!(
-            "MIR does not print how many lanes of {holder} hold spilled SGPRs. A compile saves ${} in the next \
-             free one. This run {instead}.",
-            file.name(*saved)
-        ))
+        (free < self.subtarget.wave_size()).then(|| {
+            format!(
+                "MIR does not print how many lanes of `${}` hold spilled SGPRs. A compile saves `${}` in lane \
+                 {free}, the next free one. This run {instead}.",
+                name(holder),
+                name(*saved)
+            )
+        })
     }
 
     /// Reading MIR raises the frame's alignment to that of its stack arguments, which a compile leaves out.
@@ -66,6 +76,6 @@ fn local_block(func: &Function) -> Option<String> {
     let (moved, _) = locals().find(|(object, within)| object.offset != start + within)?;
     Some(format!(
         "MIR does not print whether the locals must stay together, at their `local-offset`s. They must if some \
-         are addressed from another's address, and a compile then moves {moved}."
+         are addressed from another's address, and a compile then moves `{moved}`."
     ))
 }
