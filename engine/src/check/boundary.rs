@@ -65,10 +65,10 @@ impl Machine<'_> {
         self.forget_unprotected(id, sp);
     }
 
-    /// The callee may use all that lies beyond SP, and what the caller lends it.
+    /// The callee may use all that lies beyond SP, what the caller lends it, and its arguments.
     fn forget_unprotected(&mut self, id: InstId, sp: Reg) {
         let pointer = self.get(Side::Output, sp);
-        let limit = self.address_in(pointer).plus(self.abi.lent);
+        let limit = self.address_in(pointer).plus(self.abi.lent + if self.abi.grows_up { 0 } else { self.state.arguments });
         let garbage = self.values.atom(Node::Garbage(id, 0));
         let end = |offset| Value { offset, ..limit };
         let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };
@@ -98,6 +98,10 @@ impl Machine<'_> {
             let (entry, have) = (self.on_entry(reg), self.get(Side::Output, reg));
             if is_owed(self, reg) && !self.values.agree_where_active(entry, have) {
                 self.report_not_preserved(id, reg, entry, have);
+                // With SP astray every restore fails, and that is no news.
+                if Some(reg) == self.abi.sp {
+                    return;
+                }
             }
         }
         self.check_inactive_lanes(id);

@@ -24,6 +24,7 @@ pub(super) fn warnings(input: &Listing<'_>) -> Vec<Finding> {
         let mut scan = Scan {
             input,
             needed: needs_on_exit(func, block, &needs),
+            unlisted: unlisted_on_exit(func, block),
             readers: FxHashMap::default(),
             before_access: UnitSet::default(),
             findings: Vec::new(),
@@ -58,6 +59,12 @@ fn needs_on_exit(func: &Function, block: BlockId, needs: &[UnitSet]) -> UnitSet 
     needed
 }
 
+fn unlisted_on_exit(func: &Function, block: BlockId) -> UnitSet {
+    let live_ins = func.code[block].successors.iter().flat_map(|&successor| &func.code[successor].live_ins);
+    let listed = live_ins.flat_map(|live_in| func.regs().units_in_lanes(live_in.reg, live_in.lanes.unwrap_or(u64::MAX)));
+    UnitSet::ALL.without(&listed.collect())
+}
+
 /// For each block, the units that some path from its start reads before writing.
 fn needs_on_entry(input: &Listing<'_>) -> Vec<UnitSet> {
     let func = input.func;
@@ -86,6 +93,9 @@ fn needs_on_entry(input: &Listing<'_>) -> Vec<UnitSet> {
 struct Scan<'a> {
     input: &'a Listing<'a>,
     needed: UnitSet,
+    /// The units whose next use, if any, is in a block that does not list them. That block either
+    /// reads a tuple that is only partly defined, or gets a warning of its own.
+    unlisted: UnitSet,
     /// Each unit's next read in this block, and the register that it is read as.
     readers: FxHashMap<Unit, (InstId, Reg)>,
     /// The units that nothing mentions between here and the next frame access.
@@ -107,7 +117,9 @@ impl Scan<'_> {
         for (reg, operand) in inst.physical_regs().filter(|&(reg, _)| !func.is_reserved(reg)) {
             let units = regs.units(reg);
             let renewed = if operand.is_def() { &kept } else { &written };
-            let lasting = units.iter().find(|&&unit| self.needed.contains(unit) && !renewed.contains(unit));
+            let lasting = units.iter().find(|&&unit| {
+                self.needed.contains(unit) && !self.unlisted.contains(unit) && !renewed.contains(unit)
+            });
             if let Some(unit) = lasting.filter(|_| operand.is_kill() && operand.reads() || operand.is_dead())
             {
                 self.stale_flag(id, reg, *unit, if operand.is_def() { "dead" } else { "killed" });
@@ -126,11 +138,12 @@ impl Scan<'_> {
         }
         self.needed.subtract(&written);
         if inst.frame_operands().next().is_some() {
-            self.before_access = (0..regs.unit_count() as u16).map(Unit).collect();
+            self.before_access = UnitSet::ALL;
         }
         self.before_access.subtract(&written);
         for reg in reads(inst) {
             self.needed.insert(regs.units(reg));
+            self.unlisted.remove(regs.units(reg));
             self.before_access.remove(regs.units(reg));
             self.readers.extend(regs.units(reg).iter().map(|&unit| (unit, (id, reg))));
         }

@@ -94,8 +94,9 @@ impl Values {
             return apply(self, inputs);
         }
         let width = inputs.iter().map(|&input| self.width(input)).max().unwrap_or(1);
+        let mut scalars = inputs.to_vec();
         self.vector(width, |values, case| {
-            let scalars: Vec<Value> = inputs.iter().map(|&input| values.at(input, case)).collect();
+            scalars.iter_mut().zip(inputs).for_each(|(scalar, &input)| *scalar = values.at(input, case));
             apply(values, &scalars)
         })
     }

@@ -77,8 +77,9 @@ impl State {
         let mut merger = Merger { block, names: FxHashMap::default() };
         let mut merged = self.clone();
         for (cell, theirs) in merged.cells.iter_mut().zip(&other.cells) {
+            let both_agree = cell.want == cell.have && theirs.want == theirs.have;
             cell.want = merger.merge(values, cell.want, theirs.want);
-            cell.have = merger.merge(values, cell.have, theirs.have);
+            cell.have = if both_agree { cell.want } else { merger.merge(values, cell.have, theirs.have) };
             cell.writer = cell.writer.or(theirs.writer);
         }
         for (&address, theirs) in &other.memory {
@@ -115,12 +116,22 @@ struct Merger {
 }
 
 impl Merger {
+    /// This block's own names stand for the last trip round a loop, so they are never kept.
+    fn is_own(&self, values: &Values, value: Value) -> bool {
+        match values.node(value) {
+            Node::Merged(block, _) => *block == self.block,
+            Node::Lanes(lanes) => lanes.as_flattened().iter().any(|&lane| self.is_own(values, lane)),
+            _ => false,
+        }
+    }
+
     fn merge(&mut self, values: &mut Values, old: Value, new: Value) -> Value {
+        if old == new && !self.is_own(values, old) {
+            return old;
+        }
         values.zip(&[old, new], |values, pair| {
             let (old, new) = (pair[0], pair[1]);
-            // This block's own names stand for the last trip round a loop, so they are never kept.
-            let is_own = matches!(values.node(old), Node::Merged(block, _) if *block == self.block);
-            if old == new && !is_own {
+            if old == new && !self.is_own(values, old) {
                 return old;
             }
             if pair.contains(&Value::UNDEFINED) {

@@ -198,9 +198,13 @@ impl Values {
         self.atom(Node::Whole(parts.into()))
     }
 
-    /// The values of the units that a register's value was read from.
+    /// The values of the units that a value was first read from.
     pub(super) fn pieces(&self, value: Value) -> Vec<Value> {
-        if let Some(Node::Whole(parts)) = self.bare(value) { parts.to_vec() } else { vec![value] }
+        match self.bare(value) {
+            Some(Node::Whole(parts)) => parts.to_vec(),
+            Some(&Node::Part(whole, ..)) => vec![value, whole],
+            _ => vec![value],
+        }
     }
 
     /// What unit `at` of `count` gets when a register is written.

@@ -20,6 +20,7 @@ pub(crate) struct UnitSet([u64; WORDS]);
 
 impl UnitSet {
     pub(crate) const CAPACITY: usize = WORDS * 64;
+    pub(crate) const ALL: Self = Self([u64::MAX; WORDS]);
 
     pub(crate) fn contains(&self, unit: Unit) -> bool {
         self.0[unit.index() / 64] >> (unit.0 % 64) & 1 != 0
