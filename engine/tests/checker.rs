@@ -119,21 +119,19 @@ fn one_emergency_slot_makes_a_fatal_run_sound() {
     assert_eq!(report.verdict, Verdict::Sound, "{:#?}", report.findings);
 }
 
-/// The recordings that show a fault, which other tests look into.
-const FAULTY: [&str; 5] =
-    ["exclude-scavenged", "scc-read-by-user", "early-clobber", "across-sp-adjust", "llvm-bugs/"];
-
 #[test]
-fn all_other_recordings_of_llvm_22_are_sound() {
+fn recordings_of_llvm_22_are_sound_unless_their_case_says_wrong_code() {
     let mut faults = Vec::new();
-    for path in all_cases().iter().filter(|path| !FAULTY.iter().any(|name| path.contains(name))) {
+    // Tests above look into the one that is left out.
+    for path in all_cases().iter().filter(|path| !path.contains("exclude-scavenged")) {
+        let expected = if case(path).contains("# WRONG CODE") { Verdict::Wrong } else { Verdict::Sound };
         let recording = path.replace('/', "/recorded/").replace(".mir", ".llvm22.mir");
         let Ok(after) = std::fs::read_to_string(cases_dir().join(recording)) else { continue };
         let (before, after) = (Module::read(case(path)).unwrap(), Module::read(after).unwrap());
         for (input, output) in before.functions().zip(after.functions()) {
             let report = input.check_against(output, &Options::default()).unwrap();
-            if report.verdict != Verdict::Sound {
-                faults.push(format!("{path} @{}: {}", input.name(), report.findings[0].message));
+            if report.verdict != expected {
+                faults.push(format!("{path} @{}: {:?}", input.name(), report.findings.first()));
             }
         }
     }

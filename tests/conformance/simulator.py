@@ -220,7 +220,10 @@ def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
     for cpu.line in lines(mir):
         if cpu.line.opcode not in target.actions:
             raise UnknownError(cpu.line.opcode)
-        target.actions[cpu.line.opcode](cpu)
+        try:
+            target.actions[cpu.line.opcode](cpu)
+        except (IndexError, ValueError) as error:
+            raise UnknownError(f"this form of {cpu.line.opcode}") from error
     returned = {half for reg in lines(before)[-1].reads for half in halves(reg)}
     lost = [reg for reg, value in owed.items() if reg not in returned and cpu.get(reg) != value]
     if mir is after and "prologepilog" in before:

@@ -12,7 +12,6 @@ from opcodes import target_of
 from oracle import Answer
 
 GRADES = ("sound", "confirmed", "false-alarm", "missed", "unverified", "declined", "crashed")
-MOST_UNVERIFIED = {"pressure": 2, "compiled": 5, "files": 5}
 TRIALS = 6
 Suite = tuple[str, list[tuple[str, Answer]]]
 
@@ -73,7 +72,7 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
                 continue
             stem = out / f"{suite.replace('/', '-')}-{n}"
             grade, evidence = check(command, stem, mir, answer.mir)
-            is_broken = suite.startswith("pressure") and misbehaves(mir, answer.mir)
+            is_broken = not suite.startswith("compiled") and misbehaves(mir, answer.mir)
             if grade == "wrong":
                 grade = "confirmed" if is_broken else "false-alarm"
             elif grade == "sound" and is_broken:
@@ -81,7 +80,7 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
             tally[grade] += 1
             keep_evidence(stem, grade, evidence, ["sound"])
         print_row(suite, [tally[name] for name in GRADES])
-        allowed = MOST_UNVERIFIED[suite.split("/")[0]] * tally.total()
+        allowed = (2 if suite.startswith("pressure") else 5) * tally.total()
         faults = tally["false-alarm"] + tally["missed"] + tally["crashed"]
         if faults or 100 * tally["unverified"] > allowed:
             short.append(suite)

@@ -68,7 +68,9 @@ impl Machine<'_> {
     /// The callee may use all that lies beyond SP, what the caller lends it, and its arguments.
     fn forget_unprotected(&mut self, id: InstId, sp: Reg) {
         let pointer = self.get(Side::Output, sp);
-        let limit = self.address_in(pointer).plus(self.abi.lent + if self.abi.grows_up { 0 } else { self.state.arguments });
+        let limit = self
+            .address_in(pointer)
+            .plus(self.abi.lent + if self.abi.grows_up { 0 } else { self.state.arguments });
         let garbage = self.values.atom(Node::Garbage(id, 0));
         let end = |offset| Value { offset, ..limit };
         let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };

@@ -208,6 +208,11 @@ impl Machine<'_> {
             for (&unit, old) in self.regs.units(reg).iter().zip(old) {
                 let new = self.unit(Side::Output, unit);
                 self.note_destroyed(step.id, old, new);
+                if self.history.mismatched_reloads.contains_key(&step.id) {
+                    let want = self.unit(Side::Input, unit);
+                    let spoiled = self.values.difference(want, new).filter(|case| case.active);
+                    self.history.culprits.extend(spoiled.map(|case| (self.values.at(want, case), step.id)));
+                }
                 self.state.cell_mut(unit).into_iter().for_each(|cell| cell.writer = Some(step.id));
             }
             if self.is_pointer(reg) {
@@ -298,8 +303,8 @@ impl Machine<'_> {
             let (want, have) = (self.values.at(want, case), self.values.at(stored, case));
             for piece in self.values.pieces(want) {
                 match self.history.destroyed.get(&piece).filter(|_| want != have) {
-                    Some(&id) => self.history.destroyed_before_spill.insert(piece, id),
-                    None => self.history.destroyed_before_spill.remove(&piece),
+                    Some(&id) => self.history.culprits.insert(piece, id),
+                    None => self.history.culprits.remove(&piece),
                 };
             }
         }

@@ -19,8 +19,8 @@ use crate::target::semantics::{Abi, Semantics};
 pub(super) struct History {
     /// For each value, the last inserted instruction that destroyed a copy of it.
     pub(super) destroyed: FxHashMap<Value, InstId>,
-    /// The same, as it stood when a store to the value's spill slot went without it.
-    pub(super) destroyed_before_spill: FxHashMap<Value, InstId>,
+    /// Better than that, where it is known: the one that made the loss final.
+    pub(super) culprits: FxHashMap<Value, InstId>,
     /// Reloads from an emergency slot under another mask than the save's, with both masks.
     pub(super) mismatched_reloads: FxHashMap<InstId, (Mask, Mask)>,
     /// Each with the mask that it ran under.

@@ -109,7 +109,8 @@ impl Machine<'_> {
     fn report_loss(&mut self, reader: InstId, reg: Reg, want: Value, case: Case) {
         let last = self.last_writer(reg);
         let draft = |kind| Draft::new(kind).register(reg).reader(reader);
-        let masks = last.and_then(|id| Some((id, *self.history.mismatched_reloads.get(&id)?)));
+        let culprit = self.history.culprits.get(&want).copied();
+        let masks = culprit.and_then(|id| Some((id, *self.history.mismatched_reloads.get(&id)?)));
         if let Some((reload, (saved, reloaded))) = masks.filter(|_| case.active) {
             return self.report(draft(Kind::LostLanes).writer(reload), |m| {
                 format!(
@@ -125,8 +126,7 @@ impl Machine<'_> {
         if !case.active {
             return self.report_inactive_lanes(reader, reg);
         }
-        let destroyer =
-            self.history.destroyed_before_spill.get(&want).or(self.history.destroyed.get(&want)).copied();
+        let destroyer = culprit.or(self.history.destroyed.get(&want).copied());
         self.report(draft(Kind::Overwritten).writer(destroyer.or(last)), |m| {
             let (name, reader) = (m.output.name(reg), m.output.quote(reader));
             let writes_it = |id| m.output.inst(id).physical_regs().any(|(other, operand)| operand.is_def() && m.regs.overlap(other, reg));
