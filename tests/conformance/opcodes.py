@@ -73,6 +73,7 @@ RISCV = Target(
         "SW": stores(4, plus()),
         "SD": stores(8, plus()),
     },
+    zero="$x0",
 )
 
 

@@ -40,6 +40,7 @@ class Target:
     lanes: int = 1
     scale: int = 1
     grows_up: bool = False
+    zero: str = ""
 
 
 def lines(mir: str) -> list[Line]:
@@ -110,7 +111,7 @@ class Cpu:
     def get(self, name: str) -> list[int]:
         if name in self.places:
             return [self.places[name].start] * self.target.lanes
-        if name in ("$noreg", "$x0") or not name.startswith("$"):
+        if name in ("$noreg", self.target.zero) or not name.startswith("$"):
             return [0 if name.startswith("$") else int(name)] * self.target.lanes
         if name not in self.registers:
             self.registers[name] = self.fresh(name, "entry")
