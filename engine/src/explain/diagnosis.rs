@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::words::{self, capitalised, count};
 use crate::ErrorKind;
-use crate::trace::{Access, Event, InstId, ObjectId, ObjectUse, RegId, Request, RequestId, SlotPlan, Trace};
+use crate::trace::{Access, Event, InstId, ObjectId, ObjectUse, RegId, Request, RequestId, Role, SlotPlan, Trace};
 
 /// The root of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ pub fn diagnose(trace: &Trace) -> Option<Diagnosis> {
     let error = trace.outcome.as_ref().err()?;
     let last = trace.last_step();
     let failing = trace.steps[last].request;
-    let root = std::iter::successors(failing, |&id| trace[id].parent).last();
+    let root = lineage(trace, failing).last();
     let line = root.map(|id| trace[id].asker).or(trace.steps[last].line);
     let mut diagnosis = Diagnosis {
         cause: Cause::Other,
@@ -78,6 +78,15 @@ pub fn diagnose(trace: &Trace) -> Option<Diagnosis> {
     Some(diagnosis)
 }
 
+/// A request, then the one that it serves, and so on. Spill code serves the request that inserted it.
+fn lineage(trace: &Trace, request: Option<RequestId>) -> impl Iterator<Item = RequestId> {
+    std::iter::successors(request, |&id| {
+        let asker = &trace[trace[id].asker];
+        let inserter = trace.steps[asker.added_at()].request.filter(|_| matches!(asker.role, Role::Spill | Role::Restore));
+        trace[id].parent.or(inserter).filter(|&earlier| earlier < id)
+    })
+}
+
 struct Examiner<'a> {
     trace: &'a Trace,
     diagnosis: &'a mut Diagnosis,
@@ -86,7 +95,7 @@ struct Examiner<'a> {
 impl<'a> Examiner<'a> {
     fn examine(&mut self, failing: Option<RequestId>) {
         let trace = self.trace;
-        let mut chain: Vec<RequestId> = std::iter::successors(failing, |&id| trace[id].parent).collect();
+        let mut chain: Vec<RequestId> = lineage(trace, failing).collect();
         chain.reverse();
         chain.iter().for_each(|&id| self.describe(id));
         let request = failing.map(|id| &trace[id]);

@@ -45,7 +45,7 @@ pub(super) fn decide(trace: &Trace, id: RequestId) -> String {
         request.candidates.iter().any(|candidate| matches!(candidate.verdict, Verdict::NeededSooner { .. }));
     match (request.free, request.search) {
         (0, _) if !outlasts => format!(
-            "Nothing is free, so a live register must be spilled. No candidate is needed sooner than another, and {winner} comes first."
+            "Nothing is free, so a live register must be spilled. The search has nothing to tell the candidates apart by, so it takes the first, {winner}."
         ),
         (0, Direction::Backward) => format!(
             "Nothing is free, so a live register must be spilled. Looking upward, {winner} is the first of those untouched for longest."

@@ -34,7 +34,7 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             Direction::Forward => "The walk begins. It goes down each block, so a register is live from its write until a kill flag.".into(),
         },
         Event::Round { block, round: 1, virtuals } => {
-            format!("`{}` still has {}, so a second walk goes through it to find real ones.", trace[*block].label, count(*virtuals, "virtual register"))
+            format!("`{}` has {} left, so the scavenger walks it to find real ones.", trace[*block].label, count(*virtuals, "virtual register"))
         }
         Event::Round { block, virtuals, .. } => {
             format!("The spill code itself needs {}, so `{}` gets its second and last round.", count(*virtuals, "virtual register"), trace[*block].label)

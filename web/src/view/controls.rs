@@ -32,7 +32,7 @@ pub(super) fn choice(index: usize, label: &str) -> Html {
 
 /// A button that looks like a link.
 pub(super) fn link(label: &str, onclick: Callback<MouseEvent>) -> Html {
-    html! { <button class="link" {onclick}>{ label }</button> }
+    html! { <>{ " " }<button class="link" {onclick}>{ label }</button></> }
 }
 
 /// A pane with its heading, and with `extras` beside that.

@@ -14,6 +14,8 @@ use crate::model::session::Action;
 
 /// How many registers a row of losers names.
 const NAMED: usize = 5;
+/// How many requests are listed between requests.
+const LISTED: usize = 8;
 
 pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
     let trace = scene.trace();
@@ -42,27 +44,38 @@ fn title(scene: &Scene, id: RequestId, store: &Store) -> Html {
     let trace = scene.trace();
     let parent = |parent: RequestId| {
         let step = trace[parent].decided_at;
-        html! { <>{ ", inside " }{ link(&format!("request {}", parent.number()), sending(store, move || Action::Go(Move::To(step)))) }</> }
+        html! { <>{ ", inside" }{ link(&format!("request {}", parent.number()), sending(store, move || Action::Go(Move::To(step)))) }</> }
     };
     html! { <>{ format!("Request {}", id.number()) }{ for std::iter::successors(trace[id].parent, |&id| trace[id].parent).map(parent) }</> }
 }
 
+/// Between requests, the pane lists those around the step.
 fn idle(scene: &Scene, store: &Store) -> Html {
-    let requests = &scene.trace().requests;
-    let done = requests.partition_point(|request| request.asked_at <= scene.step);
-    let next = requests.get(done).map(|request| request.asked_at);
-    let text = match (requests.len(), next) {
-        (0, _) => "Nothing in this run asks the scavenger for a register.",
-        (_, Some(_)) => "Nobody is asking for a register at this step.",
-        (_, None) => "There are no more requests.",
+    let trace = scene.trace();
+    let done = trace.requests.partition_point(|request| request.asked_at <= scene.step);
+    let text = match trace.requests.len() {
+        0 => "Nothing in this run asks the scavenger for a register.".into(),
+        count => format!("No request is open at this step. The run has {count}, and {done} so far."),
+    };
+    let first = done.saturating_sub(LISTED / 2).min(trace.requests.len().saturating_sub(LISTED));
+    let entry = |(index, request): (usize, &Request)| {
+        let step = request.asked_at;
+        let outcome = match (request.taken().map(|reg| short_name(&trace[reg].name)), request.spill) {
+            _ if index >= done => String::new(),
+            (Some(name), Some(_)) => format!("◆ `{name}`, spilled"),
+            (Some(name), None) => format!("★ `{name}`"),
+            (None, _) => "none".into(),
+        };
+        let asker = &trace[request.asker].versions[0].opcode;
+        html! {
+            <li>
+                { link(&format!("Request {}", index + 1), sending(store, move || Action::Go(Move::To(step)))) }
+                <span>{ prose(&format!("`{asker}`, for {}", request.purpose)) }</span><span>{ prose(&outcome) }</span>
+            </li>
+        }
     };
     html! {
-        <p class="note">
-            { text }
-            if let Some(step) = next {
-                { link(&format!("Go to request {} of {}", done + 1, requests.len()), sending(store, move || Action::Go(Move::To(step)))) }
-            }
-        </p>
+        <><p class="note">{ text }</p><ul class="requests">{ for trace.requests.iter().enumerate().skip(first).take(LISTED).map(entry) }</ul></>
     }
 }
 

@@ -129,8 +129,8 @@ fn targets(session: &Session, store: &Store) -> Html {
     let own = session.scene.as_ref().ok().filter(|_| chosen.is_none());
     html! {
         <Picker label="Target" {chosen} {onchoose}>
-            <option value="">{ own.map_or("Target (auto)".into(), |scene| format!("{} (auto)", scene.trace().target)) }</option>
-            { for Preset::all().enumerate().map(|(index, preset)| choice(index, preset.name())) }
+            <option value="">{ own.map_or("From the file", |scene| &scene.trace().target) }</option>
+            <optgroup label="Override the file">{ for Preset::all().enumerate().map(|(index, preset)| choice(index, preset.name())) }</optgroup>
         </Picker>
     }
 }

@@ -25,6 +25,13 @@ impl Entry {
         Self { text: line[..end].trim().trim_end_matches(',').replace("renamable ", ""), input, is_spill }
     }
 
+    /// With its modifiers, which tell a prologue from an epilogue.
+    fn opcode(&self) -> &str {
+        let text = self.text.split_once(" = ").map_or(&*self.text, |(_, rest)| rest);
+        let start = text.find(|letter: char| letter.is_ascii_uppercase()).unwrap_or(0);
+        &text[..text[start..].find(' ').map_or(text.len(), |length| start + length)]
+    }
+
     /// Liveness flags differ between the walks without changing what the code does.
     fn essence(&self) -> String {
         self.text.replace("killed ", "").replace("dead ", "")
@@ -94,7 +101,7 @@ fn anchors(left: &[Entry], right: &[Entry]) -> Vec<(usize, usize)> {
 }
 
 fn pair_inserted(left: &[Entry], right: &[Entry], pairs: &mut Vec<Pair>) {
-    let [old, new] = [left, right].map(|side| side.iter().map(Entry::essence).collect::<Vec<_>>());
+    let [old, new] = [left, right].map(|side| side.iter().map(Entry::opcode).collect::<Vec<_>>());
     let mut diff = Replace::new(Capture::new());
     let Ok(()) = myers::diff(&mut diff, &old, 0..old.len(), &new, 0..new.len());
     for operation in diff.into_inner().into_ops() {
