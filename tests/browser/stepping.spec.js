@@ -86,7 +86,7 @@ test("keys step, jump and play, and do not bubble", async ({ page }) => {
   await page.keyboard.press(" ");
   await expect(button(page, "Play")).toBeVisible();
   await page.keyboard.press("?");
-  await expect(page.getByRole("dialog", { name: "Help" })).toBeVisible();
+  await expect(page.getByRole("dialog", { name: "How to read this page" })).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toBeHidden();
   expect(new Set(await page.evaluate(() => window.leaked))).toEqual(new Set(["Shift"]));

@@ -34,12 +34,20 @@ macro_rules! example {
 
 /// The page opens on the first.
 pub(crate) const EXAMPLES: &[Example] = &[
-    example!("RISC-V", "An emergency spill", "riscv-spill"),
-    example!("RISC-V", "A free register", "riscv-free"),
-    example!("RISC-V", "Compiler output", "riscv-compiled"),
-    example!("AMDGPU", "Already scavenged", "exclude-scavenged", "walk" = "forward"),
-    example!("AMDGPU", "A stale kill flag", "amdgcn-stale-kill", "walk" = "forward"),
-    example!("AMDGPU", "A missing kill flag", "amdgcn-missing-kill", "walk" = "forward"),
-    example!("Failures", "No emergency slot", "riscv64-no-slot-offset-past-object"),
-    example!("Failures", "A slot out of reach", "riscv32-slot-unreachable"),
+    example!("To begin with", "An emergency spill", "riscv-spill"),
+    example!("To begin with", "A free register", "riscv-free"),
+    example!("To begin with", "Compiler output", "riscv-compiled"),
+    example!("The five switches", "Already scavenged", "exclude-scavenged", "walk" = "forward"),
+    example!("The five switches", "Reserved tuples", "reserve-super-regs"),
+    example!("The five switches", "Backward walk", "backward-walk"),
+    example!("The five switches", "Backward scavenger", "backward-scavenger"),
+    example!("Walking forward", "A deferred restore", "deferred-restore", "walk" = "forward"),
+    example!("Walking forward", "A stale kill flag", "amdgcn-stale-kill", "walk" = "forward"),
+    example!("Walking forward", "A missing kill flag", "amdgcn-missing-kill", "walk" = "forward"),
+    example!("More targets", "AArch64", "aarch64-spill"),
+    example!("Fatal errors", "No emergency slot", "riscv64-no-slot-offset-past-object"),
+    example!("Fatal errors", "A slot out of reach", "riscv32-slot-unreachable"),
+    example!("Fatal errors", "A live flag in the way", "amdgcn-no-sgpr-live-scc"),
+    example!("Silently wrong code", "An overwritten flag", "amdgcn-scc-read-by-user"),
+    example!("Silently wrong code", "An early clobber", "s390x-early-clobber"),
 ];

@@ -47,7 +47,8 @@ fn groups_of(trace: &Trace, bank: &Bank, used: &BTreeSet<Unit>) -> Vec<Group> {
         let folds = is_idle(&cells);
         match groups.last_mut() {
             Some(last)
-                if last.folds == folds && (!folds || is_reserved(&last.cells) == is_reserved(&cells)) =>
+                if last.folds == folds
+                    && (!folds || cells.len() < FOLD || is_reserved(&last.cells) == is_reserved(&cells)) =>
             {
                 last.cells.end = cells.end
             }
@@ -192,7 +193,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// Such as "104 free, 112 pristine", or just "reserved" if they all are.
+    /// Such as "○104 ◐112", or "× reserved" if they all are.
     pub(crate) fn summary(&self, regs: impl Iterator<Item = RegId>) -> (Option<Status>, String) {
         let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
         regs.for_each(|reg| *counts.entry(self.status(reg)).or_default() += 1);
@@ -202,9 +203,9 @@ impl<'a> Grid<'a> {
                 None,
                 counts
                     .iter()
-                    .map(|(status, count)| format!("{count} {}", status.label()))
+                    .map(|(status, count)| format!("{}{count}", status.glyph()))
                     .collect::<Vec<_>>()
-                    .join(", "),
+                    .join(" "),
             ),
         }
     }

@@ -82,6 +82,12 @@ impl Scene {
         self.revealed = self.run.line_at(site);
     }
 
+    /// The finding's marks, once the steps have produced both of its instructions.
+    pub(crate) fn visible_blame(&self) -> Option<Blame> {
+        let exists = |line: InstId| self.trace()[line].exists_at(self.step);
+        self.blame.filter(|blame| blame.writer.is_none_or(exists) && blame.reader.is_none_or(exists))
+    }
+
     pub(crate) fn trace(&self) -> &Trace {
         &self.run.trace
     }

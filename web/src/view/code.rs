@@ -70,7 +70,7 @@ pub(super) fn Code(CodeProps { scene, store, provenance }: &CodeProps) -> Html {
         </div>
     };
     let blamed = scene
-        .blame
+        .visible_blame()
         .and_then(|blame| Some((row_of(Row::Line(blame.writer?))?, row_of(Row::Line(blame.reader?))?)));
     let rows = html! {
         <>

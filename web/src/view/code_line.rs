@@ -43,7 +43,7 @@ pub(super) fn row(
     let line = &scene.trace()[id];
     let version = line.at(scene.step);
     let tag = role_tag(line.role);
-    let blame = scene.blame.and_then(|blame| {
+    let blame = scene.visible_blame().and_then(|blame| {
         [(blame.writer, "cause"), (blame.reader, "reader")].into_iter().find(|(line, _)| *line == Some(id))
     });
     let classes = classes!(

@@ -73,9 +73,10 @@ pub(super) fn TextBox(TextBoxProps { label, text, fault, onedit }: &TextBoxProps
     };
     let oninput = {
         let (pass_on, timer) = (pass_on.clone(), timer.clone());
-        move |event: InputEvent| match event.target_unchecked_into::<HtmlTextAreaElement>().text_length() {
-            ..EAGER_LENGTH => pass_on(),
-            _ => drop(timer.replace(Some(Timeout::new(PAUSE_MS, pass_on.clone())))),
+        move |event: InputEvent| {
+            // One insertion can raise an event for each of its lines, so even a short text waits its turn.
+            let is_long = event.target_unchecked_into::<HtmlTextAreaElement>().text_length() > EAGER_LENGTH;
+            timer.replace(Some(Timeout::new(if is_long { PAUSE_MS } else { 0 }, pass_on.clone())));
         }
     };
     let onblur = move |_| {

@@ -1,7 +1,8 @@
 //! The Switches menu: one entry for each LLVM patch that can be taken back.
 
 use regscope_engine::Pass;
-use web_sys::{HtmlDetailsElement, HtmlInputElement};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::configuring;
@@ -32,16 +33,15 @@ pub(super) fn menu(session: &Session, store: &Store) -> Html {
         switches::reset(options);
         options.pass = None;
     });
-    let close = |event: MouseEvent| {
-        let menu = event.target_unchecked_into::<web_sys::Element>().parent_element();
-        menu.into_iter().for_each(|menu| {
-            wasm_bindgen::JsCast::unchecked_into::<HtmlDetailsElement>(menu).set_open(false)
-        });
+    let onkeydown = |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            close(&event);
+        }
     };
     html! {
-        <details class="menu">
+        <details class="menu" {onkeydown}>
             <summary class="button">{ "Switches" }</summary>
-            <div class="backdrop" onclick={close} />
+            <div class="backdrop" onclick={|event: MouseEvent| close(&event)} />
             <div class="popover">
                 <p>{ "Each is an LLVM patch. Turn one off to see why it was needed." }</p>
                 { for SWITCHES.iter().filter_map(entry) }
@@ -55,4 +55,11 @@ pub(super) fn menu(session: &Session, store: &Store) -> Html {
             </div>
         </details>
     }
+}
+
+/// Closes the menu in which an event happened, and keeps the focus on its button.
+fn close(event: &Event) {
+    let Ok(Some(menu)) = event.target_unchecked_into::<Element>().closest("details") else { return };
+    let _ = menu.remove_attribute("open");
+    let _ = menu.first_element_child().map(|button| button.unchecked_into::<HtmlElement>().focus());
 }

@@ -6,6 +6,7 @@ use yew::prelude::*;
 use super::controls::{self, link};
 use super::{UseLayout, arranging, prose, sending};
 use crate::host::store::Store;
+use crate::model::run::Move;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
 
@@ -25,8 +26,13 @@ pub(super) fn words(verdict: Option<Verdict>) -> (&'static str, &'static str) {
     }
 }
 
-fn is_open(report: &Report, layout: &UseLayout) -> bool {
-    layout.findings.unwrap_or(report.verdict == Verdict::Wrong)
+/// A lesson keeps a wrong result for its ending.
+fn opens_by_itself(session: &Session, report: &Report) -> bool {
+    report.verdict == Verdict::Wrong && (session.course.is_none() || session.destination(Move::Last).is_none())
+}
+
+fn is_open(session: &Session, report: &Report, layout: &UseLayout) -> bool {
+    layout.findings.unwrap_or(opens_by_itself(session, report))
 }
 
 pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
@@ -34,10 +40,10 @@ pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
         let failed = session.scene.as_ref().is_ok_and(|scene| scene.run.diagnosis.is_some());
         return html! { if failed { <span class="button verdict" data-verdict="wrong">{ "✕ LLVM fails" }</span> } };
     };
-    let ((glyph, word), open) = (words(Some(report.verdict)), is_open(report, layout));
+    let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, report, layout));
     let notes = report.findings.len();
     // Back to None when that gives the same, so that the next wrong run opens by itself.
-    let next = Some(!open).filter(|&next| next != (report.verdict == Verdict::Wrong));
+    let next = Some(!open).filter(|&next| next != opens_by_itself(session, report));
     html! {
         <button class="verdict" data-verdict={word} aria-expanded={open.to_string()} title="The checker's verdict"
             onclick={arranging(layout, move |layout| layout.findings = next)}>
@@ -48,7 +54,7 @@ pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
 }
 
 pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, layout: &UseLayout) -> Html {
-    let Some(report) = session.report.as_ref().filter(|report| is_open(report, layout)) else {
+    let Some(report) = session.report.as_ref().filter(|report| is_open(session, report, layout)) else {
         return Html::default();
     };
     let sites = |index: usize, finding: &Finding| {
@@ -74,10 +80,12 @@ pub(super) fn findings(
     marked: Option<usize>,
     sites: &dyn Fn(usize, &Finding) -> Html,
 ) -> Html {
-    let more = report.findings.len().saturating_sub(LISTED);
+    let mut distinct: Vec<_> = report.findings.iter().enumerate().collect();
+    distinct.dedup_by_key(|(_, finding)| &finding.message);
+    let more = distinct.len().saturating_sub(LISTED);
     html! {
         <ul class="finding-list">
-            for (index, finding) in report.findings.iter().enumerate().take(LISTED) {
+            for (index, finding) in distinct.into_iter().take(LISTED) {
                 <li data-severity={finding.severity.to_string()} aria-current={(marked == Some(index)).to_string()}>
                     <strong>{ finding.severity.to_string() }</strong><span>{ prose(&finding.message) }{ sites(index, finding) }</span>
                 </li>

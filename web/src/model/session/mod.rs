@@ -168,7 +168,9 @@ impl Session {
     fn react(&mut self, action: Action) {
         match action {
             Action::Edit(text) => {
-                self.wish = Wish { function: self.function_name(), is_edit: true, ..self.same_selection() };
+                // An edit that broke the whole text has left its wish behind.
+                let function = self.function_name().or(self.wish.function.take());
+                self.wish = Wish { function, is_edit: true, ..self.same_selection() };
                 (self.text, self.course, self.work) = (text, None, Some(Work::Read));
             }
             Action::Load(text) => {
