@@ -1,0 +1,80 @@
+// The benchmark's half in Chromium. It takes lists of files as JSON, and prints milliseconds as JSON.
+import { chromium } from "@playwright/test";
+
+const REPEATS = 5;
+const MOVES = 200;
+
+/** @type {{ open: string[], step: string[] }} */
+const files = JSON.parse(process.argv[2]);
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || undefined });
+
+/**
+ * Drops a file on a new page, and times it until the frame that shows its first step.
+ * @param {string} file
+ * @returns {Promise<{ page: import("@playwright/test").Page, ms: number }>}
+ */
+async function open(file) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await page.route("**", (route) => route.fulfill({ path: `dist${new URL(route.request().url()).pathname}` }));
+  await page.goto("http://localhost/index.html");
+  await page.locator(".sentence").waitFor();
+  const input = await page.evaluateHandle(() => Object.assign(document.createElement("input"), { type: "file" }));
+  await input.setInputFiles(file);
+  const ms = await input.evaluate(async ({ files }) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const dataTransfer = new DataTransfer();
+    [...(files ?? [])].forEach((each) => dataTransfer.items.add(each));
+    const start = performance.now();
+    document.querySelector(".regscope")?.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    while (document.querySelector(".function")?.textContent === "@far_store" || !document.querySelector(".sentence")) await frame();
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now() - start;
+  });
+  await page.locator(".toolbar .verdict").waitFor();
+  return { page, ms };
+}
+
+/**
+ * The median cost of moving the slider: the engine, the view, style and layout.
+ * @param {{ moves: number, jump: boolean }} how
+ * @returns {Promise<number>}
+ */
+async function timeMoves({ moves, jump }) {
+  const slider = /** @type {HTMLInputElement} */ (document.querySelector(".track input"));
+  const [last, costs] = [Number(slider.max), []];
+  for (let move = 0; move < moves; move++) {
+    await new Promise(requestAnimationFrame);
+    // The golden ratio spreads the jumps evenly.
+    slider.value = String(jump ? Math.floor(((move * 0.618) % 1) * last) : Math.floor(last / 2 - moves / 2) + move);
+    const start = performance.now();
+    slider.dispatchEvent(new Event("input", { bubbles: true }));
+    // Yew draws in microtasks.
+    for (let turn = 0; turn < 20; turn++) await null;
+    document.body.getBoundingClientRect();
+    costs.push(performance.now() - start);
+    if (!document.querySelector(".position")?.textContent?.startsWith(`${Number(slider.value) + 1} `)) throw new Error("not drawn");
+  }
+  return costs.sort((a, b) => a - b)[moves / 2];
+}
+
+/** @type {{ open: number[], step: { step: number, jump: number }[] }} */
+const found = { open: [], step: [] };
+for (const file of files.open) {
+  let best = Infinity;
+  for (let repeat = 0; repeat < REPEATS; repeat++) {
+    const { page, ms } = await open(file);
+    best = Math.min(best, ms);
+    await page.close();
+  }
+  found.open.push(best);
+}
+for (const file of files.step) {
+  const { page } = await open(file);
+  const time = (/** @type {boolean} */ jump) => page.evaluate(timeMoves, { moves: MOVES, jump });
+  // The first round warms the compiler up.
+  await time(true);
+  found.step.push({ step: await time(false), jump: await time(true) });
+  await page.close();
+}
+await browser.close();
+console.log(JSON.stringify(found));
