@@ -9,11 +9,36 @@ use regscope_engine::{Module, Options};
 
 /// The file, its cause, the start of the instruction to blame, and facts that the account must have.
 const FAILURES: &[(&str, Cause, &str, &[&str])] = &[
-    ("aarch64-no-slot-offset-past-object", Cause::NoSlot, "STRBBui", &["80 bytes, under the threshold of 256", "`$sp` + 4154", "past the end of `%stack.0`"]),
-    ("amdgcn-flat-scratch-no-sgpr", Cause::SpillForbidden, "$vgpr1 = SCRATCH_LOAD", &["class SReg_32_XM0", "offset 8196", "none is free"]),
-    ("amdgcn-no-sgpr-live-scc", Cause::LiveFlag, "$sgpr5 = S_MUL_I32", &["would overwrite `$scc`", "`S_SETPC_B64` (line 22) reads it"]),
-    ("riscv32-slot-unreachable", Cause::SlotOutOfReach, "SW $x10", &["`$x2` + 4000", "4000 bytes of outgoing call arguments"]),
-    ("riscv64-no-slot-offset-past-object", Cause::NoSlot, "SD $x10", &["80 bytes, under the threshold of 1024", "`$x2` + 2112", "past the end of `%stack.0`"]),
+    (
+        "aarch64-no-slot-offset-past-object",
+        Cause::NoSlot,
+        "STRBBui",
+        &["80 bytes, under the threshold of 256", "`$sp` + 4154", "past the end of `%stack.0`"],
+    ),
+    (
+        "amdgcn-flat-scratch-no-sgpr",
+        Cause::SpillForbidden,
+        "$vgpr1 = SCRATCH_LOAD",
+        &["class SReg_32_XM0", "offset 8196", "none is free"],
+    ),
+    (
+        "amdgcn-no-sgpr-live-scc",
+        Cause::LiveFlag,
+        "$sgpr5 = S_MUL_I32",
+        &["would overwrite `$scc`", "`S_SETPC_B64` (line 22) reads it"],
+    ),
+    (
+        "riscv32-slot-unreachable",
+        Cause::SlotOutOfReach,
+        "SW $x10",
+        &["`$x2` + 4000", "4000 bytes of outgoing call arguments"],
+    ),
+    (
+        "riscv64-no-slot-offset-past-object",
+        Cause::NoSlot,
+        "SD $x10",
+        &["80 bytes, under the threshold of 1024", "`$x2` + 2112", "past the end of `%stack.0`"],
+    ),
 ];
 
 fn diagnosis(mir: &str, options: &Options) -> Option<Diagnosis> {
@@ -26,7 +51,9 @@ fn slots(count: u8) -> Options {
 
 #[test]
 fn every_fatal_case_has_its_cause() {
-    let fails = |path: &String| path.starts_with("failures/") && diagnosis(&case(path), &Options::default()).is_some();
+    let fails = |path: &String| {
+        path.starts_with("failures/") && diagnosis(&case(path), &Options::default()).is_some()
+    };
     let listed: Vec<String> = FAILURES.iter().map(|(name, ..)| format!("failures/{name}.mir")).collect();
     assert_eq!(all_cases().into_iter().filter(fails).collect::<Vec<_>>(), listed);
     for (path, (_, cause, instruction, facts)) in listed.iter().zip(FAILURES) {

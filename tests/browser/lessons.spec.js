@@ -13,8 +13,8 @@ const ANSWERS = {
   "two-slots": ["$r2d", "$r2d"],
   "reserve-super-regs": ["$t0_y", "$t6_x"],
   "backward-walk": ["$vgpr1", "$vgpr3"],
-  "backward-scavenger": ["$vgpr3", "$vgpr2"],
-  "carry-fallback": ["$sgpr13"],
+  "backward-scavenger": ["$vgpr0", "$vgpr3"],
+  "carry-fallback": ["$sgpr7"],
   "call-sequence": ["$lr"],
   failure: ["$x11"],
 };

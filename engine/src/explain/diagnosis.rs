@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::words::{self, capitalised, count};
 use crate::ErrorKind;
-use crate::trace::{Access, Event, InstId, ObjectId, ObjectUse, RegId, Request, RequestId, Role, SlotPlan, Trace};
+use crate::trace::{
+    Access, Event, InstId, ObjectId, ObjectUse, RegId, Request, RequestId, Role, SlotPlan, Trace,
+};
 
 /// The root of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +84,9 @@ pub fn diagnose(trace: &Trace) -> Option<Diagnosis> {
 fn lineage(trace: &Trace, request: Option<RequestId>) -> impl Iterator<Item = RequestId> {
     std::iter::successors(request, |&id| {
         let asker = &trace[trace[id].asker];
-        let inserter = trace.steps[asker.added_at()].request.filter(|_| matches!(asker.role, Role::Spill | Role::Restore));
+        let inserter = trace.steps[asker.added_at()]
+            .request
+            .filter(|_| matches!(asker.role, Role::Spill | Role::Restore));
         trace[id].parent.or(inserter).filter(|&earlier| earlier < id)
     })
 }

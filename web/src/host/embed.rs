@@ -40,6 +40,7 @@ impl Embed {
 
     /// Applies `panels` and `readonly`.
     pub fn dress(&mut self, panels: Option<String>, readonly: bool) {
+        self.forget_notice_about("`panels`");
         let panels = panels.as_deref().map_or(Ok(Panels::COMPACT), Panels::named).unwrap_or_else(|why| {
             self.store.dispatch(Action::Notice(Some(why)));
             Panels::COMPACT
@@ -69,6 +70,7 @@ impl Embed {
 
     /// Moves as the `step` attribute says. None is the most telling step.
     pub fn go(&self, step: Option<String>) {
+        self.forget_notice_about("`step`");
         self.store.dispatch(step.map_or(Action::Go(Move::Highlight), |step| going(&step)));
     }
 
@@ -76,6 +78,15 @@ impl Embed {
     pub fn close(self) {
         self.store.close();
         self.app.destroy();
+    }
+}
+
+impl Embed {
+    /// An attribute's old fault is no longer true once it changes.
+    fn forget_notice_about(&self, attribute: &str) {
+        if self.store.session().notice.as_ref().is_some_and(|notice| notice.contains(attribute)) {
+            self.store.dispatch(Action::Notice(None));
+        }
     }
 }
 

@@ -35,7 +35,7 @@ pub fn styles() -> String {
 pub fn on_panic(report: js_sys::Function) {
     thread_local!(static REPORT: std::cell::OnceCell<js_sys::Function> = const { std::cell::OnceCell::new() });
     REPORT.with(|cell| drop(cell.set(report)));
-    std::panic::set_hook(Box::new(|panic| {
+    yew::set_custom_panic_hook(Box::new(|panic| {
         REPORT.with(|cell| cell.get().map(|report| report.call1(&JsValue::NULL, &panic.to_string().into())));
     }));
 }

@@ -42,7 +42,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
         }),
     ];
     html! {
-        if parts.iter().any(Option::is_some) { <div class="pane context" role="group" aria-label="context">{ for parts.into_iter().flatten() }</div> }
+        if parts.iter().any(Option::is_some) { <div class="pane context" role="group" aria-label="context">{ for parts.map(Option::unwrap_or_default) }</div> }
     }
 }
 

@@ -116,7 +116,7 @@ pub(super) fn TextBox(TextBoxProps { label, text, fault, onedit }: &TextBoxProps
             </div>
             <textarea aria-label={*label} aria-invalid={fault.is_some().to_string()} spellcheck="false" autocapitalize="off" wrap="off"
                 ref={input} {oninput} {onblur} {onscroll} />
-            { jump }
+            { jump.unwrap_or_default() }
         </div>
     }
 }

@@ -89,7 +89,7 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
             <button class="function" aria-label={format!("Function: @{name}")} title="Pick a function" onclick={searching.reform(|_| Some(String::new()))}>
                 <span>{ format!("@{name}") }</span>if count > 1 { <small>{ format!("of {count}") }</small> }
             </button>
-            { list }
+            { list.unwrap_or_default() }
         </>
     }
 }

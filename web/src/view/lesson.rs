@@ -63,7 +63,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
         <div class="scroller" tabindex="0" key={index}>
             { notes }
             <div role="status">{ question(course, store, &mut seen) }</div>
-            { strayed(session, course, store) }
+            { strayed(session, course, store).unwrap_or_default() }
         </div>
     };
     controls::pane("lesson", course.lesson.title.as_str().into(), extras, body)

@@ -48,7 +48,7 @@ impl Panels {
                 "frame" => panels.frame = true,
                 _ => {
                     return Err(format!(
-                        "`{name}` is not a panel; these are: code, registers, request, frame."
+                        "`{name}` is not a panel; `panels` takes code, registers, request, frame."
                     ));
                 }
             }

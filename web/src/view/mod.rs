@@ -1,4 +1,7 @@
 //! The page's components. They draw a [`Session`] and send it actions, and decide nothing.
+//!
+//! Yew matches children by counting from the last, and an `Option` that is `None` is no child. So
+//! an optional child goes in an `if` or through `unwrap_or_default`, or its siblings are rebuilt.
 
 mod code;
 mod code_line;
@@ -122,7 +125,7 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
                 Dialog::Help => help::dialog(close),
                 Dialog::Lessons => lesson::catalogue(store, look, close),
                 Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} {close} /> },
-            }) }
+            }).unwrap_or_default() }
             { prose::tips() }
         </div>
     }
@@ -171,7 +174,7 @@ fn panes(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> H
     };
     html! {
         <>
-            <div class="column left">{ lesson::pane(session, store, look) }{ editor }{ context::pane(session, store, look) }{ left }</div>
+            <div class="column left">{ lesson::pane(session, store, look) }{ editor.unwrap_or_default() }{ context::pane(session, store, look) }{ left }</div>
             <div class="column right">{ right }</div>
         </>
     }

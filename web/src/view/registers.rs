@@ -93,7 +93,7 @@ fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, store: &Store) 
             <span class="label">{ label }</span>
             <i>{ if cell.taken { "★" } else { cell.status.glyph() } }</i>
             if let Some(gained) = cell.change { <em class={if gained { "gained" } else { "lost" }}>{ if gained { "+" } else { "−" } }</em> }
-            { bracket }
+            { bracket.unwrap_or_default() }
         </button>
     }
 }

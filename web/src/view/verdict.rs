@@ -28,7 +28,8 @@ pub(super) fn words(verdict: Option<Verdict>) -> (&'static str, &'static str) {
 
 /// A lesson keeps a wrong result for its ending.
 fn opens_by_itself(session: &Session, report: &Report) -> bool {
-    report.verdict == Verdict::Wrong && (session.course.is_none() || session.destination(Move::Last).is_none())
+    report.verdict == Verdict::Wrong
+        && (session.course.is_none() || session.destination(Move::Last).is_none())
 }
 
 fn is_open(session: &Session, report: &Report, layout: &UseLayout) -> bool {
