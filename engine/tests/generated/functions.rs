@@ -85,7 +85,7 @@ pub(crate) const MACHINES: &[Machine] = &[
         flags: "-mtriple=aarch64-linux-gnu",
         bank: ("x", 0..29, ""),
         also: &["$fp", "$lr"],
-        accesses: &["STRXui @r, @a, 0", "STPXi @r, @r, @s, 0", "@r = LDRXui @a, 1"],
+        accesses: &["STRXui @r, @s, 0", "STPXi @r, @r, @a, 0", "@r = LDRXui @a, 1"],
         branch: "Bcc 0, @t, implicit undef $nzcv",
         exit: "RET_ReallyLR",
         condition: Some("$nzcv"),
