@@ -212,7 +212,7 @@ def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
     pool = [int(word) for word in re.findall(r"value: +i32 (-?\d+)", mir)]
     frame = range(end, end + size + target.lent)
     cpu = Cpu(target, trial << 16, places, watched, pool, frame)
-    origin = 0x4000 if "scratchWaveOffsetReg" in before else 0
+    origin = 1 << 20 if "scratchWaveOffsetReg" in before else 0
     if target.lanes > 1:
         cpu.put("$exec", (-1, 0x5A5A5A5A_F0F0F0F1, 0x0F0F0F0F_A5A5A5A4)[trial % 3])
         cpu.put("$sgpr34", origin or cpu.noise("base"))

@@ -11,7 +11,7 @@ import simulator
 from opcodes import target_of
 from oracle import Answer
 
-GRADES = ("sound", "confirmed", "false-alarm", "missed", "unverified", "declined", "crashed")
+GRADES = ("sound", "confirmed", "unconfirmed", "false-alarm", "missed", "unverified", "declined", "crashed")
 TRIALS = 6
 Suite = tuple[str, list[tuple[str, Answer]]]
 
@@ -60,8 +60,8 @@ def print_row(name: str, cells: Iterable[object]) -> None:
 def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
     """Print a row for each suite, and give the exit code.
 
-    "Wrong" is `confirmed` if the simulator sees the output misbehave, and else a `false-alarm`.
-    "Sound" is `missed` if the simulator sees that.
+    The simulator runs the pressure suites. There "wrong" is `confirmed` or a `false-alarm`, and
+    "sound" is `missed` if the output misbehaves. Elsewhere "wrong" stays `unconfirmed`.
     """
     short = []
     print_row("suite", GRADES)
@@ -72,16 +72,16 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
                 continue
             stem = out / f"{suite.replace('/', '-')}-{n}"
             grade, evidence = check(command, stem, mir, answer.mir)
-            is_broken = not suite.startswith("compiled") and misbehaves(mir, answer.mir)
+            is_broken = misbehaves(mir, answer.mir) if suite.startswith("pressure") else None
             if grade == "wrong":
-                grade = "confirmed" if is_broken else "false-alarm"
+                grade = {True: "confirmed", False: "false-alarm", None: "unconfirmed"}[is_broken]
             elif grade == "sound" and is_broken:
                 grade = "missed"
             tally[grade] += 1
             keep_evidence(stem, grade, evidence, ["sound"])
         print_row(suite, [tally[name] for name in GRADES])
         allowed = (2 if suite.startswith("pressure") else 5) * tally.total()
-        faults = tally["false-alarm"] + tally["missed"] + tally["crashed"]
+        faults = sum(tally[name] for name in ("unconfirmed", "false-alarm", "missed", "crashed"))
         if faults or 100 * tally["unverified"] > allowed:
             short.append(suite)
     print(f"short: {' '.join(short)}" if short else "no false alarms", f"(evidence in {out})")

@@ -84,7 +84,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn check_return(&mut self, id: InstId, pairing: &Pairing) {
-        if self.pass != Pass::PrologEpilog || self.abi.is_kernel {
+        if self.pass != Pass::PrologEpilog || self.abi.is_kernel || self.never_returns {
             return;
         }
         self.check_mask(id);

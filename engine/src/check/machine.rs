@@ -12,6 +12,7 @@ use crate::Pass;
 use crate::ids::InstId;
 use crate::mir::VirtualId;
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
+use crate::target::Setup;
 use crate::target::semantics::{Abi, Semantics};
 
 /// What is remembered only to explain a finding.
@@ -37,6 +38,8 @@ pub(super) struct Machine<'a> {
     pub(super) semantics: &'a dyn Semantics,
     pub(super) abi: &'a Abi,
     pub(super) pass: Pass,
+    /// The IR promises that no return is reached, so nothing is owed to the caller.
+    pub(super) never_returns: bool,
     pub(super) layout: Layout<'a>,
     pub(super) values: Values,
     pub(super) entry: State,
@@ -55,7 +58,7 @@ impl<'a> Machine<'a> {
     pub(super) fn new(
         (input, output): (&'a Listing<'a>, &'a Listing<'a>),
         semantics: &'a dyn Semantics,
-        pass: Pass,
+        setup: &Setup<'_>,
         numbering: Numbering,
     ) -> Self {
         let (abi, regs) = (semantics.abi(), input.func.regs());
@@ -73,7 +76,8 @@ impl<'a> Machine<'a> {
             regs,
             semantics,
             abi,
-            pass,
+            pass: setup.pass,
+            never_returns: setup.signature.has("noreturn"),
             layout,
             values,
             entry: state.clone(),

@@ -52,7 +52,7 @@ pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function) ->
             let renamed = renamed(before, &semantics.renamings(before));
             let input = Listing::new(renamed.as_ref().unwrap_or(before), Side::Input);
             let attempt =
-                |numbering| run(Machine::new((&input, &output), semantics.as_ref(), setup.pass, numbering));
+                |numbering| run(Machine::new((&input, &output), semantics.as_ref(), setup, numbering));
             let reports = layout::numberings(before, after).into_iter().map(attempt);
             let best = reports.min_by_key(|report| (report.verdict != Verdict::Sound, report.findings.len()));
             best.expect("there is always a numbering")

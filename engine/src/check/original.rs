@@ -8,7 +8,7 @@ use super::pairing::Pairing;
 use super::value::{Node, Value};
 use super::{Kind, Side};
 use crate::ids::InstId;
-use crate::mir::{Flags, RegOperand, Register, Stage, Traits, VirtualId};
+use crate::mir::{Flags, RegOperand, Register, Traits, VirtualId};
 use crate::regs::{Reg, Unit};
 use crate::target::semantics::{Effect, Term, members};
 
@@ -203,11 +203,13 @@ impl Machine<'_> {
         }
         let is_lent =
             self.is_pointer(reg) || self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
-        // An epilogue may give one back that was pushed only to keep SP aligned.
-        let is_restored = self.output.inst(id).stage == Stage::Destroy
-            && self.output.func.frame.saves.iter().any(|save| save.reg == reg)
+        // An epilogue may give one back that the prologue saved along with others.
+        let is_restored = self.output.func.frame.saves.iter().any(|save| save.reg == reg)
             && self.get(Side::Output, reg) == self.on_entry(reg);
-        let (reserved, is_lent) = (&self.input.func.reserved, is_lent || is_restored);
+        let (reserved, is_lent) = (
+            &self.input.func.reserved,
+            is_lent || is_restored || self.semantics.is_set_aside(self.input.func, reg),
+        );
         let reason = reserved.reasons().iter().find(|&&(other, _)| !is_lent && self.regs.overlap(other, reg));
         if let Some(&(_, why)) = reason {
             self.report(Draft::new(Kind::ForbiddenRegister).register(reg).writer(id), |m| {

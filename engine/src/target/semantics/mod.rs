@@ -117,6 +117,11 @@ pub(crate) trait Semantics {
         true
     }
 
+    /// Whether `before` names a register as one for inserted code, where the output may name another.
+    fn is_set_aside(&self, _before: &Function, _reg: Reg) -> bool {
+        false
+    }
+
     /// A guess at which registers of `before` go by another name throughout the output.
     fn renamings(&self, _before: &Function) -> Vec<(Reg, Reg)> {
         Vec::new()

@@ -122,6 +122,10 @@ impl Semantics for Amdgpu {
         self.access(view).or_else(|| Addressing::in_place(view, original, |_| 1))
     }
 
+    fn is_set_aside(&self, before: &Function, reg: Reg) -> bool {
+        listed(before, "vgprForAGPRCopy").contains(&reg)
+    }
+
     /// Whole-wave registers move from the top of the file to the bottom.
     fn renamings(&self, before: &Function) -> Vec<(Reg, Reg)> {
         let mut old = listed(before, "wwmReservedRegs");
