@@ -65,6 +65,12 @@ impl Machine<'_> {
         self.forget_unprotected(id, sp);
     }
 
+    pub(super) fn is_among_arguments(&mut self, address: Value) -> bool {
+        let Some(sp) = self.abi.sp.filter(|_| self.abi.pushes_arguments) else { return false };
+        let start = self.get(Side::Output, sp);
+        address.distance_from(start).is_some_and(|distance| (0..self.state.arguments).contains(&distance))
+    }
+
     /// The callee may use all that lies beyond SP, what the caller lends it, and its arguments.
     fn forget_unprotected(&mut self, id: InstId, sp: Reg) {
         let pointer = self.get(Side::Output, sp);

@@ -263,6 +263,9 @@ impl Machine<'_> {
                     format!("{} writes outside this function's frame.", m.output.quote(id))
                 });
             }
+            Owner::Padding if address.is_some_and(|address| self.is_among_arguments(address)) => {
+                self.report(stray, |m| format!("{} writes where a call's arguments go.", m.output.quote(id)));
+            }
             _ => {}
         }
         let address = address.filter(|&address| self.layout.offset_of(address).is_some())?;
