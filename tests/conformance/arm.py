@@ -54,6 +54,8 @@ ARM = InstructionSet(
         "{r} = LDRi12 {a}, 4000, {p}",
         "{r} = ADDri {a}, {n}, {p}, $noreg",
         "{r} = ADDri {a}, 0, {p}, def $cpsr",
+        "STOREDUAL undef $r0_r1, {a}, $noreg, {n}",
+        "STMIA {a}, {p}, {r}",
         "PLDi12 {a}, {n}",
         *VFP,
     ),

@@ -22,7 +22,7 @@ impl Arm {
             )
         });
         let found = [
-            argument_area(func),
+            argument_area(func).filter(|_| self.is(Mode::Thumb1) || !func.frame.saves.is_empty()),
             self.argument_alignment(func),
             self.order_of_locals(func),
             results,
@@ -70,10 +70,10 @@ fn spilled_arguments(func: &Function) -> i64 {
 
 fn argument_area(func: &Function) -> Option<String> {
     let bytes = spilled_arguments(func);
-    (bytes > 0 && !func.frame.saves.is_empty()).then(|| {
+    (bytes > 0).then(|| {
         format!(
             "MIR does not print the {bytes} bytes where variadic or `byval` register arguments are stored. A \
-             compile lowers SP by that much before it pushes. Without that step, the push lands on those bytes."
+             compile lowers SP by that much before it pushes. Without that step, any push lands on those bytes."
         )
     })
 }

@@ -22,7 +22,9 @@ fn offset_kind(opcode: &str) -> Option<Offset> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| opcode.starts_with(prefix));
     let short = |unit| Offset::Bytes(-127 * unit, 127 * unit, unit);
     Some(match opcode {
-        "LDRH" | "LDRSH" | "LDRSB" | "LDRD" | "STRH" | "STRD" => Offset::DirectedAfterIndex,
+        "LDRH" | "LDRSH" | "LDRSB" | "LDRD" | "STRH" | "STRD" | "LOADDUAL" | "STOREDUAL" => {
+            Offset::DirectedAfterIndex
+        }
         "VLDRS" | "VLDRD" | "VSTRS" | "VSTRD" => Offset::Directed(WORD),
         "VLDRH" | "VSTRH" => Offset::Directed(2),
         "t2LDRDi8" | "t2STRDi8" => Offset::Bytes(-1020, 1020, WORD),

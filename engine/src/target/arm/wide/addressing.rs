@@ -94,7 +94,11 @@ type Row = (&'static str, Addressing, ClassId);
 const ARM: &[Row] = &[
     ("ADDri", Addressing::Sum, GPR),
     ("LDRi12 LDRBi12 STRi12 STRBi12 PLDi12 PLDWi12 PLIi12", Addressing::Offset(Field::new(12, 1)), GPR),
-    ("LDRH LDRSH LDRSB LDRD STRH STRD", Addressing::Offset(Field { distance: 2, ..Field::flagged(1) }), GPR),
+    (
+        "LDRH LDRSH LDRSB LDRD LOADDUAL STRH STRD STOREDUAL",
+        Addressing::Offset(Field { distance: 2, ..Field::flagged(1) }),
+        GPR,
+    ),
     ("LDMIA STMIA", Addressing::Bare, GPR),
 ];
 
