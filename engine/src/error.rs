@@ -30,8 +30,7 @@ pub struct Location {
 impl Location {
     /// The place of byte `offset` within `text`, which is the whole of line `line`.
     pub(crate) fn within(line: u32, text: &str, offset: usize) -> Self {
-        let before = text.char_indices().take_while(|&(at, _)| at < offset);
-        Self { line, column: before.count() as u32 + 1 }
+        Self { line, column: text[..text.floor_char_boundary(offset)].chars().count() as u32 + 1 }
     }
 
     pub(crate) fn line_start(line: u32) -> Self {

@@ -5,7 +5,7 @@ use crate::error::{Error, Location, Result};
 /// The most bytes in a text.
 pub const MAX_TEXT_BYTES: usize = 128 << 20;
 /// The most bytes in a line of a function's body.
-pub const MAX_LINE_BYTES: usize = 64 << 10;
+pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most bytes of YAML in a function, its body aside.
 pub const MAX_HEADER_BYTES: usize = 8 << 20;
 /// The most functions in a text.

@@ -46,13 +46,14 @@ impl Draft<'_> {
         objects.iter().map(|object| (number(object, "offset"), number(object, "size")))
     }
 
-    /// The size of the objects that are not spill slots, laid out one after another.
+    /// Lays out the objects that are not spill slots, as a compile does before register allocation.
     pub(crate) fn assume_local_frame_size(&mut self) -> Result<()> {
-        let objects = self.header.get("stack").items().unwrap_or_default().iter();
-        let variables = objects.filter(|object| object.get("type").text() != "spill-slot");
-        let end = variables.fold(0, |end, object| {
-            align_to(end + number(object, "size"), number(object, "alignment").max(1))
-        });
+        let (mut objects, mut end) = (self.header.take("stack").into_items()?, 0);
+        for object in objects.iter_mut().filter(|object| object.get("type").text() != "spill-slot") {
+            end = align_to(end + number(object, "size"), number(object, "alignment").max(1));
+            object.set("local-offset", Node::plain(-end));
+        }
+        self.header.set("stack", Node::list(objects));
         let why = "The size of its variables before register allocation, which decides whether a base pointer is reserved.";
         let size = self.sheet.amount(
             Basis::Inferred,
@@ -65,9 +66,18 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// Whether a fixed object is more aligned than any of the frame's own.
+    pub(super) fn has_aligned_arguments(&self) -> bool {
+        let largest = |key| {
+            let objects = self.header.get(key).items().unwrap_or_default().iter();
+            objects.map(|object| number(object, "alignment")).fold(1, i64::max)
+        };
+        largest("stack") < largest("fixedStack")
+    }
+
     /// Whether to use what a dump shows and MIR does not.
     pub(crate) fn keeps_compile_state(&mut self) -> Result<bool> {
-        let why = "A dump shows dead objects and half-used spill registers, which a compile takes into account. MIR drops them, so `llc -run-pass` does not.";
+        let why = "A compile knows of dead objects, half-used spill registers and the frame's own alignment, and a dump shows them. `llc -run-pass` loses them.";
         Ok(self.sheet.pick(Basis::Inferred, "compile-state", "kept", &["kept", "dropped"], why)? == "kept")
     }
 

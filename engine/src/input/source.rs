@@ -25,6 +25,8 @@ pub(crate) struct Source<'a> {
     made_up_ir: Option<(String, IrIndex)>,
     /// For instructions outside any block, the registers that are live after them.
     live_out: Option<String>,
+    /// A compile leaves fixed objects out of the frame's alignment, and llc's MIR reader does not.
+    ignores_fixed_alignment: bool,
 }
 
 impl Input {
@@ -86,6 +88,7 @@ impl Input {
             ir: Ir { text: &self.text, index: &self.ir },
             made_up_ir: None,
             live_out: None,
+            ignores_fixed_alignment: false,
         };
         if self.is_whole(entry, &source.command, options) {
             return Ok((source, header));
@@ -139,6 +142,7 @@ impl Input {
         let mut text = respelled(draft, dialect, first_line)?;
         if let Entry::Dump { dump, after } = entry {
             self.complete_dump(dump, after.as_ref(), draft)?;
+            source.ignores_fixed_alignment = draft.has_aligned_arguments() && draft.keeps_compile_state()?;
         } else {
             fragment::declare_objects(draft)?;
             if draft.header.get("tracksRegLiveness").is_absent() {
@@ -242,6 +246,10 @@ impl Source<'_> {
     pub(crate) fn read(&self, mut header: Node, isa: InstSet) -> Result<Function> {
         let dead = if self.made_up_ir.is_some() { header.take(DEAD_OBJECTS) } else { Node::default() };
         let mut func = read_function(&self.text, &self.function, header, isa)?;
+        if self.ignores_fixed_alignment {
+            let own = func.frame.objects().filter(|object| !object.fixed && object.is_on_stack());
+            func.frame.max_align = own.map(|object| object.align).fold(1, i64::max);
+        }
         for object in dead.items()? {
             let number = object.get("id").amount()?.min(i32::MAX.into()) as u32;
             let stack_id = Some(object.get("stack-id").text()).filter(|id| !id.is_empty()).map(Into::into);

@@ -75,6 +75,10 @@ pub(crate) struct Code {
 
 /// Changing.
 impl Code {
+    pub(crate) fn with_capacity(insts: usize) -> Self {
+        Self { blocks: Vec::new(), nodes: Vec::with_capacity(insts) }
+    }
+
     pub(crate) fn add_block(&mut self, block: Block) -> BlockId {
         self.blocks.push(block);
         BlockId::new(self.blocks.len() - 1)

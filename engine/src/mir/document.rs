@@ -77,7 +77,7 @@ pub(crate) fn split(text: &str) -> Result<Documents> {
         let end = at + line.len();
         let at_margin = !line.is_empty() && !line.starts_with([' ', '\t', '#']);
         if let Some(rest) = line.strip_prefix("---").filter(|_| at_margin) {
-            section = if rest.trim_start().starts_with('|') { Section::Ir } else { Section::Outside };
+            section = if rest.trim_ascii_start().starts_with('|') { Section::Ir } else { Section::Outside };
             if section == Section::Ir {
                 documents.ir = Some(Span::starting(end, number));
             } else if !documents.has_just_opened() {
@@ -85,7 +85,7 @@ pub(crate) fn split(text: &str) -> Result<Documents> {
             }
             continue;
         }
-        if line.trim_end() == "..." {
+        if line.trim_ascii_end() == "..." {
             section = Section::Outside;
         } else if line.starts_with("@@ ") {
             let cut =
@@ -126,7 +126,7 @@ impl Documents {
     /// Handles a line that starts at the margin, and says which section it opens or continues.
     fn enter_key(&mut self, section: Section, line: &str, here: Span) -> Result<Section> {
         let (key, value) = line.split_once(':').unwrap_or((line, ""));
-        let key = key.trim_end();
+        let key = key.trim_ascii_end();
         if section == Section::Ir {
             let message = "expected indented IR, or `...` to end the IR document";
             return Err(Error::bad_input(message).at(Location::line_start(here.first_line)));
@@ -163,7 +163,7 @@ impl Documents {
                 .map(|node| node.get("name").text().into())
                 .unwrap_or_default();
         }
-        if key == "body" && value.trim_start().starts_with('|') {
+        if key == "body" && value.trim_ascii_start().starts_with('|') {
             function.body = Some(Span::starting(here.bytes.start + line.len(), here.first_line));
             return Ok(Section::Body);
         }

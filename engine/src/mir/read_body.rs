@@ -1,6 +1,8 @@
 //! Reads the blocks under `body: |`.
 
-use super::read_inst::{Line, Names, read_inst};
+use rustc_hash::FxHashSet;
+
+use super::read_inst::{Line, MAX_PREFIX_BYTES, Names, read_inst};
 use super::scan::{find_outer, integer, leading_number, lines, split_outer};
 use super::{Block, Code, LiveIn, Operand, Point, Traits};
 use crate::error::{Error, Location, Result};
@@ -10,17 +12,18 @@ use crate::limits::{self, MAX_BLOCKS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_OPER
 /// Each line that says something, with what it says.
 fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &str)> {
     (first_line..).zip(lines(body)).filter_map(|(number, (_, text))| {
-        let comment = text.contains(';').then(|| find_outer(text, |rest| rest[0] == b';')).flatten();
-        let statement = text[..comment.unwrap_or(text.len())].trim();
+        let comment =
+            memchr::memchr(b';', text.as_bytes()).and_then(|_| find_outer(text, |rest| rest[0] == b';'));
+        let statement = text[..comment.unwrap_or(text.len())].trim_ascii();
         (!statement.is_empty() && !statement.starts_with('#')).then_some((Line { number, text }, statement))
     })
 }
 
 pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
-    let mut code = Code::default();
     // Headers first, since a branch may name a later block.
     let statements: Vec<_> = statements(body, first_line).take(MAX_INSTRUCTIONS + 1).collect();
     require_within_limits(&statements)?;
+    let mut code = Code::with_capacity(statements.len());
     for &(line, text) in statements.iter().filter(|(_, text)| text.starts_with("bb.")) {
         let (number, block) = read_header(line, text)?;
         if names.blocks.insert(number, code.add_block(block)).is_some() {
@@ -53,7 +56,8 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
             code[head].bundle.push(member);
         } else {
             let head = text.strip_suffix('{');
-            let id = code.insert(Point::End(block), read_inst(names, line, head.unwrap_or(text).trim_end())?);
+            let id = code
+                .insert(Point::End(block), read_inst(names, line, head.unwrap_or(text).trim_ascii_end())?);
             open_bundle = head.map(|_| id);
         }
     }
@@ -90,13 +94,13 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
         header.split_at(find_outer(header, |rest| rest[0] == b'(').unwrap_or(header.len()));
     let (number, _) = leading_number(&label["bb.".len()..])
         .ok_or_else(|| line.error(text, "expected a block number after `bb.`"))?;
-    let mut block = Block::labelled(label.trim_end());
-    let attributes = attributes.trim_end().strip_prefix('(').and_then(|list| list.strip_suffix(')'));
+    let mut block = Block::labelled(label.trim_ascii_end());
+    let attributes = attributes.trim_ascii_end().strip_prefix('(').and_then(|list| list.strip_suffix(')'));
     for attribute in split_outer(attributes.unwrap_or_default(), b',') {
         match attribute.strip_prefix("call-frame-size") {
             Some(size) => {
                 block.call_frame_size =
-                    size.trim().parse::<u32>().map_err(|_| line.error(size, "expected a size"))?.into()
+                    size.trim_ascii().parse::<u32>().map_err(|_| line.error(size, "expected a size"))?.into()
             }
             None => block.attributes.push(attribute.into()),
         }
@@ -108,8 +112,9 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
     for item in split_outer(list, b',') {
         let (name, lanes) = item.split_once(':').map_or((item, None), |(name, lanes)| (name, Some(lanes)));
         let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
-        let lanes =
-            lanes.map(|lanes| integer(lanes.trim()).ok_or_else(|| line.error(lanes, "expected a lane mask")));
+        let lanes = lanes.map(|lanes| {
+            integer(lanes.trim_ascii()).ok_or_else(|| line.error(lanes, "expected a lane mask"))
+        });
         let lanes = lanes.transpose()?.map(i64::cast_unsigned).filter(|&lanes| lanes != u64::MAX);
         block.live_ins.push(LiveIn { reg, lanes });
     }
@@ -121,8 +126,9 @@ fn read_successors(names: &Names, line: Line<'_>, list: &str, block: &mut Block)
         block.successors.push(names.block(item).map_err(|error| error.at(line.locate(item)))?);
     }
     let earlier = block.successors_text.take().filter(|text| !text.is_empty());
-    block.successors_text =
-        Some(earlier.map_or(list.trim().into(), |earlier| smol_str::format_smolstr!("{earlier},{list}")));
+    block.successors_text = Some(
+        earlier.map_or(list.trim_ascii().into(), |earlier| smol_str::format_smolstr!("{earlier},{list}")),
+    );
     Ok(())
 }
 
@@ -141,12 +147,7 @@ fn imply_successors(code: &mut Code) {
         });
         let falls_through = !code.last_non_debug(block).is_some_and(|id| code[id].is(Traits::BARRIER));
         let next = (falls_through && block.index() + 1 < count).then(|| BlockId::new(block.index() + 1));
-        let mut successors: Vec<BlockId> = Vec::new();
-        for target in named.chain(next) {
-            if !successors.contains(&target) {
-                successors.push(target);
-            }
-        }
-        code[block].successors = successors;
+        let mut seen = FxHashSet::default();
+        code[block].successors = named.chain(next).filter(|&target| seen.insert(target)).collect();
     }
 }

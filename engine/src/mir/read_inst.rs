@@ -7,7 +7,11 @@ use super::scan::{find_outer, first_word, integer, leading_number, offset_in, sp
 use super::{Flags, Inst, InstSet, Operand, RegOperand, Register, Stage, Virtual, VirtualId};
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
+use crate::limits;
 use crate::regs::Reg;
+
+/// For texts that are copied each time they grow.
+pub(super) const MAX_PREFIX_BYTES: usize = 1000;
 
 const MODIFIERS: &[&str] = &[
     "nnan",
@@ -149,29 +153,47 @@ pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result
                 read_register(names, def, Flags::DEF).map_err(|error| error.at(line.locate(def)))?;
             inst.operands.push(operand.ok_or_else(|| line.error(def, "expected a register"))?);
         }
-        rest = text[equals + 1..].trim_start();
+        rest = text[equals + 1..].trim_ascii_start();
     }
     rest = read_opcode(&mut inst, line, rest)?;
     inst.traits = names.isa.traits_of(&inst.opcode);
 
-    if let Some(at) = find_outer(rest, |rest| rest.starts_with(b"::")) {
-        inst.memory = rest[at + 2..].trim().into();
-        rest = &rest[..at];
-    }
-    for part in split_outer(rest, b',') {
-        let (word, value) = first_word(part);
-        if word == "debug-location" {
-            inst.debug_location = value.into();
-        } else if ANNOTATIONS.contains(&word) {
-            let comma = if inst.annotations.is_empty() { "" } else { ", " };
-            inst.annotations = smol_str::format_smolstr!("{}{comma}{part}", inst.annotations);
-        } else if inst.opcode == "CFI_INSTRUCTION" {
-            inst.operands.push(Operand::Other(part.into()));
-        } else {
-            inst.operands.push(read_operand(names, part).map_err(|error| error.at(line.locate(part)))?);
+    while !rest.is_empty() {
+        let end = find_outer(rest, |rest| matches!(rest, [b',', ..] | [b':', b':', ..]));
+        let (part, tail) = rest.split_at(end.unwrap_or(rest.len()));
+        if !part.is_empty() || tail.starts_with(',') {
+            read_argument(names, &mut inst, part.trim_ascii_end())
+                .map_err(|error| error.at(line.locate(part)))?;
+        }
+        match tail.strip_prefix(',').map(str::trim_ascii_start) {
+            Some(next) if next.is_empty() || next.starts_with("::") => {
+                return Err(line.error(next, "expected an operand"));
+            }
+            Some(next) => rest = next,
+            None => {
+                inst.memory = tail.trim_start_matches(':').trim_ascii_start().into();
+                break;
+            }
         }
     }
     Ok(inst)
+}
+
+/// Reads what stands between two commas.
+fn read_argument(names: &mut Names, inst: &mut Inst, text: &str) -> Result<()> {
+    let (word, value) = first_word(text);
+    if word == "debug-location" {
+        inst.debug_location = value.into();
+    } else if !value.is_empty() && ANNOTATIONS.contains(&word) {
+        limits::require(inst.annotations.len(), MAX_PREFIX_BYTES, "bytes of annotations", None)?;
+        let comma = if inst.annotations.is_empty() { "" } else { ", " };
+        inst.annotations = smol_str::format_smolstr!("{}{comma}{text}", inst.annotations);
+    } else if inst.opcode == "CFI_INSTRUCTION" {
+        inst.operands.push(Operand::Other(text.into()));
+    } else {
+        inst.operands.push(read_operand(names, text)?);
+    }
+    Ok(())
 }
 
 fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result<&'a str> {
@@ -182,12 +204,13 @@ fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result
         match word {
             "frame-setup" => inst.stage = Stage::Setup,
             "frame-destroy" => inst.stage = Stage::Destroy,
-            _ if MODIFIERS.contains(&word) => {
-                inst.modifiers = smol_str::format_smolstr!("{}{word} ", inst.modifiers)
-            }
             _ if is_name && word.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                 inst.opcode = word.into();
                 return Ok(rest);
+            }
+            _ if MODIFIERS.contains(&word) => {
+                limits::require(inst.modifiers.len(), MAX_PREFIX_BYTES, "bytes of flags", inst.location)?;
+                inst.modifiers = smol_str::format_smolstr!("{}{word} ", inst.modifiers)
             }
             "" => return Err(line.error(text, "expected an opcode")),
             _ => return Err(line.error(text, format!("expected an opcode, found `{word}`"))),
@@ -213,6 +236,9 @@ fn register_flag(word: &str) -> Option<Flags> {
 }
 
 fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
+    if let Ok(value) = text.parse() {
+        return Ok(Operand::Imm(value));
+    }
     if text.starts_with("%stack.") || text.starts_with("%fixed-stack.") {
         return names.object(alone(text)?).map(Operand::Frame);
     }
@@ -259,7 +285,8 @@ fn alone(text: &str) -> Result<&str> {
 /// None if `text` is some other kind of operand.
 fn read_register(names: &mut Names, mut text: &str, mut flags: Flags) -> Result<Option<Operand>> {
     let whole = text;
-    while let (word, rest) = first_word(text)
+    while !text.starts_with('$')
+        && let (word, rest) = first_word(text)
         && let Some(flag) = register_flag(word)
     {
         flags |= flag;
@@ -269,8 +296,11 @@ fn read_register(names: &mut Names, mut text: &str, mut flags: Flags) -> Result<
         let expected = || Error::bad_input(format!("expected a register after the flags in `{whole}`"));
         return if text.len() == whole.len() { Ok(None) } else { Err(expected()) };
     }
+    if let Some(reg) = text.strip_prefix('$').and_then(|name| names.isa.regs.find(name)) {
+        return Ok(Some(Operand::reg(reg, flags)));
+    }
     let (name, suffix) = text.split_once('(').unwrap_or((text, ""));
-    let name = alone(name.trim_end())?;
+    let name = alone(name.trim_ascii_end())?;
     let tied_def =
         suffix.strip_prefix("tied-def ").and_then(leading_number).and_then(|(at, _)| at.try_into().ok());
     let reg = match name.strip_prefix('%') {

@@ -3,8 +3,11 @@
 use super::ir::Ir;
 use super::scan::{lines, lines_with};
 use crate::error::{Error, Location, Result};
-use crate::limits::{MAX_LINE_BYTES, MAX_RUN_LINES};
+use crate::limits::MAX_RUN_LINES;
 use crate::options::Pass;
+
+/// Enough for a clang command with every target feature spelt out.
+const MAX_COMMAND_BYTES: usize = 16 << 10;
 
 /// Flags that cannot change the pass's result. Any other must be modelled or declined.
 const HARMLESS: &[&str] = &[
@@ -97,8 +100,7 @@ impl RunLine {
             counted = at;
             let part = line.split_once("RUN:").unwrap_or_default().1.trim();
             let (first_line, mut command) = open.take().unwrap_or((number, String::new()));
-            command
-                .extend([part[..part.floor_char_boundary(MAX_LINE_BYTES / 16)].trim_end_matches('\\'), " "]);
+            command.extend([part[..part.floor_char_boundary(MAX_COMMAND_BYTES)].trim_end_matches('\\'), " "]);
             if part.ends_with('\\') {
                 open = Some((first_line, command));
             } else {
@@ -112,7 +114,7 @@ impl RunLine {
     /// The command on a crash report's `Program arguments:` line, or after a shell's prompt. It ran
     /// a whole pipeline, so it names no pass.
     pub(crate) fn from_log(line: &str, number: u32) -> Option<Self> {
-        let line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+        let line = &line[..line.floor_char_boundary(MAX_COMMAND_BYTES)];
         let reported = line.split_once("Program arguments:").map(|(_, command)| command);
         let command = reported.or(line.strip_prefix("$ ")).or(line.starts_with("llc").then_some(line))?;
         let run = Self::parse(command, number).or_else(|| Self::parse_clang(command, number))?;

@@ -29,13 +29,25 @@ pub(crate) fn offset_in(whole: &str, part: &str) -> usize {
     (part.as_ptr() as usize).saturating_sub(whole.as_ptr() as usize)
 }
 
-/// The first byte that `wanted` accepts outside all quotes, brackets and `/* comments */`.
+/// The bytes that names and numbers are made of, which no search stops at.
+const IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%' | b'.' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+/// The first punctuation that `wanted` accepts outside all quotes, brackets and `/* comments */`.
 pub(crate) fn find_outer(text: &str, wanted: impl Fn(&[u8]) -> bool) -> Option<usize> {
     let bytes = text.as_bytes();
     let (mut at, mut depth) = (0, 0usize);
-    while at < bytes.len() {
+    loop {
+        at += bytes[at..].iter().position(|&byte| !IN_WORD[usize::from(byte)])?;
         let rest = &bytes[at..];
-        if !rest[0].is_ascii_alphanumeric() && depth == 0 && wanted(rest) {
+        if depth == 0 && wanted(rest) {
             return Some(at);
         }
         match rest {
@@ -47,24 +59,23 @@ pub(crate) fn find_outer(text: &str, wanted: impl Fn(&[u8]) -> bool) -> Option<u
         }
         at += 1;
     }
-    None
 }
 
 /// Splits at each `separator` outside quotes and brackets, and trims the pieces.
 pub(crate) fn split_outer(text: &str, separator: u8) -> impl Iterator<Item = &str> {
-    let mut rest = Some(text.trim()).filter(|text| !text.is_empty());
+    let mut rest = Some(text.trim_ascii()).filter(|text| !text.is_empty());
     from_fn(move || {
         let text = rest.take()?;
         let Some(at) = find_outer(text, |bytes| bytes[0] == separator) else { return Some(text) };
-        rest = Some(text[at + 1..].trim_start());
-        Some(text[..at].trim_end())
+        rest = Some(text[at + 1..].trim_ascii_start());
+        Some(text[..at].trim_ascii_end())
     })
 }
 
 /// Splits off the first word. The rest has no leading space.
 pub(crate) fn first_word(text: &str) -> (&str, &str) {
-    let end = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
-    (&text[..end], text[end..].trim_start())
+    let end = text.bytes().position(|byte| byte == b' ' || byte == b'\t').unwrap_or(text.len());
+    (&text[..end], text[end..].trim_ascii_start())
 }
 
 /// Splits off a leading decimal number.

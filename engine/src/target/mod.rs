@@ -57,7 +57,7 @@ impl Preset {
 
 /// Whether a list of names, separated by spaces, has this one.
 fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
+    names.as_bytes().split(|&byte| byte == b' ').any(|known| known == name.as_bytes())
 }
 
 /// The value of the first row that lists a name.

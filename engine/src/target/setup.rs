@@ -3,6 +3,8 @@
 //! Attributes are checked against a list of those that are modelled or cannot matter. So one that
 //! nobody thought of is declined, not ignored.
 
+use smol_str::SmolStr;
+
 use crate::error::{Error, Result};
 use crate::mir::ir::{Ir, Signature};
 use crate::mir::run_line::RunLine;
@@ -104,7 +106,7 @@ pub(crate) struct Setup<'a> {
     pub(crate) triple: String,
     pub(crate) cpu: String,
     /// Each `+feature` or `-feature` in order, with whether it is turned on.
-    pub(crate) features: Vec<(bool, String)>,
+    pub(crate) features: Vec<(bool, SmolStr)>,
     pub(crate) pass: Pass,
     pub(crate) switches: Switches,
     /// The file is AMDGPU MIR of LLVM 10, the one release besides 22 that is modelled.
@@ -137,7 +139,7 @@ impl<'a> Setup<'a> {
             .into_iter()
             .flatten()
             .flat_map(|list| list.split(','))
-            .map(str::trim)
+            .map(str::trim_ascii)
             .filter(|word| !word.is_empty());
         let is_llvm_10 = !header.get("machineFunctionInfo").get("scratchWaveOffsetReg").is_absent();
         let defaults = if is_llvm_10 {
@@ -155,7 +157,7 @@ impl<'a> Setup<'a> {
             triple,
             cpu: cpu.unwrap_or_default().into(),
             features: features
-                .map(|word| (!word.starts_with('-'), word.trim_start_matches(['+', '-']).into()))
+                .map(|word| (!word.starts_with('-'), word.strip_prefix(['+', '-']).unwrap_or(word).into()))
                 .collect(),
             pass: match options.pass {
                 Some(pass) => pass,

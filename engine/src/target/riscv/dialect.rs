@@ -36,8 +36,14 @@ fn subtarget(draft: &mut Draft<'_>) -> Result<()> {
     if draft.sheet.value("cpu").is_some() {
         return Ok(());
     }
-    let shown =
-        EXTENSIONS.iter().filter(|(_, words)| draft.all_words.has(words)).map(|(feature, _)| *feature);
+    // The registers that calls keep show the floating-point ABI, which needs its extension.
+    let is_kept = |feature: &str| {
+        ["+f", "+d"].contains(&feature) && draft.body.contains(&format!(" $f8_{} ", &feature[1..]))
+    };
+    let shown = EXTENSIONS
+        .iter()
+        .filter(|(feature, words)| draft.all_words.has(words) || is_kept(feature))
+        .map(|(feature, _)| *feature);
     let base = ["+m"].into_iter().chain(shown).collect::<Vec<_>>().join(",");
     let choices = [",+c", "", ",+c,+zba", ",+c,+v"].map(|more| format!("{base}{more}"));
     let why = "The extensions that the code uses, and compressed instructions, which change how SP is moved and do not show in a dump.";
