@@ -126,6 +126,13 @@ fn read_successors(names: &Names, line: Line<'_>, list: &str, block: &mut Block)
         block.successors.push(names.block(item).map_err(|error| error.at(line.locate(item)))?);
     }
     let earlier = block.successors_text.take().filter(|text| !text.is_empty());
+    let earlier_bytes = earlier.as_ref().map_or(0, |text| text.len());
+    limits::require(
+        earlier_bytes,
+        MAX_PREFIX_BYTES,
+        "bytes on a block's earlier `successors:` lines",
+        Location::line_start(line.number),
+    )?;
     block.successors_text = Some(
         earlier.map_or(list.trim_ascii().into(), |earlier| smol_str::format_smolstr!("{earlier},{list}")),
     );
