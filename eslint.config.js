@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["dist/", "target/", ".tools/", "test-results/"] },
+  { ignores: ["dist/", "packages/", "target/", ".tools/", "test-results/"] },
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
 ];

@@ -21,7 +21,7 @@ function words(value) {
  */
 async function job(mir, options) {
   if (typeof mir !== "string") throw new TypeError("the MIR must be a string");
-  const settings = Object.entries(options)
+  const settings = Object.entries(options ?? {})
     .filter(([, value]) => value != null)
     .flatMap(([name, value]) => [name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`), words(value)]);
   const { Job } = await load();

@@ -1,6 +1,6 @@
 // The <reg-scope> element. docs/embedding.md describes it.
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
-import { crashed, load, site } from "./loader.js";
+import { load, onCrash, site } from "./loader.js";
 import { followTheme, themeAround } from "./theme.js";
 
 /** The command line's options, and where to start. */
@@ -9,6 +9,9 @@ const SETTINGS = [
   ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select", "step"],
 ];
 export const ATTRIBUTES = [...SETTINGS, "src", "lesson", "link", "panels", "readonly", "theme"];
+
+/** The style sheet's `display` would otherwise beat the browser's own rule. */
+const HIDDEN = ":host([hidden]) { display: none }";
 
 /** @type {CSSStyleSheet | undefined} */
 let sheet;
@@ -21,6 +24,9 @@ let sheet;
 const withoutRem = (styles) => styles.replace(/([\d.]+)rem\b/g, (_, size) => `${size * 14.5}px`);
 
 export function defineElement() {
+  // Node has no elements, and a page may include the script twice.
+  if (!globalThis.customElements || customElements.get("reg-scope")) return;
+
   class RegScope extends HTMLElement {
     static observedAttributes = ATTRIBUTES;
 
@@ -28,19 +34,29 @@ export function defineElement() {
     #root = Object.assign(document.createElement("div"), { id: "regscope" });
     /** @type {import("./loader.js").Embed | undefined} */
     #embed;
-    /** Undoes what connecting did. */
-    #connection = new AbortController();
+    /**
+     * Undoes what connecting did.
+     * @type {AbortController | undefined}
+     */
+    #connection;
     #step = 0;
     #steps = 0;
+    #shownText = "";
+    /** A file has been asked for, and may not have come yet. */
+    #fetching = false;
 
     connectedCallback() {
+      // A step that was assigned before this class was defined hides the accessor.
+      const early = Object.getOwnPropertyDescriptor(this, "step");
+      if (early && Reflect.deleteProperty(this, "step")) this.step = early.value;
+      if (this.#connection) return this.#watchTheme();
       const { signal } = (this.#connection = new AbortController());
       this.#shadow.replaceChildren(document.createElement("slot"));
       const inView = new IntersectionObserver(
         (entries) => {
           if (!entries.some((entry) => entry.isIntersecting)) return;
           inView.disconnect();
-          this.#start(signal).catch((error) => this.#fail(NOT_LOADED, String(error)));
+          this.#start(signal).catch((error) => signal.aborted || this.#fail(NOT_LOADED, String(error)));
         },
         { rootMargin: "200px" },
       );
@@ -49,19 +65,26 @@ export function defineElement() {
     }
 
     disconnectedCallback() {
-      this.#connection.abort();
-      const embed = this.#embed;
-      this.#embed = undefined;
-      // A listener of ours may be what removed the element, and the module is then still running.
-      queueMicrotask(() => embed?.close());
+      // An element that is only being moved keeps its state. And the module may be running now.
+      queueMicrotask(() => {
+        if (this.isConnected) return;
+        this.#connection?.abort();
+        this.#embed?.close();
+        this.#connection = this.#embed = undefined;
+        this.#step = this.#steps = 0;
+      });
     }
 
-    /** @param {string} name */
-    attributeChangedCallback(name) {
+    /**
+     * @param {string} name
+     * @param {string | null} before
+     * @param {string | null} now
+     */
+    attributeChangedCallback(name, before, now) {
       if (name === "theme") this.#paint();
       else if (name === "panels" || name === "readonly") this.#dress();
-      else if (name === "step") this.#embed?.go(this.getAttribute("step"));
-      else this.#show();
+      else if (name === "step") return this.#fetching ? this.#show() : this.#embed?.go(now);
+      else if (now !== before) this.#show();
     }
 
     /** @returns {number} */
@@ -83,19 +106,19 @@ export function defineElement() {
     async #start(signal) {
       const { Embed, styles } = await load();
       if (signal.aborted) return;
-      if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(withoutRem(styles()));
+      if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(withoutRem(styles()) + HIDDEN);
       this.#root = Object.assign(document.createElement("div"), { id: "regscope", className: "isolated" });
       this.#shadow.adoptedStyleSheets = [sheet];
       this.#shadow.replaceChildren(this.#root);
+      onCrash((message) => this.#fail(CRASHED, message), signal);
+      if (signal.aborted) return;
       this.#embed = new Embed(this.#root, site, (step, steps) => this.#stepped(step, steps));
-      this.#paint();
+      this.#watchTheme();
       this.#show();
       this.#dress();
       const content = new MutationObserver(() => this.#text() !== this.#shownText && this.#show());
       content.observe(this, { childList: true, characterData: true, subtree: true });
       signal.addEventListener("abort", () => content.disconnect());
-      signal.addEventListener("abort", followTheme(this.#paint.bind(this)));
-      crashed.then((message) => signal.aborted || this.#fail(CRASHED, message));
     }
 
     /**
@@ -103,13 +126,11 @@ export function defineElement() {
      * @param {number} steps
      */
     #stepped(step, steps) {
-      [this.#step, this.#steps] = [step, steps];
+      [this.#step, this.#steps, this.#fetching] = [step, steps, false];
       // Listeners run once the module has returned, so that they may call it again.
       const event = new CustomEvent("stepchange", { bubbles: true, detail: { step, steps } });
       queueMicrotask(() => this.dispatchEvent(event));
     }
-
-    #shownText = "";
 
     /** Site generators put buttons and line numbers around the code. */
     #text() {
@@ -117,23 +138,35 @@ export function defineElement() {
     }
 
     #show() {
-      const [lesson, link, src] = ["lesson", "link", "src"].map((name) => this.getAttribute(name));
+      if (!this.#embed) return;
+      const [lesson, link, src, step] = ["lesson", "link", "src", "step"].map((name) => this.getAttribute(name) || null);
       this.#shownText = this.#text();
-      if (lesson) return this.#embed?.teach(lesson);
-      if (link) return this.#embed?.open(link.slice(link.indexOf("#") + 1));
+      this.#fetching = Boolean(src && !lesson && !link);
+      if (lesson) return this.#embed.teach(lesson);
+      if (link) {
+        this.#embed.open(link.slice(link.indexOf("#") + 1));
+        if (step) this.#embed.go(step);
+        return;
+      }
       const given = SETTINGS.filter((name) => this.hasAttribute(name));
       const settings = given.flatMap((name) => [name, this.getAttribute(name) ?? ""]);
-      this.#embed?.show(this.#shownText, src, settings);
+      this.#embed.show(this.#shownText, src, settings);
     }
 
     #dress() {
       this.#embed?.dress(this.getAttribute("panels"), this.hasAttribute("readonly"));
     }
 
-    #paint() {
+    #watchTheme() {
+      if (this.#embed && this.#connection) followTheme(this, this.#paint, this.#connection.signal);
+      this.#paint();
+    }
+
+    #paint = () => {
+      if (!this.#embed) return;
       const theme = this.getAttribute("theme");
       this.#root.dataset.theme = theme === "light" || theme === "dark" ? theme : themeAround(this);
-    }
+    };
 
     /**
      * Goes back to the plain text, under a message.
@@ -141,6 +174,7 @@ export function defineElement() {
      * @param {string} detail
      */
     #fail(what, detail) {
+      this.#connection?.abort();
       this.#embed = undefined;
       this.#shadow.replaceChildren(this.#root, document.createElement("slot"));
       showFailure(this.#root, what, detail);

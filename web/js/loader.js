@@ -30,18 +30,37 @@ export const site = new URL(".", import.meta.url).href;
 /** @type {Promise<Exports> | undefined} */
 let loading;
 
-/** @type {(message: string) => void} */
-let reportCrash;
+/** Aborts, with the reason, if the module ever stops working. */
+const health = new AbortController();
+
+/** @param {string} message */
+const reportCrash = (message) => health.abort(message);
+
+/**
+ * Calls `then` if the module has stopped working, or when it does before `signal` aborts.
+ * @param {(message: string) => void} then
+ * @param {AbortSignal} [signal]
+ */
+export function onCrash(then, signal) {
+  const tell = () => then(health.signal.reason);
+  // A panic is reported from inside the module, which must unwind before the view is taken from it.
+  if (health.signal.aborted) tell();
+  else health.signal.addEventListener("abort", () => queueMicrotask(tell), { signal });
+}
 
 /**
  * Settles, with the reason, if the module ever stops working.
  * @type {Promise<string>}
  */
-export const crashed = new Promise((resolve) => (reportCrash = resolve));
+export const crashed = new Promise((resolve) => onCrash(resolve));
 
 /** @returns {Promise<Exports>} */
 export function load() {
-  return (loading ??= start());
+  return (loading ??= start().catch((error) => {
+    // The network may be back for the next caller.
+    loading = undefined;
+    throw error;
+  }));
 }
 
 /** @returns {Promise<Exports>} */
@@ -53,9 +72,9 @@ async function start() {
   const /** @type {Exports} */ exports = await import("./regscope-web.js");
   await exports.default({ module_or_path: source });
   exports.onPanic(reportCrash);
-  // Running out of memory is a trap with no panic before it.
-  globalThis.addEventListener?.("error", ({ error, filename }) => {
-    if (error instanceof WebAssembly.RuntimeError && filename.startsWith(site)) reportCrash(error.message);
+  // Running out of memory, or a DOM call that throws, cuts the module short with no panic.
+  globalThis.addEventListener?.("error", ({ message, filename }) => {
+    if (filename?.startsWith(`${site}regscope-web`)) reportCrash(message);
   });
   return exports;
 }

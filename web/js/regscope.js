@@ -2,5 +2,4 @@
 export { check, run, trace } from "./api.js";
 import { defineElement } from "./element.js";
 
-// Node has no elements, and a page may include the script twice.
-if (globalThis.customElements && !customElements.get("reg-scope")) defineElement();
+defineElement();

@@ -21,24 +21,28 @@ export function themeAround(element) {
   return red + green + blue > 3 * 128 ? "dark" : "light";
 }
 
-let watching = false;
+/** @type {MutationObserver | undefined} */
+let observer;
+
+const notify = () => followers.forEach((follower) => follower());
 
 /**
- * Calls `follower` whenever the theme may have changed.
+ * Calls `follower` whenever the theme around `element` may have changed, until `signal` aborts.
+ * @param {Element} element
  * @param {() => void} follower
- * @returns {() => void} Stops that.
+ * @param {AbortSignal} signal
  */
-export function followTheme(follower) {
-  if (!watching) {
-    watching = true;
-    const notify = () => followers.forEach((each) => each());
-    const observer = new MutationObserver(notify);
-    for (const node of [document.documentElement, document.body]) observer.observe(node, { attributes: true });
+export function followTheme(element, follower, signal) {
+  if (!observer) {
+    observer = new MutationObserver(notify);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", notify);
     // Some sites fade from one theme to the other, or load the new one's style sheet first.
     document.addEventListener("transitionend", ({ propertyName }) => propertyName === "color" && notify());
     document.addEventListener("load", notify, true);
   }
+  for (let node = element.parentElement; node; node = node.parentElement) observer.observe(node, { attributes: true });
+  // The walk above stops short of these two if the element is in a shadow root.
+  for (const node of [document.documentElement, document.body]) observer.observe(node, { attributes: true });
   followers.add(follower);
-  return () => followers.delete(follower);
+  signal.addEventListener("abort", () => followers.delete(follower));
 }

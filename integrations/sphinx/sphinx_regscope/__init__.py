@@ -1,0 +1,123 @@
+"""A `regscope` block: a <reg-scope> element in HTML, and plain text in every other format."""
+
+import re
+import shutil
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.util import logging
+from sphinx.util.docutils import SphinxDirective
+from sphinx.writers.html5 import HTML5Translator
+
+__version__ = "0.1.0"
+
+ATTRIBUTES = (
+    *("triple", "cpu", "features", "pass", "walk", "scavenger", "exclude-scavenged"),
+    *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
+    *("function", "select", "step", "src", "lesson", "link", "panels", "readonly", "theme"),
+)
+OPTION = re.compile(r":([\w-]+):(.*)")
+URL = re.compile(r"(https?:)?//")
+INTERACTIVE_BUILDERS = ("html", "dirhtml", "singlehtml")
+
+
+class Embed(nodes.General, nodes.Element):
+    """Has the element's attributes in `options`, and the plain text as its child."""
+
+
+class RegscopeDirective(SphinxDirective):
+    # With an `option_spec`, MyST would take the `---` that starts MIR for a block of options.
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        options: dict[str, str] = {}
+        lines = list(self.content)
+        while lines and (option := OPTION.fullmatch(lines[0])):
+            name, value = option.groups()
+            if name not in ATTRIBUTES:
+                raise self.error(f"`{name}` is not an option; these are: {', '.join(ATTRIBUTES)}")
+            options[name] = value.strip()
+            del lines[0]
+        text = "\n".join(lines).lstrip("\n")
+        if "src" in options and not URL.match(options["src"]):
+            text = self.read(options.pop("src"))
+
+        plain: nodes.Element
+        if text:
+            plain = nodes.literal_block(text, text, language="none")
+        elif options.keys() & {"src", "lesson", "link"}:
+            plain = nodes.paragraph(text="This regscope view needs a browser with JavaScript.")
+        else:
+            raise self.error("a regscope block needs MIR, or one of `src`, `lesson` and `link`")
+        embed = Embed("", plain, options=options)
+        self.set_source_info(embed)
+        return [embed]
+
+    def read(self, name: str) -> str:
+        """Finds a file as `literalinclude` does."""
+        path = self.env.relfn2path(name)[1]
+        self.env.note_dependency(path)
+        try:
+            return Path(path).read_text(encoding=self.config.source_encoding)
+        except (OSError, UnicodeError) as error:
+            raise self.error(f"`{name}` cannot be read: {error}") from error
+
+
+def keep_plain_text(app: Sphinx, tree: nodes.document, _page: str) -> None:
+    if app.builder.name not in INTERACTIVE_BUILDERS:
+        for embed in list(tree.findall(Embed)):
+            embed.replace_self(embed.children)
+
+
+def open_element(translator: HTML5Translator, embed: Embed) -> None:
+    options = "".join(f' {name}="{escape(value)}"' for name, value in embed["options"].items())
+    # The div carries the block's labels.
+    translator.body.append(translator.starttag(embed, "div", "", CLASS="regscope"))
+    translator.body.append(f"<reg-scope{options}>")
+
+
+def close_element(translator: HTML5Translator, _: Embed) -> None:
+    translator.body.append("</reg-scope></div>\n")
+
+
+def accept_plain_fences(_: Sphinx, config: Config) -> None:
+    """Lets MyST files say ```regscope, which other Markdown readers show as code."""
+    if "myst_fence_as_directive" in config:
+        config.myst_fence_as_directive = {*config.myst_fence_as_directive, "regscope"}
+
+
+def copy_site(app: Sphinx) -> None:
+    site = app.config.regscope_site
+    if app.builder.name not in INTERACTIVE_BUILDERS or URL.match(site):
+        return
+    folder = Path(app.confdir, site)
+    if (folder / "regscope.js").is_file():
+        shutil.copytree(folder, Path(app.outdir, "_static", "regscope"), dirs_exist_ok=True)
+    else:
+        logging.getLogger(__name__).warning(
+            "%s has no regscope.js: set `regscope_site` to the site's folder or URL", folder
+        )
+
+
+def add_script(
+    app: Sphinx, _page: str, _template: str, _context: object, tree: nodes.document | None
+) -> None:
+    if tree and tree.next_node(Embed):
+        site = app.config.regscope_site
+        folder = site.rstrip("/") if URL.match(site) else "regscope"
+        app.add_js_file(f"{folder}/regscope.js", type="module")
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_config_value("regscope_site", "regscope", "html", str)
+    app.add_directive("regscope", RegscopeDirective)
+    app.add_node(Embed, html=(open_element, close_element))
+    app.connect("config-inited", accept_plain_fences)
+    app.connect("builder-inited", copy_site)
+    app.connect("doctree-resolved", keep_plain_text)
+    app.connect("html-page-context", add_script)
+    return {"version": __version__, "parallel_read_safe": True, "parallel_write_safe": True}

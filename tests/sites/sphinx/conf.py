@@ -1,0 +1,3 @@
+project = "Scavenging"
+extensions = ["myst_parser", "sphinx_regscope"]
+html_theme = "furo"
