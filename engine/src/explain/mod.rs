@@ -14,7 +14,7 @@ pub use diagnosis::{Cause, Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;
 
-use crate::trace::{Event, InstId, Role, Trace};
+use crate::trace::{Event, InstId, Listing, Role, Row, Step, Trace};
 
 /// The sentence that introduces [`Trace::caveats`].
 pub const CAVEAT_HEADING: &str =
@@ -34,6 +34,7 @@ pub fn provenance(trace: &Trace) -> String {
 pub fn transcript(trace: &Trace, all: bool) -> String {
     let (function, target, pass, walk) = (&trace.function, &trace.target, trace.pass, trace.switches.walk);
     let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
+    let listing = Listing::new(trace);
     for (index, step) in trace.steps.iter().enumerate() {
         let routine = match step.event {
             Event::Cross | Event::Copy | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
@@ -54,8 +55,9 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
                 request::tally(trace, request).iter().try_for_each(|line| detail(line))
             }
             Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
-                inserted_at(trace, index)
-                    .try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
+                let (mut lines, sheet) = (written_for(trace, index), listing.at(trace, index));
+                lines.sort_by_key(|&line| sheet.position(Row::Line(line)));
+                lines.into_iter().try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
             }
             _ => Ok(()),
         };
@@ -70,7 +72,21 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     out
 }
 
-/// The instructions that a step is the first to show, from the top.
+/// The instructions that a step accounts for. A rewrite may have written some between its requests.
+fn written_for(trace: &Trace, step: usize) -> Vec<InstId> {
+    let mut lines: Vec<InstId> = inserted_at(trace, step).collect();
+    if let Event::Rewrite { access: Some(access) } = trace.steps[step].event {
+        let is_own = |earlier: &Step| earlier.access.is_some_and(|open| open >= access);
+        for at in (0..step).rev().take_while(|&at| is_own(&trace.steps[at])) {
+            if matches!(trace.steps[at].event, Event::Ask { request } if trace[request].parent.is_none()) {
+                lines.extend(inserted_at(trace, at).filter(|&line| trace[line].exists_at(step)));
+            }
+        }
+    }
+    lines
+}
+
+/// The instructions that a step is the first to show.
 fn inserted_at(trace: &Trace, step: usize) -> impl Iterator<Item = InstId> {
     // Lines are numbered in the order of their making, so those of one step are neighbours.
     let first = trace.lines.partition_point(|line| line.added_at() < step);

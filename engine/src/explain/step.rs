@@ -1,9 +1,9 @@
 //! The sentence for each step.
 
 use super::words::{self, capitalised, count};
-use super::{diagnose, inserted_at, request};
+use super::{diagnose, request, written_for};
 use crate::Direction;
-use crate::trace::{AccessId, BlockId, Event, InstId, Role, SlotPlan, Step, Trace};
+use crate::trace::{AccessId, BlockId, Effect, Event, InstId, Role, SlotPlan, Step, Trace};
 
 /// What happened at a step, and why.
 ///
@@ -191,9 +191,24 @@ fn rewrite(trace: &Trace, step: usize, line: Option<InstId>, access: Option<Acce
             }
         );
     };
-    let added = inserted_at(trace, step).filter(|&line| trace[line].role == Role::Address).count();
-    let address = words::address(trace, access);
-    if !trace[id].exists_at(step) {
+    let mut helpers = written_for(trace, step);
+    helpers.retain(|&line| trace[line].role == Role::Address);
+    let (added, address) = (helpers.len(), words::address(trace, access));
+    let writes = |reg, line: InstId| {
+        trace[line]
+            .at(step)
+            .operands
+            .first()
+            .is_some_and(|result| result.reg == Some(reg) && result.effect == Some(Effect::Write))
+    };
+    if let Some(base) = access.base.filter(|&base| helpers.iter().any(|&line| writes(base, line))) {
+        format!(
+            "With no register to spare for {line}, the work is done in {} itself and then undone.",
+            words::reg(trace, base)
+        )
+    } else if !trace[id].exists_at(step) && added > 0 && access.reach.is_none() {
+        format!("{line} is replaced by {} for the address.", count(added, "new instruction"))
+    } else if !trace[id].exists_at(step) {
         format!("{line} is replaced by code that needs no frame index.")
     } else if access.fits() {
         format!(

@@ -77,7 +77,6 @@ impl Rewrite<'_> {
             return Ok(result);
         }
         if !self.target.carry_fallback {
-            self.ed.record(|recorder, _| recorder.blame_flag(VCC));
             return Err(Error::fatal("failed to scavenge unused carry-out SGPR"));
         }
         let sgpr = self.take_free(SREG_32_XM0, "the address, worked out on the scalar unit");
