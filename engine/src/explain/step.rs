@@ -201,7 +201,8 @@ fn rewrite(trace: &Trace, step: usize, line: Option<InstId>, access: Option<Acce
             .first()
             .is_some_and(|result| result.reg == Some(reg) && result.effect == Some(Effect::Write))
     };
-    if let Some(base) = access.base.filter(|&base| helpers.iter().any(|&line| writes(base, line))) {
+    let is_borrowed = |&base: &_| !writes(base, id) && helpers.iter().any(|&line| writes(base, line));
+    if let Some(base) = access.base.filter(is_borrowed) {
         format!(
             "With no register to spare for {line}, the work is done in {} itself and then undone.",
             words::reg(trace, base)

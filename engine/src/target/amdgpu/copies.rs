@@ -197,6 +197,8 @@ impl Amdgpu {
             temporary = found;
         }
         site.scavenger.resume(ed);
+        // The input may have left the choice of the reserved VGPR to the target.
+        self.info.write(&mut ed.func);
         let opcode = if Kind::of(part.from) == Kind::Agpr { READ_AGPR } else { "V_MOV_B32_e32" };
         site.emit(ed, part.reading(vector(opcode, temporary).reg(part.from, part.kill)));
         site.emit(ed, part.defining(vector(WRITE_AGPR, part.to).kill(temporary)));

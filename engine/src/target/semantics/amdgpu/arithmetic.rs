@@ -35,6 +35,10 @@ impl Amdgpu {
             }
             "S_ADDC_U32" => flagged(source(1)? + source(2)? + Term::FromFlag(self.scc)),
             "S_SUB_I32" | "S_SUB_U32" => flagged(source(1)? - source(2)?),
+            "S_CSELECT_B32" | "S_CSELECT_B64" if (view.imm(1), view.imm(2)) == (Some(1), Some(0)) => {
+                plain(Term::FromFlag(self.scc))
+            }
+            "S_SETPC_B64_return" => Some(Vec::new()),
             "S_MUL_I32" => plain(source(1)?.times(source(2)?)),
             "S_AND_B32" => flagged(source(1)?.masked(word_mask(view, 2)?).unwrap_or(Term::Garbage)),
             "S_LSHL_B32" => flagged(source(1)?.shifted_left(view.imm(2)?)?),
@@ -88,6 +92,9 @@ impl Amdgpu {
         let (regs, to, from) = (view.func.regs(), view.reg(0)?, view.reg(1)?);
         let is_vector =
             |reg| self.abi.lanes.as_ref().is_some_and(|lanes| lanes.units.overlaps(regs.units(reg)));
+        if from == self.scc && to != from {
+            return Some(vec![Effect::Set(to, Term::FromFlag(from))]);
+        }
         if is_vector(from) && !is_vector(to) {
             return Some(vec![Effect::Set(to, Term::FirstActiveLane(Box::new(from.into())))]);
         }

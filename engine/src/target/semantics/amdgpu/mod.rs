@@ -135,6 +135,10 @@ impl Semantics for Amdgpu {
         old.into_iter().rev().zip(new).take_while(|(old, new)| new < old).collect()
     }
 
+    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
+        before.opcode == "SI_RETURN" && after.opcode == "S_SETPC_B64_return"
+    }
+
     fn fits(&self, view: View<'_>) -> bool {
         let offset = self.access(view).and_then(|access| view.imm(*access.operands.last()?));
         let least = if view.opcode().starts_with("BUFFER_") { 0 } else { -self.reach };
