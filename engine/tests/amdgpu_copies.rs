@@ -51,7 +51,7 @@ fn a_live_register_is_held_by_its_next_read_below_the_copy() {
 
 #[test]
 fn a_refused_register_is_explained() {
-    let module = Module::read(case("amdgcn/copy-kinds.mir")).unwrap();
+    let module = Module::read(case("amdgpu/copy-kinds.mir")).unwrap();
     let trace = module.function("too_high").unwrap().trace(&Options::default()).unwrap();
     let text = explain::transcript(&trace, false);
     assert!(text.contains("through the reserved `$vgpr63`. The target turns down `$vgpr36`"), "{text}");
