@@ -85,10 +85,10 @@ impl Machine<'_> {
         found.min_by_key(|(_, case)| !case.active)
     }
 
-    pub(super) fn reads_agree(&self, pairing: &Pairing) -> bool {
-        let read =
-            pairing.operands.iter().filter(|(operand, _)| operand.reads() && operand.physical().is_some());
-        read.filter(|(_, reg)| !self.is_pointer(*reg)).all(|&(_, reg)| self.disagreement(reg).is_none())
+    pub(super) fn reads_agree(&mut self, pairing: &Pairing) -> bool {
+        let mut physical = pairing.operands.iter().filter(|(operand, _)| operand.physical().is_some());
+        physical
+            .all(|&(operand, reg)| self.disagreement(reg).is_none() || !self.must_agree(operand, reg, false))
     }
 
     pub(super) fn check_read(&mut self, reader: InstId, whole: Reg) {

@@ -37,7 +37,7 @@ impl Machine<'_> {
         let (mut inputs, outputs) = (self.input.block(block), self.output.block(block));
         self.virtuals.clear();
         let mut gap = self.cross_gap(&mut inputs);
-        let mut has_branched = false;
+        let (mut has_branched, mut trusted) = (false, self.findings.len());
         let mut origins = Vec::with_capacity(outputs.len());
         for (at, &id) in outputs.iter().enumerate() {
             let next =
@@ -46,7 +46,7 @@ impl Machine<'_> {
                 self.run_original(next, id, &pairing);
                 has_branched |= self.input.inst(next).is(Traits::TERMINATOR);
                 origins.push(Some(next));
-                inputs = &inputs[1..];
+                (inputs, trusted) = (&inputs[1..], self.findings.len());
                 gap = self.cross_gap(&mut inputs);
             } else if is_inert(self.output.inst(id)) {
                 origins.push(self.claim_inert(id, &mut gap));
@@ -63,6 +63,8 @@ impl Machine<'_> {
         }
         if let Some(&missing) = inputs.first().filter(|_| self.is_reporting) {
             self.is_lost = true;
+            // All that follows the first stranger was taken for inserted, which it may not be.
+            self.findings.truncate(trusted + 1);
             if self.has_room(Severity::Unverified) {
                 let message =
                     format!("The input's {} has no counterpart in the output.", self.input.quote(missing));

@@ -40,6 +40,7 @@ struct Amdgpu {
     /// The offset in a scratch access is less than this.
     reach: i64,
     whole_wave: Vec<Reg>,
+    descriptor: Vec<Reg>,
 }
 
 /// The registers under a key of `machineFunctionInfo`, in order.
@@ -99,6 +100,7 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
         abi,
         reach,
         whole_wave: listed(func, "wwmReservedRegs"),
+        descriptor: listed(func, "scratchRSrcReg"),
         exec,
         vcc,
         scc: regs.find("scc")?,
@@ -126,13 +128,16 @@ impl Semantics for Amdgpu {
         listed(before, "vgprForAGPRCopy").contains(&reg)
     }
 
-    /// Whole-wave registers move from the top of the file to the bottom.
+    /// Whole-wave registers, and a kernel's buffer descriptor, move down from the top of their files.
     fn renamings(&self, before: &Function) -> Vec<(Reg, Reg)> {
-        let mut old = listed(before, "wwmReservedRegs");
-        old.retain(|&reg| !before.regs().name(reg).contains('_'));
-        let named = before.named_units();
-        let new = self.whole_wave.iter().copied().filter(|&reg| !named.overlaps(before.regs().units(reg)));
-        old.into_iter().rev().zip(new).take_while(|(old, new)| new < old).collect()
+        let (regs, named) = (before.regs(), before.named_units());
+        let is_unused = |reg: &Reg| !named.overlaps(regs.units(*reg));
+        let old = listed(before, "wwmReservedRegs").into_iter().filter(|&reg| !regs.name(reg).contains('_'));
+        let moved = old.rev().zip(self.whole_wave.iter().copied().filter(is_unused));
+        let descriptor = listed(before, "scratchRSrcReg")
+            .into_iter()
+            .zip(self.descriptor.iter().copied().filter(is_unused));
+        moved.take_while(|(old, new)| new < old).chain(descriptor.filter(|_| self.abi.is_kernel)).collect()
     }
 
     fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
