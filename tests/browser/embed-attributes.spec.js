@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { FREE, SPILL, element, set, started, stepOf, test } from "./host.js";
+import { FREE, SPILL, element, inRepository, set, started, stepOf, test } from "./host.js";
 import { button, cell, lines, mir, position, sentence } from "./page.js";
 
 /** The view that an embed would open in the full page: its link, unpacked. */
@@ -53,12 +54,32 @@ test("changing an option runs the pass again", async ({ page, host }) => {
   await expect(embed.locator(".request .failure")).toContainText("Cannot scavenge register without an emergency spill slot");
 });
 
-test("a switch turns wrong code into sound code", async ({ page, host }) => {
-  await host.open(element('walk="forward" exclude-scavenged="off"', mir("patches/exclude-scavenged")));
+test("a switch decides whether a register is scavenged twice", async ({ page, host }) => {
+  await host.open(element('walk="forward" exclude-scavenged="off" step="last"', mir("patches/exclude-scavenged")));
   const embed = await started(page);
-  await expect(embed.locator(".toolbar .verdict")).toContainText(/wrong/i);
+  const secondSpill = lines(embed, "spill").filter({ hasText: /killed \$vgpr1\b/ });
+  await expect(embed.locator(".toolbar .verdict")).toContainText("wrong");
+  await expect(secondSpill).toHaveCount(0);
   await set(embed, "exclude-scavenged", "on");
-  await expect(embed.locator(".toolbar .verdict")).toContainText(/sound/i);
+  await expect(secondSpill.first()).toContainText("BUFFER_STORE");
+});
+
+test("`lesson` takes a built-in name from the build's origin, or a URL", async ({ page, host, serving }) => {
+  const other = await serving();
+  const own = readFileSync(inRepository("dist/lessons/far-slot.yaml"), "utf8").replace(/^title: .*/m, "title: A teacher's own");
+  host.files.set("/notes/own.yaml", { text: own });
+  await host.open(element('lesson="far-slot"', ""), { script: `${other.url}regscope.js`, policy: null });
+  const embed = await started(page);
+  await expect(embed.getByRole("heading", { name: "Why a far stack slot needs a register" })).toBeVisible();
+  await embed.locator(".lesson .primary").click();
+  await expect(embed.locator(".progress")).toHaveText(/^2 of/);
+  await set(embed, "lesson", "own.yaml");
+  await expect(embed.getByRole("heading", { name: "A teacher's own" })).toBeVisible();
+  await set(embed, "lesson", "no-such-lesson");
+  await expect(embed.getByRole("alert")).toContainText("could not be loaded");
+  await embed.evaluate((node, textContent) => Object.assign(node, { textContent }).removeAttribute("lesson"), SPILL);
+  await expect(lines(embed, "spill")).toHaveCount(1);
+  await expect(embed.locator(".lesson")).toHaveCount(0);
 });
 
 test("a bad value is named, as text, until it is put right", async ({ page, host }) => {

@@ -183,3 +183,12 @@ test("an error in the host's own code is no crash", async ({ page, host, errors 
   await expect(position(embed)).toHaveText(/^2 \//);
   expect(errors.splice(0)).toEqual(["theirs", "theirs"]);
 });
+
+test("the policy in docs/embedding.md is enough", async ({ page, host }) => {
+  const logged = [];
+  page.on("console", (message) => logged.push(message.text()));
+  const policy = `default-src 'none'; img-src data:; ${CSP}; connect-src 'self'; style-src-attr 'unsafe-inline'`;
+  await host.open(element('panels="code registers request frame"'), { policy });
+  await expect(lines(await started(page), "spill")).toHaveCount(1);
+  expect(logged).toEqual([]);
+});
