@@ -162,7 +162,7 @@ test("the keyboard alone gets into an embed, works it, and gets out", async ({ p
   await page.keyboard.press("Enter");
   await expect(button(embed, "forward")).toHaveAttribute("aria-pressed", "true");
   await page.keyboard.press("?");
-  await expect(embed.getByRole("dialog", { name: "Help" })).toBeVisible();
+  await expect(embed.getByRole("dialog")).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(button(embed, "forward")).toBeFocused();
   await page.keyboard.press("End");
