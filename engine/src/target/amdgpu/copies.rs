@@ -239,7 +239,8 @@ impl Amdgpu {
             _ if OTHER_PSEUDOS.iter().any(|part| opcode.contains(part)) => {
                 return Err(Error::unsupported(format_args!("the expansion of {opcode}")));
             }
-            other => other.trim_end_matches("_term"),
+            scalar if scalar.starts_with("S_") => scalar.trim_end_matches("_term"),
+            other => other,
         };
         if real != opcode {
             let traits = ed.isa.traits_of(real);
