@@ -119,3 +119,13 @@ fn what_is_not_modelled_is_declined_by_name() {
         assert!(error.message.contains(name), "{error}");
     }
 }
+
+#[test]
+fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
+    for name in ["arm-variadic", "thumb2-stack-argument", "thumb1-variadic", "thumb1-protector"] {
+        let trace = trace(&case(&format!("arm/unreadable/{name}.mir")), &Options::default());
+        let compiled = instructions(&case(&format!("arm/recorded/{name}.compile.mir")));
+        assert_eq!(instructions(trace.outcome.as_ref().unwrap()), compiled, "{name}");
+        assert_eq!(trace.caveats, [""; 0], "{name}");
+    }
+}

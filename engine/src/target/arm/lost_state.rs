@@ -1,14 +1,59 @@
 //! What a compile knows about an ARM function and `llc -run-pass` does not, where it changes the result.
+//!
+//! Usually regscope follows `llc -run-pass` and says so in a caveat. But llc cannot read back all the ARM
+//! MIR that it prints. For such a file only the compile has an answer, so its state is rebuilt.
 
+use std::cmp::Reverse;
+
+use super::registers::{ARGUMENTS, CPSR};
 use super::subtarget::Mode;
 use super::{Arm, STACK_ALIGN, WORD};
+use crate::error::Result;
 use crate::frame::lost_layout;
-use crate::mir::{Function, align_to};
+use crate::ids::ObjectId;
+use crate::mir::yaml::Node;
+use crate::mir::{Function, Inst, align_to};
 
 /// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
 const SPILL_ALLOWANCE: i64 = 128;
 
+/// Whether llc's reader rejects the function: for a global in its pool, or a carry that sets no flags.
+pub(super) fn is_unreadable(func: &Function) -> Result<bool> {
+    let is_symbolic = |entry: &Node| {
+        entry.get("isTargetSpecific").text() == "true" || entry.get("value").text().starts_with("ptr @")
+    };
+    let lacks_flags = |inst: &Inst| {
+        ["ADC", "SBC", "RSC"].iter().any(|stem| inst.opcode.trim_start_matches("t2").starts_with(stem))
+            && !inst.physical_regs().any(|(reg, operand)| reg == CPSR && operand.is_def())
+    };
+    Ok(func.header.get("constants").items()?.iter().any(is_symbolic)
+        || func.code.all_insts().any(|id| lacks_flags(&func.code[id])))
+}
+
+/// The frame's alignment without that of the stack arguments, if the file tells.
+fn own_alignment(func: &Function) -> Option<i64> {
+    let printed = func.frame.info.get("maxAlignment").number().ok()??;
+    let own = func.frame.objects().filter(|object| !object.fixed && object.is_on_stack());
+    Some(own.map(|object| object.align).fold(printed.max(1), i64::max))
+}
+
 impl Arm {
+    pub(super) fn rebuild_lost_state(&mut self, func: &mut Function) {
+        func.frame.max_align = own_alignment(func).unwrap_or(func.frame.max_align);
+        let bytes = spilled_arguments(func);
+        self.argument_area =
+            if bytes % WORD == 0 && bytes / WORD <= ARGUMENTS.len() as i64 { bytes } else { 0 };
+        self.follows_compile = true;
+    }
+
+    /// A compile puts the objects that the protector guards first, as it did when it set their `local-offset`.
+    pub(super) fn rebuild_order(&self, func: &Function, objects: &mut [ObjectId]) {
+        if self.follows_compile && func.frame.protector.is_some() {
+            let local_offset = |id: ObjectId| func.frame[id].rest.get("local-offset").number().ok().flatten();
+            objects.sort_by_key(|&id| Reverse(local_offset(id)));
+        }
+    }
+
     pub(super) fn lost_state(&self, func: &Function) -> Vec<String> {
         let fast_selector = (self.may_use_fast_selector && !self.has_fp(func)).then(|| {
             "MIR does not record the instruction selector. At `-O0` on Linux it is the fast one, which makes \
@@ -21,22 +66,17 @@ impl Arm {
                  low registers to carry r8 to r11."
             )
         });
-        let found = [
-            argument_area(func).filter(|_| self.is(Mode::Thumb1) || !func.frame.saves.is_empty()),
-            self.argument_alignment(func),
-            self.order_of_locals(func),
-            results,
-            fast_selector,
-        ];
-        found.into_iter().flatten().collect()
+        let area = argument_area(func).filter(|_| self.is(Mode::Thumb1) || !func.frame.saves.is_empty());
+        let rebuildable =
+            [area, self.argument_alignment(func), results].into_iter().filter(|_| !self.follows_compile);
+        rebuildable.chain([self.order_of_locals(func), fast_selector]).flatten().collect()
     }
 
     /// Reading MIR raises the frame's alignment to that of its stack arguments, which a compile leaves out.
     fn argument_alignment(&self, func: &Function) -> Option<String> {
         let frame = &func.frame;
-        let printed = frame.info.get("maxAlignment").number().ok()??;
         let own = || frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack());
-        let align = own().map(|id| frame[id].align).fold(printed, i64::max);
+        let align = own_alignment(func)?;
         let is_leaf = !frame.adjusts_stack && !frame.has_variable_sized && !self.is_realigned(func);
         let has_aligned_argument = frame.objects().any(|object| object.fixed && object.align >= STACK_ALIGN);
         let used = own()
@@ -52,7 +92,7 @@ impl Arm {
         })
     }
 
-    fn order_of_locals(&self, func: &Function) -> Option<String> {
+    pub(super) fn order_of_locals(&self, func: &Function) -> Option<String> {
         let frame = &func.frame;
         let early_slots = frame.emergency_slots.iter().filter(|_| self.has_slots_near_fp(func));
         let above = frame.saves.iter().map(|save| &save.slot).chain(early_slots);

@@ -84,6 +84,10 @@ struct Arm {
     reads_lr: bool,
     /// The function's own `liveins:`.
     arguments: Vec<Reg>,
+    /// Whether the state that MIR omits was rebuilt, because `llc -run-pass` has no answer.
+    follows_compile: bool,
+    /// The bytes above the saves where register arguments are stored, as far as that is known.
+    argument_area: i64,
 
     // What the choice of saves decided.
     plan: Plan,
@@ -97,9 +101,6 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         _ => false,
     })?;
     require_ordinary(func)?;
-    if signature.has("alignstack") {
-        func.frame.max_align = func.frame.max_align.max(STACK_ALIGN);
-    }
     let forces_fp = setup.forces_frame_pointer(func);
     let reserves_fp = forces_fp || matches!(setup.frame_pointer_policy(), "non-leaf" | "reserved");
     let forces_realignment = setup.forces_realignment() || signature.has("alignstack");
@@ -120,8 +121,16 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_tail_call: info.get("hasTailCall").flag()?,
         reads_lr: info.get("isReturnAddressTaken").flag()?,
         arguments: live_ins.map(|item| setup::register_in(func, item.get("reg"))).collect::<Result<_>>()?,
+        follows_compile: false,
+        argument_area: 0,
         plan: Plan::default(),
     };
+    if lost_state::is_unreadable(func)? {
+        target.rebuild_lost_state(func);
+    }
+    if signature.has("alignstack") {
+        func.frame.max_align = func.frame.max_align.max(STACK_ALIGN);
+    }
     target.reserved_bp = target.has_bp(func);
     let interrupt = signature.value("interrupt").filter(|_| !target.subtarget.is_m_profile);
     target.set_callee_saved(func, interrupt)?;
@@ -249,7 +258,15 @@ impl Lowering for Arm {
         self.has_slots_near_fp(func)
     }
 
+    fn order_objects(&self, func: &Function, objects: &mut [ObjectId]) {
+        self.rebuild_order(func, objects);
+    }
+
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
+        if self.follows_compile && self.order_of_locals(ed).is_some() {
+            let what = "where a compile puts these locals, which MIR does not print, in a file that llc cannot read back";
+            return Err(Error::unsupported(what));
+        }
         i32::try_from(ed.frame.size).map(drop).map_err(|_| Error::unsupported("ARM frames of 2 GiB or more"))
     }
 

@@ -133,11 +133,12 @@ impl Arm {
         let temporaries = if far_accesses { 1 + usize::from(keeps_flags) } else { 0 };
 
         let has_frame = far_accesses || far_branches || has_fp || saves > 0;
+        // MIR does not say how many registers the result takes, so `llc -run-pass` counts none.
         let results = result_count(func);
         let overlooked_results =
             (self.carriers(&choice, 0) != self.carriers(&choice, results)).then_some(results);
         if has_frame {
-            self.complete(&mut choice, temporaries);
+            self.complete(&mut choice, temporaries, if self.follows_compile { results } else { 0 });
         }
         choice.saved.extend(far_branches.then_some(LR));
         let count = temporaries.saturating_sub(choice.idle.len());
@@ -149,7 +150,8 @@ impl Arm {
 
     /// The largest frame whose accesses all fit, and whether one may need a register whatever the size.
     fn limits(&self, func: &Function, arguments: i64) -> Result<(i64, bool)> {
-        let is_far_from_fp = |saves: i64, limit| self.has_fp(func) && arguments + saves * WORD > limit;
+        let is_far_from_fp =
+            |saves: i64, limit| self.has_fp(func) && arguments + self.argument_area + saves * WORD > limit;
         if self.is(Mode::Thumb1) {
             return Ok((if self.has_bp(func) { LOW_RANGE } else { SP_RANGE }, is_far_from_fp(2, LOW_RANGE)));
         }
@@ -167,6 +169,7 @@ impl Arm {
         let needs_scratch = !self.is(Mode::Arm) && (func.frame.has_variable_sized || self.is_realigned(func))
             || self.is(Mode::Thumb1) && objects > thumb1::SP_STEP;
         saved.extend(needs_scratch.then_some(r(4)));
+        saved.extend((self.is(Mode::Thumb1) && self.argument_area > 0).then_some(LR));
         saved.extend(self.has_bp(func).then_some(BP));
         saved.sort_unstable();
         saved.dedup();
@@ -174,7 +177,7 @@ impl Arm {
     }
 
     /// Adds the saves that make the frame cheaper or easier to work in.
-    fn complete(&self, choice: &mut Choice<'_>, temporaries: usize) {
+    fn complete(&self, choice: &mut Choice<'_>, temporaries: usize, results: usize) {
         if self.has_fp(choice.func) {
             choice.push(self.subtarget.fp);
             choice.has_first_push |= is_low(self.subtarget.fp);
@@ -182,8 +185,7 @@ impl Arm {
                 choice.push(LR);
             }
         }
-        // MIR does not say how many registers the result takes, so LLVM counts none.
-        for reg in self.carriers(choice, 0) {
+        for reg in self.carriers(choice, results) {
             choice.push(reg);
             // LLVM counts on a carrier even if it is reserved.
             choice.idle.extend(Some(reg).filter(|&reg| is_low(reg) && !choice.usage.uses(choice.func, reg)));

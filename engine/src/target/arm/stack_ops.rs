@@ -4,7 +4,7 @@ use smol_str::format_smolstr;
 
 use super::Arm;
 use super::registers::{self, IP, SP, is_core, is_low};
-use super::subtarget::Mode;
+use super::subtarget::{Level, Mode};
 use crate::edit::{Editor, Spot};
 use crate::ids::{BlockId, InstId};
 use crate::mir::{Flags, Function, Inst, Operand, Point, Stage, Traits};
@@ -62,6 +62,11 @@ impl Arm {
             0 => cfi(ed, spot, format_args!("def_cfa_register ${name}")),
             _ => cfi(ed, spot, format_args!("def_cfa ${name}, {below_entry}")),
         }
+    }
+
+    /// Whether the return address can go straight into PC, with nothing left to do after that.
+    pub(super) fn may_pop_pc(&self) -> bool {
+        self.subtarget.level >= Level::V5T && self.argument_area == 0
     }
 
     /// A pushed register dies there, unless the function has it as an argument.

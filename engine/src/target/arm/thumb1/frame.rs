@@ -17,12 +17,17 @@ impl Thumb1<'_> {
     pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let pushes = saving_code(ed, block);
         let spot = entry_spot(pushes.last().map_or(ed.code.start(block), |&id| ed.code.after(id)));
-        let (has_fp, mut locals) = (self.has_fp(ed), locals_size(ed));
-        let mut depth = 0;
+        let (has_fp, mut locals) = (self.has_fp(ed), self.locals_size(ed));
+        let mut depth = self.argument_area;
+        if depth != 0 {
+            let top = spot.moved(ed.code.start(block));
+            self.move_sp(ed, &top, -depth)?;
+            cfi(ed, &top, format_args!("def_cfa_offset {depth}"));
+        }
         if let Some(&push) = pushes.first().filter(|_| !saved_among(ed, &PUSHABLE).is_empty()) {
             let is_widened = pushes.len() == 1 && self.widen(ed, push, locals);
             let extra = if is_widened { std::mem::take(&mut locals) } else { 0 };
-            depth = WORD * saved_among(ed, &PUSHABLE).len() as i64 + extra;
+            depth += WORD * saved_among(ed, &PUSHABLE).len() as i64 + extra;
             self.finish_first_push(ed, &spot.moved(ed.code.after(push)), depth);
         }
         describe_saves(ed, &spot, |reg| HIGH.contains(&reg));
@@ -55,7 +60,7 @@ impl Thumb1<'_> {
 
     pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let spot = self.above_pops(ed, block);
-        let (locals, first_pop) = (locals_size(ed), ed.code.below(spot.at).next());
+        let (locals, first_pop) = (self.locals_size(ed), ed.code.below(spot.at).next());
         if self.has_fp(ed) && locals > SP_STEP || self.is_realigned(ed) || ed.frame.has_variable_sized {
             self.restore_sp(ed, &spot, locals - ed.frame.size - self.fp_offset(ed))?;
         } else if !first_pop.is_some_and(|id| self.plan.has_frame && self.widen(ed, id, locals)) {
@@ -75,6 +80,10 @@ impl Thumb1<'_> {
         Ok(())
     }
 
+    fn locals_size(&self, func: &Function) -> i64 {
+        func.frame.size - self.argument_area - WORD * func.frame.saves.len() as i64
+    }
+
     fn scratch(&self, func: &Function) -> Option<Reg> {
         self.scratch_registers(func).find(|&reg| is_low(reg))
     }
@@ -90,10 +99,6 @@ impl Thumb1<'_> {
         ed.emit(spot, always(Inst::new("tADDhirr").def(SP).read(SP).kill(scratch)));
         Ok(())
     }
-}
-
-fn locals_size(func: &Function) -> i64 {
-    func.frame.size - WORD * func.frame.saves.len() as i64
 }
 
 /// Shifts cannot name SP, so r4 stands in.

@@ -12,7 +12,6 @@ use crate::regs::Reg;
 use crate::target::arm::opcodes::copy;
 use crate::target::arm::registers::{ARGUMENTS, HIGH, IP, LR, PC, PUSHABLE, is_low, r};
 use crate::target::arm::stack_ops::{entry_spot, exit_spot, implicit_operands};
-use crate::target::arm::subtarget::Level;
 
 /// Those of `group` that the function saves, in its order.
 pub(super) fn saved_among(func: &Function, group: &[Reg]) -> Vec<Reg> {
@@ -57,7 +56,7 @@ impl Thumb1<'_> {
         let saved = saved_among(ed, &PUSHABLE);
         let low: Vec<Reg> = saved.iter().rev().copied().filter(|&reg| is_low(reg)).collect();
         let returns = |id: &InstId| ed.code[block].successors.is_empty() && !ed.code[*id].is(Traits::CALL);
-        match exit.filter(returns).filter(|_| saved.contains(&LR) && self.subtarget.level >= Level::V5T) {
+        match exit.filter(returns).filter(|_| saved.contains(&LR) && self.may_pop_pc()) {
             Some(exit) => {
                 let fused = Inst { opcode: "tPOP_RET".into(), ..pop(low.into_iter().chain([PC])) };
                 let fused = implicit_operands(&ed.code[exit]).fold(fused, Inst::with);

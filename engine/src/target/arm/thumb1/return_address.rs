@@ -11,10 +11,10 @@ use crate::ids::{BlockId, InstId};
 use crate::liveness;
 use crate::mir::{Flags, Function, Inst, Point};
 use crate::regs::{Reg, UnitSet};
+use crate::target::arm::WORD;
 use crate::target::arm::opcodes::{always, copy};
 use crate::target::arm::registers::{IP, LR, PC, SP, is_low, r};
 use crate::target::arm::stack_ops::{exit_spot, implicit_operands, listed};
-use crate::target::arm::subtarget::Level;
 
 impl Thumb1<'_> {
     pub(super) fn restore_return_address(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
@@ -22,14 +22,14 @@ impl Thumb1<'_> {
         let exit = ed.code.below(spot.at).next();
         let last_pop = ed.code.above(spot.at).next().filter(|&id| ed.code[id].opcode == "tPOP");
         match exit.map(|id| (id, ed.code[id].opcode.as_str())) {
-            _ if self.subtarget.level < Level::V5T => pop_into_lr(ed, &spot, last_pop)?,
+            _ if !self.may_pop_pc() => pop_into_lr(ed, &spot, last_pop, self.argument_area / WORD)?,
             Some((_, "tPOP_RET")) => {}
             Some((exit, "tBX_RET")) => pop_into_pc(ed, &spot, exit),
             None | Some((_, "tB")) if leads_to_return(ed, block) => {
                 let last_pop = last_pop.ok_or_else(|| Error::undefined("an epilogue ends in a pop"))?;
                 pop_into_pc(ed, &spot, last_pop);
             }
-            _ => pop_into_lr(ed, &spot, last_pop)?,
+            _ => pop_into_lr(ed, &spot, last_pop, self.argument_area / WORD)?,
         }
         Ok(())
     }
@@ -52,26 +52,28 @@ fn pop_into_pc(ed: &mut Editor, spot: &Spot, id: InstId) {
     ed.remove(id);
 }
 
-fn pop_into_lr(ed: &mut Editor, spot: &Spot, last_pop: Option<InstId>) -> Result<()> {
+/// Also steps SP over the `above` words that lie above the address.
+fn pop_into_lr(ed: &mut Editor, spot: &Spot, last_pop: Option<InstId>, above: i64) -> Result<()> {
     let mut busy = liveness::live_out(ed, ed.code.block_at(spot.at));
     busy.add(&ed.regs().units_of(ed.callee_saved.iter().copied()));
     let terminators: Vec<InstId> = ed.code.below(spot.at).collect();
     terminators.iter().rev().for_each(|&id| liveness::step_backward(ed, &mut busy, &ed.code[id]));
 
     if let Some(carrier) = first_free(ed, &busy).filter(|&reg| is_low(reg)) {
-        pop_through(ed, spot, carrier);
+        pop_through(ed, spot, carrier, above);
         return Ok(());
     }
     if let Some(last_pop) = last_pop {
         liveness::step_backward(ed, &mut busy, &ed.code[last_pop]);
         if let Some(carrier) = first_free(ed, &busy).filter(|&reg| is_low(reg)) {
             load_before_pop(ed, spot, last_pop, carrier);
+            release(ed, spot, 1 + above);
             return Ok(());
         }
     }
     let shelter = free(ed, &busy).last().ok_or_else(|| Error::undefined("some register can carry LR"))?;
     ed.emit(spot, copy(shelter, r(0), Flags::KILL));
-    pop_through(ed, spot, r(0));
+    pop_through(ed, spot, r(0), above);
     ed.emit(spot, copy(r(0), shelter, Flags::KILL));
     Ok(())
 }
@@ -84,15 +86,21 @@ fn first_free(func: &Function, busy: &UnitSet) -> Option<Reg> {
     free(func, busy).next()
 }
 
-fn pop_through(ed: &mut Editor, spot: &Spot, carrier: Reg) {
+fn pop_through(ed: &mut Editor, spot: &Spot, carrier: Reg, above: i64) {
     ed.emit(spot, pop([carrier]));
+    release(ed, spot, above);
     ed.emit(spot, copy(LR, carrier, Flags::KILL));
 }
 
-/// Uses a register that the pop is about to overwrite, then steps SP over the address.
+/// Uses a register that the pop is about to overwrite.
 fn load_before_pop(ed: &mut Editor, spot: &Spot, last_pop: InstId, carrier: Reg) {
     let (above_pop, words) = (spot.moved(Point::Before(last_pop)), listed(&ed.code[last_pop]).count());
     ed.emit(&above_pop, always(Inst::new("tLDRspi").def(carrier).read(SP).imm(words as i64)));
     ed.emit(&above_pop, copy(LR, carrier, Flags::KILL));
-    ed.emit(spot, always(Inst::new("tADDspi").def(SP).read(SP).imm(1)));
+}
+
+fn release(ed: &mut Editor, spot: &Spot, words: i64) {
+    if words != 0 {
+        ed.emit(spot, always(Inst::new("tADDspi").def(SP).read(SP).imm(words)));
+    }
 }

@@ -18,19 +18,12 @@ const SCRATCH: Reg = r(4);
 
 /// The parts of the frame that no push accounts for.
 struct Sizes {
+    /// The register arguments above the saves. With no saves to step over, they count as locals.
+    arguments: i64,
     /// The padding that aligns the saved D registers.
     gap: i64,
     /// All that lies below the saves.
     locals: i64,
-}
-
-impl Sizes {
-    fn of(func: &Function) -> Self {
-        let saved = func.frame.saves.iter().map(|save| save.reg);
-        let bytes: i64 = saved.clone().map(registers::size).sum();
-        let gap = if saved.clone().all(is_core) { 0 } else { bytes % STACK_ALIGN };
-        Self { gap, locals: func.frame.size - bytes - gap }
-    }
 }
 
 fn transfers_doubles(inst: &Inst) -> bool {
@@ -38,8 +31,16 @@ fn transfers_doubles(inst: &Inst) -> bool {
 }
 
 impl Wide<'_> {
+    fn sizes(&self, func: &Function) -> Sizes {
+        let saved = func.frame.saves.iter().map(|save| save.reg);
+        let arguments = if self.plan.has_frame { self.argument_area } else { 0 };
+        let bytes = arguments + saved.clone().map(registers::size).sum::<i64>();
+        let gap = if saved.clone().all(is_core) { 0 } else { bytes % STACK_ALIGN };
+        Sizes { arguments, gap, locals: func.frame.size - bytes - gap }
+    }
+
     pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        let (pushes, Sizes { gap, locals }) = (saving_code(ed, block), Sizes::of(ed));
+        let (pushes, Sizes { arguments, gap, locals }) = (saving_code(ed, block), self.sizes(ed));
         let (core, doubles) = pushes.split_at(pushes.partition_point(|&id| !transfers_doubles(&ed.code[id])));
         let end = entry_spot(pushes.last().map_or(ed.code.start(block), |&id| ed.code.after(id)));
         let gap = if gap != 0 && core.last().is_some_and(|&id| self.widen(ed, id, gap)) { 0 } else { gap };
@@ -48,11 +49,14 @@ impl Wide<'_> {
         // Until FP takes over, the unwinder hears of each change to SP.
         let (has_fp, mut depth) = (self.has_fp(ed), 0);
         let mut descend = |ed: &mut Editor, spot: &Spot, bytes: i64| {
-            if bytes != 0 && (!has_fp || depth == 0) {
+            if bytes != 0 && (!has_fp || depth <= arguments) {
                 cfi(ed, spot, format_args!("def_cfa_offset {}", depth + bytes));
             }
             depth += bytes;
         };
+        let top = end.moved(ed.code.start(block));
+        self.add(ed, &top, (SP, SP), -arguments)?;
+        descend(ed, &top, arguments);
         for &push in &pushes {
             if doubles.first() == Some(&push) {
                 let above = end.moved(Point::Before(push));
@@ -84,7 +88,7 @@ impl Wide<'_> {
         let is_first = listed(&ed.code[push]).last().is_some_and(|reg| self.is_in_first_push(reg));
         describe_saves(ed, spot, |reg| is_core(reg) && self.is_in_first_push(reg) == is_first);
         if is_first && self.has_fp(ed) {
-            let above_sp = bytes_moved(&ed.code[push]) + self.fp_offset(ed);
+            let above_sp = self.argument_area + bytes_moved(&ed.code[push]) + self.fp_offset(ed);
             self.add(ed, spot, (self.subtarget.fp, SP), above_sp)?;
             self.describe_fp(ed, spot, above_sp);
         }
@@ -114,7 +118,7 @@ impl Wide<'_> {
     }
 
     pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        let (spot, Sizes { gap, locals }) = (self.above_pops(ed, block), Sizes::of(ed));
+        let (spot, Sizes { arguments, gap, locals }) = (self.above_pops(ed, block), self.sizes(ed));
         let first_pop = ed.code.below(spot.at).next();
         let core_pop = ed.code.below(spot.at).find(|&id| !transfers_doubles(&ed.code[id]));
         let takes_one_step = self.is(Mode::Arm) && self.has_fp(ed) && locals != 0;
@@ -123,7 +127,8 @@ impl Wide<'_> {
         } else if !first_pop.is_some_and(|id| self.plan.has_frame && self.widen(ed, id, locals)) {
             self.add(ed, &spot, (SP, SP), locals)?;
         }
-        self.add(ed, &spot.moved(core_pop.map_or(Point::End(block), Point::Before)), (SP, SP), gap)
+        self.add(ed, &spot.moved(core_pop.map_or(Point::End(block), Point::Before)), (SP, SP), gap)?;
+        self.add(ed, &spot.moved(ed.code.before_terminators(block)), (SP, SP), arguments)
     }
 
     /// Sets SP in one write, because an interrupt may use whatever lies below it.

@@ -9,7 +9,7 @@ use crate::target::arm::WORD;
 use crate::target::arm::opcodes::always;
 use crate::target::arm::registers::{LR, PC, SP, is_core};
 use crate::target::arm::stack_ops::{entry_spot, exit_spot, implicit_operands};
-use crate::target::arm::subtarget::{Level, Mode};
+use crate::target::arm::subtarget::Mode;
 
 impl Wide<'_> {
     /// The registers of each push, from the top of the frame down. Each list is in rising order.
@@ -50,7 +50,7 @@ impl Wide<'_> {
     pub(super) fn emit_pops(&self, ed: &mut Editor, block: BlockId) {
         let spot = exit_spot(ed, block);
         let is_plain_return = |inst: &Inst| !inst.is(Traits::CALL) && !inst.opcode.ends_with("SUBS_PC_LR");
-        let may_return = self.subtarget.level >= Level::V5T && ed.code[block].successors.is_empty();
+        let may_return = self.may_pop_pc() && ed.code[block].successors.is_empty();
         let exit = ed.code.below(spot.at).next().filter(|&id| may_return && is_plain_return(&ed.code[id]));
         for group in self.groups(ed).into_iter().rev() {
             let list = |start: Inst, regs: &[Reg]| regs.iter().fold(start, |pop, &reg| pop.def(reg));
