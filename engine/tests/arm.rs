@@ -129,3 +129,16 @@ fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
         assert_eq!(trace.caveats, [""; 0], "{name}");
     }
 }
+
+#[test]
+fn such_a_file_is_declined_if_its_locals_may_lie_in_a_block() {
+    let readable = EXAMPLES[0]
+        .replace("stack:", "frameInfo: { localFrameSize: 608 }\nstack:")
+        .replace("size: 8, alignment: 4", "size: 8, alignment: 8, local-offset: -608")
+        .replace("size: 600,", "size: 600, local-offset: -600,");
+    assert!(trace(&readable, &Options::default()).caveats[0].contains("base register"));
+    let carry = "$r0 = ADCri $r0, 0, 14, $noreg, $noreg, implicit undef $cpsr\n    STRi12";
+    let error = run(&readable.replace("STRi12", carry), &Options::default()).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Unsupported);
+    assert!(error.message.contains("cannot read back"), "{error}");
+}
