@@ -99,12 +99,13 @@ fn read(path: &Path) -> io::Result<String> {
         if path.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
     let mut bytes = Vec::new();
     source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_TEXT_BYTES {
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if bytes.len().max(text.len()) > MAX_TEXT_BYTES {
         return Err(io::Error::other(format!(
             "too large: more than {MAX_TEXT_BYTES} bytes of text, which is regscope's limit"
         )));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(text.into_owned())
 }
 
 fn run(

@@ -102,3 +102,34 @@ fn link_holds_the_input_and_the_options() {
     assert_eq!((link.text.as_str(), link.step, link.selected.as_deref()), (FAR, Some(9), Some("$x5")));
     assert_eq!(link.options.given().collect::<Vec<_>>(), [("walk", "forward".to_owned())]);
 }
+
+#[test]
+fn a_dump_warns_of_open_assumptions_until_they_are_settled() {
+    let near = ["run", "../logs/s390x.log", "--function", "near"];
+    let open = regscope(&near, b"");
+    assert_eq!(open.code, 0);
+    assert!(open.err.contains("warning: in @near: assumed frame-pointer=`none`"), "{}", open.err);
+    assert!(open.err.contains("the same as in the log's dump"), "{}", open.err);
+    assert_eq!(regscope(&[&near[..], &["--quiet"]].concat(), b"").err, "");
+
+    let settled = regscope(&[&near[..], &["--assume", "frame-pointer=all"]].concat(), b"");
+    assert!(!settled.err.contains("assumed frame-pointer"), "{}", settled.err);
+    assert!(settled.err.contains("after the pass the log has"), "{}", settled.err);
+
+    let misspelt = regscope(&[&near[..], &["--assume", "frame-ponter=all"]].concat(), b"");
+    assert_eq!(misspelt.code, 2);
+    assert!(misspelt.err.contains("nothing named `frame-ponter`"), "{}", misspelt.err);
+}
+
+#[test]
+fn list_shows_run_lines_and_assumptions() {
+    let text = b"# RUN: llc -mtriple=riscv32\n# RUN: llc -mtriple=riscv64\nSW $x10, %stack.0, 0\n";
+    let listed = regscope(&["list", "-", "--run-line", "2"], text).out;
+    for line in [
+        "RUN 2, line 2: llc -mtriple=riscv64 (in use)",
+        "@fragment, line 3",
+        "  stack.0=8, 8 (guessed, open)",
+    ] {
+        assert!(listed.contains(line), "{listed}");
+    }
+}

@@ -4,6 +4,8 @@ use crate::error::{Error, Location, Result};
 
 /// The most bytes in a text.
 pub const MAX_TEXT_BYTES: usize = 128 << 20;
+/// The most lines in a text.
+pub const MAX_LINES: usize = 4_000_000;
 /// The most bytes in a line of a function's body.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most bytes of YAML in a function, its body aside.

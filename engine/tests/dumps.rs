@@ -87,6 +87,7 @@ fn what_surrounds_a_dump_does_not_matter() {
             "{}LLVM ERROR: out of luck\nStack dump:\n #0 0x01 main\n",
             dump.split("# End").next().unwrap()
         ),
+        dump.replace('\n', "\x1b[0m\n\x1b[1;32m"),
         prefixed(&|_| "> ".into()),
         prefixed(&|_| "# | ".into()),
         prefixed(&|at| format!("2026-01-05T10:00:{:02}.1Z ", at % 60)),

@@ -4,7 +4,8 @@ mod common;
 
 use common::run;
 use regscope_engine::limits::{
-    MAX_BLOCKS, MAX_FUNCTIONS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_NESTING, MAX_OBJECTS, MAX_TEXT_BYTES,
+    MAX_BLOCKS, MAX_FUNCTIONS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_LINES, MAX_NESTING, MAX_OBJECTS,
+    MAX_TEXT_BYTES,
 };
 use regscope_engine::{ErrorKind, Options};
 
@@ -30,6 +31,7 @@ fn refusal(text: &str) -> String {
 fn each_limit_is_stated_when_it_is_passed() {
     let texts = [
         (" ".repeat(MAX_TEXT_BYTES + 1), MAX_TEXT_BYTES),
+        ("\n".repeat(MAX_LINES + 1), MAX_LINES),
         ("name: f\n...\n".repeat(MAX_FUNCTIONS + 1), MAX_FUNCTIONS),
         (function("", &" A\n".repeat(MAX_INSTRUCTIONS)), MAX_INSTRUCTIONS),
         (function("", &numbered(MAX_BLOCKS, |at| format!(" bb.{at}:\n"))), MAX_BLOCKS),

@@ -31,7 +31,7 @@ pub(crate) use words::Words;
 use self::log::{Dump, Log};
 use self::unwrap::Margins;
 use crate::error::{Error, Location, Result};
-use crate::limits::{self, MAX_FUNCTIONS, MAX_TEXT_BYTES};
+use crate::limits::{self, MAX_FUNCTIONS, MAX_LINES, MAX_TEXT_BYTES};
 use crate::mir::document::{self, FunctionText, Span};
 use crate::mir::ir::IrIndex;
 use crate::mir::run_line::RunLine;
@@ -114,6 +114,8 @@ pub(crate) struct Input {
 impl Input {
     pub(crate) fn read(text: String) -> Result<Self> {
         limits::require(text.len(), MAX_TEXT_BYTES, "bytes of text", None)?;
+        let count = |end| memchr::memchr_iter(end, text.as_bytes()).count();
+        limits::require(count(b'\n').max(count(b'\r')), MAX_LINES, "lines of text", None)?;
         let (text, margins) = unwrap::unwrap(text);
         let mut input = Self { text, margins, ..Self::default() };
         input.find_entries().map_err(|error| input.relocate(error))?;

@@ -6,6 +6,8 @@ use memchr::memmem;
 use super::log::HEADING;
 use crate::mir::scan::{lines, lines_with, offset_in};
 
+/// What starts a terminal's colour code.
+const ESCAPE: &str = "\x1b[";
 /// A wider prefix is a sentence, not a margin.
 const WIDEST_MARGIN: usize = 120;
 
@@ -47,6 +49,9 @@ pub(super) fn unwrap(mut text: String) -> (String, Margins) {
             text = text.replace(odd, plain);
         }
     }
+    if contains(&text, ESCAPE) {
+        text = without_colours(&text);
+    }
     let mut margins = Margins::default();
     if let Some(fence) = ["```", "~~~"].into_iter().find(|fence| has_fences(&text, fence)) {
         text = outside_fences_emptied(&text, fence, &mut margins);
@@ -63,6 +68,17 @@ pub(super) fn unwrap(mut text: String) -> (String, Margins) {
         text = margins.cut(&text, |line| without_margin(line, margin));
     }
     (text, margins)
+}
+
+/// They take no columns on the screen either.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split(ESCAPE);
+    let first = parts.next();
+    let rest = parts.map(|part| {
+        let part = part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        part.strip_prefix(['m', 'K']).unwrap_or(part)
+    });
+    first.into_iter().chain(rest).collect()
 }
 
 fn is_made_of_marks(margin: &str) -> bool {
