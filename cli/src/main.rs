@@ -5,8 +5,10 @@ mod check;
 mod found;
 
 use std::io::{self, BufWriter, Read, Write};
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::ExitCode;
+use std::thread;
 
 use clap::Parser;
 use regscope_engine::limits::MAX_TEXT_BYTES;
@@ -117,15 +119,35 @@ fn run(
 ) -> io::Result<()> {
     // The IR is printed with the first result, so that a run with none prints nothing.
     let mut ir = Some(module.ir_document());
-    for &function in functions {
-        match function.run(options) {
-            Ok(mir) => write!(out, "{}{mir}", ir.take().unwrap_or_default())?,
+    for (&function, result) in functions.iter().zip(run_side_by_side(functions, options)) {
+        match result {
+            Ok(mir) => [ir.take().unwrap_or_default(), mir]
+                .iter()
+                .try_for_each(|text| out.write_all(text.as_bytes()))?,
             // Only a trace can say why LLVM fails.
             Err(error) if error.kind == ErrorKind::Fatal => drop(report.trace(function, options)),
             Err(error) => report.add(Some(function.name()), &error),
         }
     }
     Ok(())
+}
+
+/// Functions do not depend on each other, so a long list is shared among a few threads.
+fn run_side_by_side(functions: &[MachineFunction<'_>], options: &Options) -> Vec<Result<String, Error>> {
+    const MOST_THREADS: usize = 4;
+    const SMALLEST_SHARE: usize = 16;
+    let threads = thread::available_parallelism().map_or(1, |count| count.get().min(MOST_THREADS));
+    let mut shares = functions.chunks(functions.len().div_ceil(threads).max(SMALLEST_SHARE));
+    let run_all = |share: &[MachineFunction<'_>]| {
+        share.iter().map(|function| function.run(options)).collect::<Vec<_>>()
+    };
+    thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| scope.spawn(move || run_all(share))).collect();
+        let joined =
+            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        run_all(own).into_iter().chain(joined).collect()
+    })
 }
 
 #[derive(Serialize)]

@@ -84,8 +84,10 @@ impl Module {
 
     /// The IR document, to print before the functions' results. Empty if the file has none.
     pub fn ir_document(&self) -> String {
-        let document =
-            |span: &Span| format!("--- |{}\n...\n", span.of(&self.input.text).trim_end().replace('\r', ""));
+        let document = |span: &Span| {
+            let lines = span.of(&self.input.text).trim_end().split('\r');
+            ["--- |"].into_iter().chain(lines).chain(["\n...\n"]).collect::<Vec<_>>().concat()
+        };
         self.input.ir_span.as_ref().map(document).unwrap_or_default()
     }
 }

@@ -17,7 +17,9 @@ const FLAG_WORDS: [(Flags, &str); 6] = [
 ];
 
 pub(crate) fn function(func: &Function) -> String {
-    let mut out = String::from("---\n");
+    const USUAL_LINE: usize = 100;
+    let mut out = String::with_capacity(USUAL_LINE * (func.code.all_insts().count() + 40));
+    out.push_str("---\n");
     header(func).write_entries(&mut out, 0);
     out.push_str("body:             |\n");
     for block in func.code.blocks() {
@@ -184,11 +186,12 @@ pub(crate) fn write_value(out: &mut String, func: &Function, operand: &Operand) 
             });
             tied_def.map_or(Ok(()), |def| write!(out, "(tied-def {def})"))
         }
-        Operand::Imm(value) => write!(out, "{value}"),
+        Operand::Imm(value) => out.write_str(itoa::Buffer::new().format(*value)),
         Operand::NotedImm(value, note) => write!(out, "{value} {note}"),
         Operand::Frame(id) => write!(out, "{}", func.frame[*id]),
         Operand::Block(id) => {
-            write!(out, "%bb.{}", func.code[*id].label.split('.').nth(1).unwrap_or_default())
+            out.push_str("%bb.");
+            out.write_str(func.code[*id].label.split(['.']).nth(1).unwrap_or_default())
         }
         Operand::Mask(id) => out.write_str(func.regs().mask(*id).name),
         Operand::Other(text) => out.write_str(text),

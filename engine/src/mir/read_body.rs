@@ -22,8 +22,8 @@ fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &s
 pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
     // Headers first, since a branch may name a later block.
     let statements: Vec<_> = statements(body, first_line).take(MAX_INSTRUCTIONS + 1).collect();
-    require_within_limits(&statements)?;
-    let mut code = Code::with_capacity(statements.len());
+    require_within_limits(&statements, body)?;
+    let mut code = Code::with_capacity(statements.len() + statements.len() / 4);
     for &(line, text) in statements.iter().filter(|(_, text)| text.starts_with("bb.")) {
         let (number, block) = read_header(line, text)?;
         if names.blocks.insert(number, code.add_block(block)).is_some() {
@@ -66,12 +66,15 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
     Ok(code)
 }
 
-fn require_within_limits(statements: &[(Line<'_>, &str)]) -> Result<()> {
+fn require_within_limits(statements: &[(Line<'_>, &str)], body: &str) -> Result<()> {
+    let may_have_too_many = body.len() > MAX_OPERANDS;
     let (mut blocks, mut operands) = (0, 0);
     for (count, &(line, text)) in (1..).zip(statements) {
         let at = Location::line_start(line.number);
         blocks += usize::from(text.starts_with("bb."));
-        operands += memchr::memchr_iter(b',', text.as_bytes()).count();
+        if may_have_too_many {
+            operands += memchr::memchr_iter(b',', text.as_bytes()).count();
+        }
         limits::require(text.len(), MAX_LINE_BYTES, "bytes in a line", at)?;
         limits::require(count, MAX_INSTRUCTIONS, "instructions in a function", at)?;
         limits::require(blocks, MAX_BLOCKS, "blocks in a function", at)?;
@@ -110,7 +113,7 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
 
 fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
     for item in split_outer(list, b',') {
-        let (name, lanes) = item.split_once(':').map_or((item, None), |(name, lanes)| (name, Some(lanes)));
+        let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
         let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
         let lanes = lanes.map(|lanes| {
             integer(lanes.trim_ascii()).ok_or_else(|| line.error(lanes, "expected a lane mask"))

@@ -138,7 +138,7 @@ impl<'a> Setup<'a> {
         let features = lists
             .into_iter()
             .flatten()
-            .flat_map(|list| list.split(','))
+            .flat_map(|list| list.split([',']))
             .map(str::trim_ascii)
             .filter(|word| !word.is_empty());
         let is_llvm_10 = !header.get("machineFunctionInfo").get("scratchWaveOffsetReg").is_absent();

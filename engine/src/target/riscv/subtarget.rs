@@ -71,7 +71,8 @@ const REMOVALS: &[(&str, Has)] = &[
     ("d", Has::DOUBLE),
     ("f", FLOAT),
     ("zicsr", FLOAT.union(Has::VECTOR)),
-    ("zve32x zvl32b", Has::VECTOR),
+    ("zve32x", Has::VECTOR),
+    ("zvl32b", Has::VECTOR),
     ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
 ];
 
@@ -101,7 +102,10 @@ impl Subtarget {
                     has |= look_up(FEATURES, name)
                         .ok_or_else(|| Error::unsupported(format_args!("the RISC-V feature `+{name}`")))?
                 }
-                (None, false) => has -= look_up(REMOVALS, name).unwrap_or(Has::empty()),
+                // clang lists hundreds of these on every function.
+                (None, false) => {
+                    has -= REMOVALS.iter().find(|(known, _)| name == known).map_or(Has::empty(), |row| row.1)
+                }
             }
         }
 

@@ -1,6 +1,9 @@
 //! The YAML of a function's header, as a tree that remembers where each value stood.
 
+mod printed;
+
 use std::fmt::Write;
+use std::iter::repeat_n;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use smol_str::{SmolStr, ToSmolStr};
@@ -35,6 +38,10 @@ static ABSENT: Node = Node { value: Value::Absent, location: None };
 
 /// Parses `text`, whose first line is line `first_line` of the file.
 pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
+    printed::parse(text, first_line).map_or_else(|| parse_any(text, first_line), Ok)
+}
+
+fn parse_any(text: &str, first_line: u32) -> Result<Node> {
     let locate = |marker: &saphyr_parser::Marker| Location {
         line: first_line + (marker.line() as u32).saturating_sub(1),
         column: marker.col() as u32 + 1,
@@ -223,13 +230,9 @@ impl Node {
                     items.iter().for_each(|item| item.write_item(out, indent + 2, key == "constants"));
                 }
                 _ => {
-                    let _ = write!(
-                        out,
-                        "{:indent$}{key}: {:pad$}",
-                        "",
-                        "",
-                        pad = 15usize.saturating_sub(key.len())
-                    );
+                    out.extend(repeat_n(' ', indent));
+                    out.extend([key, ": "]);
+                    out.extend(repeat_n(' ', 15usize.saturating_sub(key.len())));
                     node.write_inline(out);
                     out.push('\n');
                 }
@@ -254,7 +257,15 @@ impl Node {
             Value::Absent => out.push_str("''"),
             Value::Plain(text) if !text.contains([',', '[', ']', '{', '}', '\n']) => out.push_str(text),
             Value::Plain(text) | Value::Quoted(text) => {
-                let _ = write!(out, "'{}'", text.replace('\'', "''").replace('\n', "\n\n    "));
+                out.push('\'');
+                for c in text.chars() {
+                    match c {
+                        '\'' => out.push_str("''"),
+                        '\n' => out.push_str("\n\n    "),
+                        _ => out.push(c),
+                    }
+                }
+                out.push('\'');
             }
             Value::List(items) => {
                 out.push('[');
