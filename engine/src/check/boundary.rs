@@ -4,6 +4,7 @@ use super::lanes::Mask;
 use super::listing::Draft;
 use super::machine::Machine;
 use super::pairing::Pairing;
+use super::state::Stored;
 use super::value::{Node, Value};
 use super::{Kind, Side};
 use crate::Pass;
@@ -80,7 +81,9 @@ impl Machine<'_> {
         let garbage = self.values.atom(Node::Garbage(id, 0));
         let end = |offset| Value { offset, ..limit };
         let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };
-        self.state.memory.range_mut(beyond).for_each(|(_, stored)| stored.value = garbage);
+        for (address, stored) in self.state.memory.range(beyond).to_vec() {
+            self.state.memory.insert(address, Stored { value: garbage, ..stored });
+        }
     }
 
     fn check_mask(&mut self, id: InstId) {

@@ -301,7 +301,7 @@ impl Machine<'_> {
             return;
         };
         let key = |lane| (SlotPart { object, offset, lane }, Value::UNDEFINED);
-        for ((part, _), &want) in self.state.slots.range(key(0)..key(usize::MAX)) {
+        for &((part, _), want) in self.state.slots.range(key(0)..key(usize::MAX)) {
             let case = Case { lane: part.lane, active: true };
             let (want, have) = (self.values.at(want, case), self.values.at(stored, case));
             for piece in self.values.pieces(want) {

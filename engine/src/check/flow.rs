@@ -3,7 +3,7 @@
 //! The forward walk believes kill flags and the backward walk believes the successors' live-ins, so
 //! these are the places where the two can part.
 
-use std::collections::BTreeSet;
+use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
@@ -36,9 +36,9 @@ pub(super) fn warnings(input: &Listing<'_>) -> Vec<Finding> {
             break;
         }
     }
-    findings.sort_by_key(|finding| finding.kind == Kind::MissingKill);
-    findings.truncate(MOST_FINDINGS);
-    findings
+    let (mild, grave): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|found| found.kind == Kind::MissingKill);
+    grave.into_iter().chain(mild).take(MOST_FINDINGS).collect()
 }
 
 fn reads(inst: &Inst) -> impl Iterator<Item = Reg> {
@@ -78,8 +78,8 @@ fn needs_on_entry(input: &Listing<'_>) -> Vec<UnitSet> {
         }
         func.code[block].successors.iter().for_each(|successor| predecessors[successor.index()].push(block));
     }
-    let mut waiting: BTreeSet<BlockId> = func.code.blocks().collect();
-    while let Some(block) = waiting.pop_last() {
+    let mut waiting: BinaryHeap<BlockId> = func.code.blocks().collect();
+    while let Some(block) = waiting.pop() {
         let mut needed = needs_on_exit(func, block, &needs).without(&writes[block.index()]);
         needed.add(&needs[block.index()]);
         if needed != needs[block.index()] {

@@ -1,5 +1,7 @@
 //! Where the output says that each object is, and whether that can be right.
 
+use std::collections::BinaryHeap;
+
 use rustc_hash::FxHashMap;
 
 use super::value::{Node, Value, Values};
@@ -30,7 +32,7 @@ pub(super) fn numberings(before: &Function, after: &Function) -> Vec<Numbering> 
 }
 
 /// What an address on the stack belongs to.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Owner {
     /// This object of the input.
     Input(ObjectId),
@@ -79,9 +81,9 @@ impl<'a> Layout<'a> {
         };
         let placed =
             after.frame.objects().zip(owners).filter(|(object, _)| takes_room(object) && !object.fixed);
-        let mut extents: Vec<_> =
+        let extents: BinaryHeap<_> =
             placed.map(|(object, owner)| (object.offset, object.offset + object.size, owner)).collect();
-        extents.sort_by_key(|extent| extent.0);
+        let extents = extents.into_sorted_vec();
         let stack = values.atom(Node::Stack);
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
         let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);

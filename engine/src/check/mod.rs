@@ -22,6 +22,7 @@ mod original;
 mod pairing;
 mod report;
 mod slots;
+mod sorted;
 mod state;
 mod sweep;
 mod value;
@@ -31,6 +32,7 @@ pub use report::{Finding, Kind, Origin, Report, Severity, Side, Site, Verdict};
 
 use self::listing::{Draft, Listing};
 use self::machine::Machine;
+use self::sorted::SortedMap;
 use crate::Pass;
 use crate::mir::Function;
 use crate::regs::Reg;
@@ -86,11 +88,7 @@ fn run(mut machine: Machine<'_>) -> Report {
     if machine.is_lost {
         findings.retain(|finding| finding.severity == Severity::Unverified);
     }
-    let place = |site: &Site| (site.block, site.index);
-    findings.sort_by_key(|finding| {
-        let site = finding.reader.as_ref().or(finding.writer.as_ref());
-        (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), site.map(place))
-    });
+    let mut findings = gravest_first(findings);
     // Lanes go astray in the same way at each spill, and once is enough to say so.
     findings.dedup_by(|a, b| a.kind == Kind::LostLanes && a.message == b.message);
     if let Some(first) = findings.first_mut().filter(|first| first.kind == Kind::LostLanes) {
@@ -115,6 +113,16 @@ fn run(mut machine: Machine<'_>) -> Report {
         _ => Verdict::Sound,
     };
     Report { verdict, findings, origins }
+}
+
+fn gravest_first(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut ranked = SortedMap::default();
+    for (order, finding) in findings.into_iter().enumerate() {
+        let place = finding.reader.as_ref().or(finding.writer.as_ref()).map(|site| (site.block, site.index));
+        let weight = (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none());
+        ranked.get_or_insert((weight, place, order), || finding);
+    }
+    ranked.into_entries().into_iter().map(|(_, finding)| finding).collect()
 }
 
 fn declined(output: &Listing<'_>, message: String) -> Report {

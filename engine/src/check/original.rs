@@ -338,7 +338,11 @@ impl Machine<'_> {
             }
             if self.abi.lanes.as_ref().is_some_and(|lanes| self.regs.overlap(lanes.mask, reg)) {
                 for slot in &self.history.emergency_slots {
-                    self.state.memory.entry(*slot).and_modify(|stored| stored.outlived_mask = true);
+                    self.state
+                        .memory
+                        .get_mut(slot)
+                        .into_iter()
+                        .for_each(|stored| stored.outlived_mask = true);
                 }
             }
         }

@@ -44,7 +44,8 @@ impl LiveSlots {
         let Machine { state, layout, .. } = machine;
         state.slots.retain(|&(part, _), _| self.0.contains(&(block, part)));
         let address = |part: SlotPart| Some(layout.address(part.object)?.plus(part.offset));
-        let kept: FxHashSet<_> = state.slots.keys().filter_map(|&(part, _)| address(part)).collect();
+        let kept: FxHashSet<_> =
+            state.slots.entries().iter().filter_map(|&((part, _), _)| address(part)).collect();
         state.memory.retain(|address, stored| stored.purpose != Purpose::Spill || kept.contains(address));
     }
 }

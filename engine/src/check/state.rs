@@ -1,9 +1,8 @@
 //! What is known at one point of both programs, and how that merges where paths meet.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
+use super::sorted::SortedMap;
 use super::value::{Node, NodeId, Value, Values};
 use crate::ids::{BlockId, InstId};
 use crate::regs::Unit;
@@ -47,9 +46,9 @@ pub(super) struct State {
     /// The units that matter to this function, in order.
     pub(super) cells: Vec<Cell>,
     /// The output's stack, by address.
-    pub(super) memory: BTreeMap<Value, Stored>,
+    pub(super) memory: SortedMap<Value, Stored>,
     /// The input's spill slots, each keyed with what it holds before any save.
-    pub(super) slots: BTreeMap<(SlotPart, Value), Value>,
+    pub(super) slots: SortedMap<(SlotPart, Value), Value>,
     /// The bytes of arguments in the call sequence that is open.
     pub(super) arguments: i64,
 }
@@ -66,9 +65,7 @@ impl State {
 
     /// The addresses of the stored values that share a byte with this range.
     pub(super) fn overlapping(&self, address: Value, size: i64) -> Vec<Value> {
-        let below = self.memory.range(..address.plus(size)).rev();
-        let near =
-            below.take_while(|(at, _)| address.distance_from(**at).is_some_and(|gap| gap < LARGEST_STORE));
+        let near = self.memory.range(address.plus(-LARGEST_STORE)..address.plus(size)).iter();
         near.filter(|(at, stored)| at.plus(stored.size) > address).map(|(at, _)| *at).collect()
     }
 
@@ -82,11 +79,11 @@ impl State {
             cell.have = if both_agree { cell.want } else { merger.merge(values, cell.have, theirs.have) };
             cell.writer = cell.writer.or(theirs.writer);
         }
-        for (&address, theirs) in &other.memory {
-            let untouched = || Stored { value: values.atom(Node::Initial(address)), ..*theirs };
-            merged.memory.entry(address).or_insert_with(untouched);
+        for &(address, theirs) in other.memory.entries() {
+            let untouched = || Stored { value: values.atom(Node::Initial(address)), ..theirs };
+            merged.memory.get_or_insert(address, untouched);
         }
-        for (&address, stored) in &mut merged.memory {
+        for (&address, stored) in merged.memory.entries_mut() {
             let theirs = other.memory.get(&address);
             let value = match theirs {
                 Some(theirs) if theirs.size == stored.size => theirs.value,
@@ -96,10 +93,10 @@ impl State {
             stored.value = merger.merge(values, stored.value, value);
             stored.outlived_mask |= theirs.is_some_and(|theirs| theirs.outlived_mask);
         }
-        for &key in other.slots.keys() {
-            merged.slots.entry(key).or_insert(key.1);
+        for &(key, _) in other.slots.entries() {
+            merged.slots.get_or_insert(key, || key.1);
         }
-        for (key, value) in &mut merged.slots {
+        for (key, value) in merged.slots.entries_mut() {
             *value = merger.merge(values, *value, other.slots.get(key).copied().unwrap_or(key.1));
         }
         merged

@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sorted::SortedMap;
 use crate::ids::{BlockId, InstId};
 use crate::regs::Unit;
 
@@ -117,16 +118,16 @@ impl Values {
         }
     }
 
-    fn sum(&mut self, mut terms: Vec<(NodeId, i64)>, offset: i64) -> Value {
+    fn sum(&mut self, terms: Vec<(NodeId, i64)>, offset: i64) -> Value {
         if terms.iter().any(|term| term.0 == Value::UNDEFINED.node) {
             return Value::UNDEFINED;
         }
-        terms.sort_unstable();
-        terms.dedup_by(|later, kept| {
-            let same = later.0 == kept.0;
-            kept.1 = kept.1.wrapping_add(if same { later.1 } else { 0 });
-            same
-        });
+        let mut totals = SortedMap::default();
+        for (node, times) in terms {
+            let total: &mut i64 = totals.get_or_insert(node, || 0);
+            *total = total.wrapping_add(times);
+        }
+        let mut terms = totals.into_entries();
         terms.retain(|term| term.1 != 0);
         let node = match terms[..] {
             [] => NodeId(0),

@@ -1,6 +1,8 @@
 //! Takes the machine through one block, telling the input's instructions from inserted ones.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
 
 use super::execute::{Deed, Step};
 use super::lanes::Mask;
@@ -28,7 +30,7 @@ struct Gap {
     inert: VecDeque<InstId>,
     /// The last thing that each replaced instruction did, until the output does it too.
     owed: VecDeque<(InstId, Deed)>,
-    spills: BTreeSet<ObjectId>,
+    spills: FxHashSet<ObjectId>,
 }
 
 impl Machine<'_> {
