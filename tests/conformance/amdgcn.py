@@ -72,7 +72,9 @@ def spill(kind: str, reg: str, width: int, slot: str, store: bool) -> str:
     if kind == "S":
         rest = "implicit $exec, implicit $sgpr32"
     name = f"SI_SPILL_{kind}{32 * width}"
-    return f"{name}_SAVE {reg}, {slot}, {rest}" if store else f"{reg} = {name}_RESTORE {slot}, {rest}"
+    return (
+        f"{name}_SAVE {reg}, {slot}, {rest}" if store else f"{reg} = {name}_RESTORE {slot}, {rest}"
+    )
 
 
 def arithmetic(rng: Random, chip: Chip, slot: str) -> str:
@@ -190,7 +192,9 @@ def mixed(rng: Random) -> str:
         body += [*step, opaque("implicit-def", redefined)] if "dead" in step[0] else step
     body.append(opaque("implicit", live))
     if calls:
-        marker = "ADJCALLSTACK{} 16, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32"
+        marker = (
+            "ADJCALLSTACK{} 16, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32"
+        )
         call = "dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, csr_amdgpu"
         body += [marker.format("UP"), call, marker.format("DOWN"), "$vgpr0 = IMPLICIT_DEF"]
     is_kernel = convention == "amdgpu_kernel"
@@ -199,9 +203,13 @@ def mixed(rng: Random) -> str:
         objects.append("type: variable-sized, alignment: 1")
 
     sections = "frameInfo:\n  adjustsStack: true\n  hasCalls: true\n" if calls else ""
-    sections += f"fixedStack:\n  - {{ id: 0, offset: 0, size: {rng.choice((0, 8))}, alignment: 4 }}\n"
+    sections += (
+        f"fixedStack:\n  - {{ id: 0, offset: 0, size: {rng.choice((0, 8))}, alignment: 4 }}\n"
+    )
     sections += "stack:\n" + "".join(f"  - {{ id: {n}, {o} }}\n" for n, o in enumerate(objects))
-    sections += "machineFunctionInfo:\n  frameOffsetReg: '$sgpr33'\n  stackPtrOffsetReg: '$sgpr32'\n"
+    sections += (
+        "machineFunctionInfo:\n  frameOffsetReg: '$sgpr33'\n  stackPtrOffsetReg: '$sgpr32'\n"
+    )
     sections += f"  hasSpilledVGPRs: {rng.choice(('true', 'true', 'false'))}\n"
     if is_kernel:
         sections += entry_info(chip)

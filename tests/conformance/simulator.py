@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 FLAG_WORDS = r"\b(?:killed|dead|renamable|frame-setup|frame-destroy) "
 
@@ -43,6 +44,7 @@ class Target:
     zero: str = ""
 
 
+@lru_cache(maxsize=8)
 def lines(mir: str) -> list[Line]:
     found = []
     start = mir[: mir.index("\nbody:")].count("\n") + 2
@@ -60,16 +62,28 @@ def lines(mir: str) -> list[Line]:
     return found
 
 
+@lru_cache(maxsize=8)
 def objects(mir: str) -> list[dict[str, str]]:
     table = re.search(r"^stack:(.*?)^\w", mir, re.MULTILINE | re.DOTALL)
     entries = re.findall(r"\{(.*?)\}", table[1] if table else "", re.DOTALL)
     return [dict(re.findall(r"([\w-]+): +([^,\s]+)", entry)) for entry in entries]
 
 
+@cache
 def halves(reg: str) -> list[str]:
     if reg in ("$vcc", "$exec"):
         return [f"{reg}_lo", f"{reg}_hi"]
     return [f"${part}" for part in re.findall(r"[sva]gpr\d+", reg)] or [reg]
+
+
+def scramble(*numbers: int) -> int:
+    """Unlike that of strings, the hash of numbers is the same in every process."""
+    return hash(numbers) >> 16
+
+
+@cache
+def set_bits(mask: int, width: int) -> list[int]:
+    return [lane for lane in range(width) if mask >> lane & 1]
 
 
 def is_vector(reg: str) -> bool:
@@ -102,11 +116,13 @@ class Cpu:
     def fresh(self, reg: str, when: object) -> list[int]:
         if reg == "$scc":
             return [self.noise(reg, when) >> 9 & 1] * self.target.lanes
-        return [self.noise(reg, when, lane * is_vector(reg)) for lane in range(self.target.lanes)]
+        first = self.noise(reg, when)
+        if not is_vector(reg):
+            return [first] * self.target.lanes
+        return [scramble(first, lane) % (1 << 32) for lane in range(self.target.lanes)]
 
     def active(self) -> list[int]:
-        mask = self.whole("$exec") if self.target.lanes > 1 else 1
-        return [lane for lane in range(self.target.lanes) if mask >> lane & 1]
+        return set_bits(self.whole("$exec") if self.target.lanes > 1 else 1, self.target.lanes)
 
     def get(self, name: str) -> list[int]:
         if name in self.places:
@@ -163,7 +179,7 @@ class Cpu:
         address = self.access(address, ("load", size), self.restores)
         keys = [(lane, address + at) for at in range(size)]
         return int.from_bytes(
-            bytes(self.memory.get(k, self.noise(k) >> 9 & 255) for k in keys), "little"
+            bytes(self.memory.get(k, scramble(self.salt, *k) & 255) for k in keys), "little"
         )
 
     def store(self, address: int, size: int, value: int, lane: int = 0) -> None:
@@ -177,7 +193,8 @@ class Cpu:
         """What inline assembly does: it reads and writes its implicit operands."""
         for reg in (half for whole in self.line.reads for half in halves(whole)):
             if reg != self.target.sp:
-                self.seen.append((reg, [self.get(reg)[lane] for lane in self.active()]))
+                value = self.get(reg)
+                self.seen.append((reg, [value[lane] for lane in self.active()]))
         self.seen.append(self.active())
         for reg in (half for whole in self.line.writes for half in halves(whole)):
             if reg != self.target.sp:

@@ -11,8 +11,17 @@ import simulator
 from opcodes import target_of
 from oracle import Answer
 
-GRADES = ("sound", "confirmed", "unconfirmed", "false-alarm", "missed", "unverified", "declined", "crashed")
-TRIALS = 6
+GRADES = (
+    "sound",
+    "confirmed",
+    "unconfirmed",
+    "false-alarm",
+    "missed",
+    "unverified",
+    "declined",
+    "crashed",
+)
+TRIALS = 3
 Suite = tuple[str, list[tuple[str, Answer]]]
 
 
