@@ -56,7 +56,7 @@ fn errors_have_their_line_and_column() {
         ("size: 4", "size: *big", BadInput, (5, 20), "anchor"),
         ("SW $x10", "VS1R_V $v0", Unsupported, (9, 5), "a frame index in VS1R_V"),
         ("riscv32", "x86_64", Unsupported, (3, 7), "the target `x86_64`"),
-        ("riscv32", "riscv32 -mattr=+zcmp", Unsupported, (3, 7), "`+zcmp`"),
+        ("riscv32", "riscv32 -mattr=+xqccmp", Unsupported, (3, 7), "`+xqccmp`"),
         ("riscv32", "riscv32 -enable-ipra", Unsupported, (1, 1), "-enable-ipra"),
     ];
     for (old, new, kind, place, words) in faults {

@@ -15,15 +15,16 @@ use crate::trace::Role;
 impl RiscV {
     pub(super) fn place_of(&self, func: &Function, object: ObjectId) -> Place {
         let frame = &func.frame;
-        let (base, base_to_entry) = if frame.saves.iter().any(|save| save.slot == object) {
-            (SP, self.first_adjustment(func))
-        } else if self.realigns(func) && !frame[object].fixed {
-            (if self.has_bp(func) { BP } else { SP }, frame.size)
-        } else if self.has_fp(func) {
-            (FP, self.varargs_size)
-        } else {
-            (SP, frame.size)
-        };
+        let (base, base_to_entry) =
+            if frame.saves.iter().any(|save| save.slot == object) && !frame[object].fixed {
+                (SP, self.first_adjustment(func))
+            } else if self.realigns(func) && !frame[object].fixed {
+                (if self.has_bp(func) { BP } else { SP }, frame.size)
+            } else if self.has_fp(func) {
+                (FP, self.varargs_size)
+            } else {
+                (SP, frame.size)
+            };
         Place {
             object,
             base: Some(base),

@@ -5,14 +5,15 @@
 
 use smol_str::format_smolstr;
 
+use super::RiscV;
+use super::bulk::{Means, split_saves};
 use super::opcodes::IMMEDIATE;
 use super::registers::{BP, FP, Float, GPR, SP};
 use super::subtarget::Has;
-use super::{RiscV, STACK_ALIGN};
 use crate::edit::{Editor, Spot};
 use crate::error::Result;
-use crate::ids::BlockId;
-use crate::mir::{Function, Inst, Point, Stage};
+use crate::ids::{BlockId, InstId};
+use crate::mir::{Function, Inst, Operand, Point, Save, Stage, Traits};
 use crate::regs::Reg;
 use crate::target::Lowering;
 use crate::trace::Role;
@@ -31,19 +32,20 @@ impl RiscV {
 
     /// How far SP comes down before the callee saves are stored.
     pub(super) fn first_adjustment(&self, func: &Function) -> i64 {
-        let size = func.frame.size;
-        if IMMEDIATE.contains(size) || func.frame.saves.is_empty() {
+        let (size, align) = (func.frame.size, self.subtarget.stack_align);
+        if IMMEDIATE.contains(size) || func.frame.saves.is_empty() || self.bulk.is_some() {
             return size;
         }
         // A shorter first part lets the saves compress, and is taken if the rest needs no more code for it.
-        let costs_nothing =
-            |first: &i64| size <= 2047 + first || (4081..=4094 + first).contains(&size) || size > 6128;
+        let costs_nothing = |first: &i64| {
+            size <= 2047 + first || (4097 - align..=4094 + first).contains(&size) || size > 6144 - align
+        };
         let compressible: &[i64] = match self.subtarget.is_64_bit {
             _ if !self.subtarget.has.contains(Has::COMPRESSED) => &[],
             true => &[496, 512],
             false => &[256],
         };
-        compressible.iter().copied().find(costs_nothing).unwrap_or(2048 - STACK_ALIGN)
+        compressible.iter().copied().find(costs_nothing).unwrap_or(2048 - align)
     }
 
     pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
@@ -55,19 +57,29 @@ impl RiscV {
         let below_saves =
             Spot::new(last_setup.map_or(ed.code.start(block), |id| ed.code.after(id)), Role::Prologue)
                 .staged(Stage::Setup);
-        let first_save = ed.code.above(below_saves.at).take(ed.frame.saves.len()).last();
+        let (in_bulk, singles) = split_saves(ed);
+        let first_save = ed.code.above(below_saves.at).take(singles.len()).last();
         let above_saves = below_saves.moved(first_save.map_or(below_saves.at, Point::Before));
 
-        if first != 0 {
-            self.move_sp(ed, &above_saves, -first)?;
+        let push = ed.code.insts(block).next();
+        let done = self.fold_into_bulk(ed, push);
+        if done != 0 {
+            self.cfi(ed, &above_saves, format_args!("def_cfa_offset {done}"));
+            self.describe_saves(ed, &above_saves, &in_bulk);
+        }
+        if first != done {
+            self.move_sp(ed, &above_saves, done - first)?;
             self.cfi(ed, &above_saves, format_args!("def_cfa_offset {first}"));
         }
-        for save in ed.frame.saves.clone() {
-            let (name, offset) = (dwarf_name(ed, save.reg), ed.frame[save.slot].offset);
-            self.cfi(ed, &below_saves, format_args!("offset ${name}, {offset}"));
-        }
+        self.describe_saves(ed, &below_saves, &singles);
         if has_fp {
-            self.add(ed, &below_saves, (FP.into(), SP), first - self.varargs_size, STACK_ALIGN)?;
+            self.add(
+                ed,
+                &below_saves,
+                (FP.into(), SP),
+                first - self.varargs_size,
+                self.subtarget.stack_align,
+            )?;
             self.cfi(ed, &below_saves, format_args!("def_cfa $x8, {}", self.varargs_size));
         }
         if first != size {
@@ -94,14 +106,21 @@ impl RiscV {
             .take_while(|&id| ed.code[id].stage == Stage::Destroy)
             .last()
             .map_or(end, Point::Before);
-        let last_restore = ed.code.below(top).take(ed.frame.saves.len()).last();
+        let (in_bulk, singles) = split_saves(ed);
+        let last_restore = ed.code.below(top).take(singles.len()).last();
         let above_restores = Spot::new(top, Role::Epilogue)
             .staged(Stage::Destroy)
             .located(ed.code.final_debug_location(block));
         let below_restores = above_restores.moved(last_restore.map_or(top, |id| ed.code.after(id)));
 
         if self.realigns(ed) || !self.reserves_call_frame(ed) {
-            self.add(ed, &above_restores, (SP.into(), FP), self.varargs_size - first, STACK_ALIGN)?;
+            self.add(
+                ed,
+                &above_restores,
+                (SP.into(), FP),
+                self.varargs_size - first,
+                self.subtarget.stack_align,
+            )?;
         } else {
             self.move_sp(ed, &above_restores, size - first)?;
         }
@@ -110,19 +129,57 @@ impl RiscV {
         } else if first != size {
             self.cfi(ed, &above_restores, format_args!("def_cfa_offset {first}"));
         }
-        for save in ed.frame.saves.clone() {
-            let name = dwarf_name(ed, save.reg);
-            self.cfi(ed, &below_restores, format_args!("restore ${name}"));
+        let means = self.bulk.map(|bulk| bulk.means);
+        if means != Some(Means::Library) {
+            self.describe_restores(ed, &below_restores, &singles);
         }
-        if first != 0 {
-            self.move_sp(ed, &below_restores, first)?;
-            self.cfi(ed, &below_restores, format_args!("def_cfa_offset 0"));
+        let pop = ed.code.below(below_restores.at).next().filter(|_| means == Some(Means::PushPop));
+        let left = self.fold_into_bulk(ed, pop);
+        if first != left {
+            self.move_sp(ed, &below_restores, first - left)?;
+            self.cfi(ed, &below_restores, format_args!("def_cfa_offset {left}"));
+        }
+        // A later pass makes one instruction of a pop and a return.
+        if let Some(below_pop) = pop.map(|id| below_restores.moved(ed.code.after(id))) {
+            let next = ed.code.below(below_pop.at).find(|&id| !ed.code[id].is(Traits::DEBUG));
+            if next.is_none_or(|id| ed.code[id].opcode != "PseudoRET") {
+                self.describe_restores(ed, &below_pop, &in_bulk);
+                self.cfi(ed, &below_pop, format_args!("def_cfa_offset 0"));
+            }
         }
         Ok(())
     }
 
+    /// Has a push or pop move SP as far as it can. The result is how far the bulk save moves it in all.
+    fn fold_into_bulk(&self, ed: &mut Editor, inst: Option<InstId>) -> i64 {
+        let Some(bulk) = self.bulk else { return 0 };
+        let extra = bulk.extra(ed.frame.size);
+        if let Some(id) =
+            inst.filter(|&id| extra != 0 && matches!(ed.code[id].opcode.as_str(), "CM_PUSH" | "CM_POP"))
+        {
+            ed.update(id, |inst| {
+                inst.operands.iter_mut().skip(1).take(1).for_each(|bytes| *bytes = Operand::Imm(extra))
+            });
+        }
+        bulk.size + extra
+    }
+
+    fn describe_saves(&self, ed: &mut Editor, spot: &Spot, saves: &[Save]) {
+        for save in saves {
+            let (name, offset) = (dwarf_name(ed, save.reg), ed.frame[save.slot].offset);
+            self.cfi(ed, spot, format_args!("offset ${name}, {offset}"));
+        }
+    }
+
+    fn describe_restores(&self, ed: &mut Editor, spot: &Spot, saves: &[Save]) {
+        for save in saves {
+            let name = dwarf_name(ed, save.reg);
+            self.cfi(ed, spot, format_args!("restore ${name}"));
+        }
+    }
+
     pub(super) fn move_sp(&self, ed: &mut Editor, spot: &Spot, amount: i64) -> Result<()> {
-        self.add(ed, spot, (SP.into(), SP), amount, STACK_ALIGN)
+        self.add(ed, spot, (SP.into(), SP), amount, self.subtarget.stack_align)
     }
 
     fn cfi(&self, ed: &mut Editor, spot: &Spot, directive: std::fmt::Arguments<'_>) {

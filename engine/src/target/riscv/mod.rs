@@ -1,6 +1,7 @@
 //! RISC-V: RV32 and RV64, with integer and floating-point registers.
 
 mod arithmetic;
+mod bulk;
 mod dialect;
 mod elimination;
 mod frame;
@@ -10,6 +11,7 @@ mod subtarget;
 
 use smol_str::SmolStr;
 
+use self::bulk::{Bulk, Means};
 use self::registers::{BP, FP, RA, SP, ZERO, x};
 use self::subtarget::{Has, Subtarget};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
@@ -17,7 +19,7 @@ use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::layout;
 use crate::ids::{BlockId, InstId, ObjectId};
-use crate::mir::{Flags, Function, Inst, InstSet, Operand, Stage, Traits, align_to};
+use crate::mir::{Flags, Function, Inst, InstSet, Operand, Save, Stage, Traits, align_to};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
 use crate::trace::{Role, SlotPlan};
@@ -33,7 +35,7 @@ pub(super) const TARGET: Target = Target {
     dialect: &dialect::DIALECT,
 };
 
-const STACK_ALIGN: i64 = 16;
+const VECTOR_ALIGN: i64 = 16;
 /// Half of what an immediate reaches, because the estimate can fall short.
 const SLOT_THRESHOLD: i64 = 1024;
 /// From this many bytes of code a branch may need a register to reach its target, and so a slot.
@@ -46,25 +48,44 @@ struct RiscV {
     needs_cfi: bool,
     /// The bytes at the top of the frame where unnamed register arguments are stored. FP points below them.
     varargs_size: i64,
+    /// How registers may be saved in bulk, and once the saves are chosen, how they are.
+    bulk_means: Option<Means>,
+    bulk: Option<Bulk>,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
-    setup.require_modelled(&["fastcc", "coldcc"], |_| false)?;
+    setup.require_modelled(&["fastcc", "coldcc"], |name| name == "interrupt")?;
     setup::require_stack_ids(func, &[])?;
+    let subtarget = Subtarget::new(setup)?;
+    let forces_fp = setup.forces_frame_pointer(func);
+    let varargs_size = func.target_info().get("varArgsSaveSize").amount()?;
+    let returns_plainly = !func.frame.info.get("hasTailCall").flag()? && !setup.signature.has("interrupt");
+    let bulk_means = match subtarget.has {
+        _ if varargs_size != 0 => None,
+        // A push puts RA and FP in the wrong order for a chain of frames.
+        has if has.contains(Has::PUSH_POP) && !forces_fp => Some(Means::PushPop),
+        has => (has.contains(Has::SAVE_RESTORE) && returns_plainly).then_some(Means::Library),
+    };
     let target = RiscV {
-        subtarget: Subtarget::new(setup)?,
-        forces_fp: setup.forces_frame_pointer(func),
+        subtarget,
+        forces_fp,
         forces_realignment: setup.forces_realignment(),
         needs_cfi: setup.needs_cfi(),
-        varargs_size: func.target_info().get("varArgsSaveSize").amount()?,
+        varargs_size,
+        bulk_means,
+        bulk: None,
     };
-    setup::set_callee_saved(func, registers::callee_saved(target.subtarget.saved_float))?;
+    setup::set_callee_saved(func, target.subtarget.callee_saved.clone())?;
     let file = func.regs();
     func.reserve([ZERO], "as the constant zero");
     func.reserve([SP], "as the stack pointer");
     func.reserve([x(3)], "as the global pointer");
     func.reserve([x(4)], "as the thread pointer");
     func.reserve(registers::STATUS.iter().filter_map(|name| file.find(name)), "as a status register");
+    func.reserve(
+        (subtarget::register_count(target.subtarget.has)..32).map(x),
+        "because the E extension lacks it",
+    );
     func.reserve(target.subtarget.user_reserved.iter().copied(), "by a `reserve-x` feature");
     func.reserve(target.has_fp(func).then_some(FP), "as the frame pointer");
     func.reserve(target.has_bp(func).then_some(BP), "as the base pointer");
@@ -77,11 +98,12 @@ impl Lowering for RiscV {
     }
 
     fn stack(&self) -> StackRules {
-        StackRules { grows_down: true, align: STACK_ALIGN, leaf_align: STACK_ALIGN, local_area: 0 }
+        let align = self.subtarget.stack_align;
+        StackRules { grows_down: true, align, leaf_align: align, local_area: 0 }
     }
 
     fn realigns(&self, func: &Function) -> bool {
-        self.forces_realignment || func.frame.max_align > STACK_ALIGN
+        self.forces_realignment || func.frame.max_align > self.subtarget.stack_align
     }
 
     /// With vectors LLVM assumes that the frame may have a part of unknown size.
@@ -96,6 +118,8 @@ impl Lowering for RiscV {
     fn choose_saves(&mut self, ed: &mut Editor, mut saved: Vec<Reg>) -> Result<Vec<Reg>> {
         saved.extend([RA, FP].into_iter().filter(|_| self.has_fp(ed)));
         saved.extend(self.has_bp(ed).then_some(BP));
+        // No push ends at s10.
+        saved.extend((self.bulk_means == Some(Means::PushPop) && saved.contains(&x(26))).then_some(x(27)));
         saved.retain(|reg| !self.subtarget.user_reserved.contains(reg));
         Ok(saved)
     }
@@ -104,9 +128,16 @@ impl Lowering for RiscV {
         opcodes::transfer(reg, self.subtarget.is_64_bit).size
     }
 
+    fn place_saves(&mut self, func: &mut Function, regs: &[Reg]) -> Vec<Save> {
+        self.assign_slots(func, regs)
+    }
+
     fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let spot = Spot::new(ed.code.start(block), Role::Prologue).staged(Stage::Setup);
-        for save in ed.frame.saves.clone() {
+        if let Some(bulk) = self.bulk {
+            bulk.save(ed, &spot);
+        }
+        for save in bulk::split_saves(ed).1 {
             let id = self.store(ed, &spot, save.reg, save.slot)?;
             if ed.code[block].has_live_in(save.reg) {
                 ed.update(id, |inst| inst.regs_mut().for_each(|operand| operand.flags -= Flags::KILL));
@@ -119,12 +150,18 @@ impl Lowering for RiscV {
         let at = ed.code.before_terminators(block);
         let spot =
             Spot::new(at, Role::Epilogue).staged(Stage::Destroy).located(ed.code.debug_location_at(at));
-        ed.frame.saves.clone().iter().try_for_each(|save| self.load(ed, &spot, save.reg, save.slot).map(drop))
+        for save in bulk::split_saves(ed).1 {
+            self.load(ed, &spot, save.reg, save.slot)?;
+        }
+        if let Some(bulk) = self.bulk {
+            bulk.restore(ed, &spot);
+        }
+        Ok(())
     }
 
     fn reserve_slots(&mut self, ed: &mut Editor) -> Result<SlotPlan> {
         if self.subtarget.has.contains(Has::VECTOR) {
-            ed.func.frame.max_align = ed.frame.max_align.max(STACK_ALIGN);
+            ed.func.frame.max_align = ed.frame.max_align.max(VECTOR_ALIGN);
         }
         let estimate = layout::estimate_size(ed, self);
         if estimate >= SLOT_THRESHOLD || has_far_branches(ed)? {
@@ -140,7 +177,7 @@ impl Lowering for RiscV {
     }
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
-        ed.func.frame.size = align_to(ed.frame.size, STACK_ALIGN);
+        ed.func.frame.size = align_to(ed.frame.size, self.subtarget.stack_align);
         Ok(())
     }
 

@@ -53,10 +53,24 @@ const FPR_ORDER: [u16; 32] = [
 pub(super) const STATUS: [&str; 10] =
     ["fcsr", "fflags", "frm", "sf_vcix_state", "ssp", "vl", "vlenb", "vtype", "vxrm", "vxsat"];
 
+/// What the embedded ABIs preserve.
+pub(super) const EMBEDDED_SAVED: [Reg; 3] = [RA, FP, BP];
+
+/// RA and the `s` registers, in the order that a push or a library routine takes them.
+pub(super) fn bulk_order() -> impl Iterator<Item = Reg> {
+    [RA].into_iter().chain(SAVED.map(x))
+}
+
+/// An interrupt handler preserves all of the first `count` integer registers that it may change, and all `float` ones.
+pub(super) fn saved_by_handler(count: u16, float: Option<Float>) -> Vec<Reg> {
+    let floats = float.into_iter().flat_map(|view| (0..32).map(move |number| view.reg(number)));
+    [RA].into_iter().chain((5..count).map(x)).chain(floats).collect()
+}
+
 /// `float` is the widest view that the ABI preserves.
 pub(super) fn callee_saved(float: Option<Float>) -> Vec<Reg> {
     let floats = float.into_iter().flat_map(|view| SAVED.map(|number| view.reg(number)));
-    [RA].into_iter().chain(SAVED.map(x)).chain(floats).collect()
+    bulk_order().chain(floats).collect()
 }
 
 pub(super) static RV32: LazyLock<RegFile> = LazyLock::new(|| build(4));
@@ -97,6 +111,7 @@ fn build(word: i64) -> RegFile {
             .filter(|&reg| float == Some(Float::Single) && Float::of(reg).is_some());
         file.add_mask(name, callee_saved(float).into_iter().chain([ZERO]), truncated.collect());
     }
+    file.add_mask("csr_ilp32e_lp64e", EMBEDDED_SAVED.into_iter().chain([ZERO]), Vec::new());
     file.add_mask("csr_noregs", [ZERO], Vec::new());
 
     let bank = |name, reg: fn(u16) -> Reg| Bank {
