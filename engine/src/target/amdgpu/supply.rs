@@ -33,10 +33,10 @@ impl Supply<'_> {
         }
     }
 
-    pub(super) fn vgpr(&mut self, ed: &mut Editor, target: &Amdgpu) -> Result<Reg> {
+    pub(super) fn vgpr(&mut self, ed: &mut Editor, target: &Amdgpu, purpose: &'static str) -> Result<Reg> {
         match self {
             Self::Scavenger(scavenger, asker) => {
-                scavenger.take(ed, target, Ask::new(VGPR_32, *asker, "the slot's offset"))
+                scavenger.take(ed, target, Ask::new(VGPR_32, *asker, purpose))
             }
             Self::Free(live) => first_free(ed, live, VGPR_32)
                 .ok_or_else(|| Error::undefined("a VGPR is free for a spill's offset")),

@@ -164,13 +164,18 @@ impl Amdgpu {
             return Ok(Address { sgpr: base, is_temporary: false, vgpr: None, offset });
         }
 
-        if let Some(sgpr) = supply.sgpr(ed).filter(|_| base.is_none() || !supply.is_scc_live(ed)) {
+        let free_sgpr = supply.sgpr(ed);
+        if let Some(sgpr) = free_sgpr.filter(|_| base.is_none() || !supply.is_scc_live(ed)) {
             let scaled = offset * subtarget.pointer_scale();
             let add = |base| scalar("S_ADD_I32", sgpr, Flags::DEAD).read(base).imm(scaled);
             ed.emit(spot, base.map_or_else(|| scalar_move(sgpr, Operand::Imm(scaled)), add));
             return Ok(Address { sgpr: Some(sgpr), is_temporary: true, vgpr: None, offset: 0 });
         }
-        let vgpr = supply.vgpr(ed, self)?;
+        let purpose = match free_sgpr {
+            Some(_) => "the slot's offset, since a scalar add would overwrite the live SCC",
+            None => "the slot's offset",
+        };
+        let vgpr = supply.vgpr(ed, self, purpose)?;
         // A buffer instruction adds an SGPR and a VGPR. A flat one takes only one of them.
         match base.filter(|_| flat) {
             None => ed.emit(spot, vector_move(vgpr, Operand::Imm(offset))),
