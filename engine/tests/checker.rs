@@ -120,11 +120,13 @@ fn one_emergency_slot_makes_a_fatal_run_sound() {
 }
 
 #[test]
-fn recordings_of_llvm_22_are_sound_unless_their_case_says_wrong_code() {
+fn recordings_of_llvm_22_are_sound_unless_their_case_says_otherwise() {
     let mut faults = Vec::new();
     // Tests above look into the one that is left out.
     for path in all_cases().iter().filter(|path| !path.contains("exclude-scavenged")) {
-        let expected = if case(path).contains("# WRONG CODE") { Verdict::Wrong } else { Verdict::Sound };
+        let marks = [("# WRONG CODE", Verdict::Wrong), ("# UNVERIFIED", Verdict::Unverified)];
+        let marked = marks.into_iter().find(|(mark, _)| case(path).contains(mark));
+        let expected = marked.map_or(Verdict::Sound, |(_, verdict)| verdict);
         let recording = path.replace('/', "/recorded/").replace(".mir", ".llvm22.mir");
         let Ok(after) = std::fs::read_to_string(cases_dir().join(recording)) else { continue };
         let (before, after) = (Module::read(case(path)).unwrap(), Module::read(after).unwrap());

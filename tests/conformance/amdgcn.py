@@ -93,15 +93,19 @@ def arithmetic(rng: Random, chip: Chip, slot: str) -> str:
         f"V_OR_B32_e32 {either_way(w)}",
         f"V_AND_B32_e64 {sources}",
         f"V_MAD_U32_U24_e64 {w}, {sources}, 0",
+        f"V_XOR_B32_e32 {either_way('%stack.0')}",
+        f"V_CNDMASK_B32_e64 0, {slot}, 0, {w}, {chip.mask(10)}",
     ]
     forms = [f"{v} = {form}, implicit $exec" for form in vector]
     forms += [
         f"{v} = V_CNDMASK_B32_e32 {either_way(w)}, implicit undef $vcc, implicit $exec",
         f"{v}, {dead}{chip.mask(10)} = V_ADD_CO_U32_e64 {sources}, 0, implicit $exec",
+        f"V_CMP_LT_U32_e32 {either_way(w)}, implicit-def $vcc, implicit $exec",
+        f"{chip.mask(10)} = V_CMP_NE_U32_e64 {sources}, implicit $exec",
         f"{s} = S_MOV_B32 {slot}",
         f"{s} = S_MUL_I32 {either_way(t)}",
         f"{s} = S_OR_B32 {either_way(t)}, implicit-def {dead}$scc",
-        f"{s} = S_CSELECT_B32 {either_way(t)}, implicit undef $scc",
+        f"{s} = S_CSELECT_B32 {either_way(t, '%stack.0')}, implicit undef $scc",
         f"{s} = S_ADD_I32 {either_way(t, constant)}, implicit-def {dead}$scc",
         f"{s} = S_ADD_U32 {either_way(t, constant)}, implicit-def {dead}$scc",
         f"S_CMP_EQ_U32 {either_way(t)}, implicit-def $scc",
