@@ -91,7 +91,7 @@ def arithmetic(rng: Random, chip: Chip, slot: str) -> str:
         f"V_MOV_B32_e32 {slot}",
         f"V_MOV_B32_e64 {slot}",
         f"V_OR_B32_e32 {either_way(w)}",
-        f"V_AND_B32_e64 {sources}",
+        f"V_AND_B32_e64 {either_way(w, t, constant, '%stack.0')}",
         f"V_MAD_U32_U24_e64 {w}, {sources}, 0",
         f"V_XOR_B32_e32 {either_way('%stack.0')}",
         f"V_CNDMASK_B32_e64 0, {slot}, 0, {w}, {chip.mask(10)}",

@@ -83,8 +83,18 @@ impl Subtarget {
         if encoding == Encoding::Scalar || !on_bus(value) {
             return self.encodes(inst, at, value);
         }
-        let others =
-            inst.operands.iter().enumerate().filter(|&(other, operand)| other != at && on_bus(operand));
+        // A frame index that still stands where only a VGPR can is going to be one.
+        let is_carried = |other: usize, operand: &Operand| {
+            on_bus(operand)
+                && (operand.as_reg().is_some()
+                    || encoding == Encoding::Long
+                    || other == print::result_count(inst))
+        };
+        let others = inst
+            .operands
+            .iter()
+            .enumerate()
+            .filter(|&(other, operand)| other != at && is_carried(other, operand));
         let mut carried: Vec<Operand> = Vec::new();
         for operand in others.map(|(_, operand)| operand).chain([value]) {
             let bare = operand.physical().map_or_else(|| operand.clone(), Operand::read);
