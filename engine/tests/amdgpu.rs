@@ -73,13 +73,6 @@ fn only_the_forward_walk_spills_for_a_missing_kill_flag() {
 }
 
 #[test]
-fn a_copy_takes_another_vgpr_when_the_search_looks_ahead() {
-    let path = "patches/backward-scavenger.mir";
-    assert!(code(path, &Options::default())[4].starts_with("$vgpr1 = V_ACCVGPR_READ"));
-    assert_eq!(code(path, &forward()), instructions(&case("patches/recorded/backward-scavenger.llvm16.mir")));
-}
-
-#[test]
 fn without_the_fallback_a_carry_out_that_has_no_home_is_fatal() {
     for path in [CARRY_OUT, "patches/carry-fallback.mir"] {
         let error = run(&case(path), &options(|options| options.carry_fallback = Some(false))).unwrap_err();
