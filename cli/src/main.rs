@@ -167,6 +167,8 @@ enum Entry {
 struct Report {
     file: String,
     text: String,
+    /// Where each line of the text starts, once an error has needed one.
+    line_starts: Vec<usize>,
     /// The lowest failing code: a real failure of LLVM matters more than a function that was skipped.
     code: Option<u8>,
 }
@@ -174,7 +176,15 @@ struct Report {
 impl Report {
     fn new(path: &Path) -> Self {
         let file = if path.as_os_str() == "-" { "<stdin>".into() } else { path.display().to_string() };
-        Self { file, text: String::new(), code: None }
+        Self { file, text: String::new(), line_starts: Vec::new(), code: None }
+    }
+
+    fn line(&mut self, number: u32) -> Option<&str> {
+        if self.line_starts.is_empty() {
+            self.line_starts =
+                [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        }
+        self.text[*self.line_starts.get((number as usize).checked_sub(1)?)?..].lines().next()
     }
 
     fn fail(&mut self, code: u8) {
@@ -207,7 +217,7 @@ impl Report {
             function.filter(|name| !name.is_empty()).map(|name| format!("in @{name}: ")).unwrap_or_default();
         eprintln!("{}{place}: error: {function}{}", self.file, error.message);
         if let Some(at) = error.location
-            && let Some(line) = self.text.lines().nth(at.line as usize - 1)
+            && let Some(line) = self.line(at.line)
         {
             let skipped = (at.column as usize).saturating_sub(60);
             let excerpt: String = line.chars().skip(skipped).take(120).collect();

@@ -30,7 +30,7 @@ pub(super) fn mask_in(line: &str) -> Option<&str> {
 /// Appends the line. `mask` is the name for its register mask.
 pub(super) fn line(out: &mut String, line: &str, mask: Option<&str>) {
     let code = without_slot_index(line);
-    let mut line = format!("{:1$}{code}", "", line.len() - code.len());
+    let mut line = " ".repeat(line.len() - code.len()) + code;
     if let Some((listed, name)) = mask_in(code).zip(mask) {
         line = line.replacen(listed, &format!("{name:0$}", listed.len().min(u16::MAX.into())), 1);
     }

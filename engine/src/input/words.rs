@@ -7,6 +7,8 @@ use crate::mir::scan::lines;
 
 /// Enough code to show every kind of instruction that a file uses.
 const SAMPLE_BYTES: usize = 2 << 20;
+/// More than real code has. A pattern with a `*` is tried on each.
+const MOST_WORDS: usize = 4000;
 
 #[derive(Default)]
 pub(crate) struct Words(FxHashSet<SmolStr>);
@@ -24,9 +26,11 @@ impl Words {
                 // A mask lists registers that the processor need not have.
                 let (before, mask) = code.split_once("<regmask").unwrap_or((code, ""));
                 let after = mask.split_once('>').unwrap_or_default().1;
-                found.extend(
-                    [before, after].into_iter().flat_map(|part| part.split([' ', '\t', ',', '(', ')', ':'])),
-                );
+                let words =
+                    [before, after].into_iter().flat_map(|part| part.split([' ', '\t', ',', '(', ')', ':']));
+                let names =
+                    words.filter(|word| word.starts_with(|c: char| c == '$' || c.is_ascii_alphabetic()));
+                found.extend(names.take(MOST_WORDS.saturating_sub(found.len())));
             }
         }
         Self(found.into_iter().map(SmolStr::from).collect())
@@ -43,7 +47,10 @@ impl Words {
 
     /// The first word in alphabetical order that fits the first pattern that any fits.
     pub(crate) fn find(&self, patterns: &str) -> Option<&str> {
-        patterns.split_whitespace().find_map(|pattern| self.matching(pattern).min())
+        patterns.split_whitespace().find_map(|pattern| match pattern.contains('*') {
+            true => self.matching(pattern).min(),
+            false => self.0.get(pattern).map(SmolStr::as_str),
+        })
     }
 
     pub(crate) fn matching<'a>(&'a self, pattern: &str) -> impl Iterator<Item = &'a str> {

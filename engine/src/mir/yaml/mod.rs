@@ -42,8 +42,10 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
 }
 
 fn parse_any(text: &str, first_line: u32) -> Result<Node> {
+    // The parser puts the end of the text on a line of its own.
+    let lines = text.lines().count();
     let locate = |marker: &saphyr_parser::Marker| Location {
-        line: first_line + (marker.line() as u32).saturating_sub(1),
+        line: first_line + (marker.line().min(lines) as u32).saturating_sub(1),
         column: marker.col() as u32 + 1,
     };
     // Each open collection, with the key that waits for its value.

@@ -11,7 +11,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     triples: |draft| {
         let is_long = draft.all_words.find("LD SD LWU ADDIW ADDW SUBW SLLIW SRLIW SRAIW MULW");
         // Pointers are loaded whole, and the short-word instructions would show a 64-bit target.
-        let is_short = draft.all_words.find("LW SW").filter(|_| draft.all_words.len() > 200);
+        let is_short = draft.all_words.find("LW SW").filter(|_| draft.all_words.len() > 100);
         match is_long {
             Some(_) => (&["riscv64"], is_long),
             None if draft.all_words.has("LW SW") => (&["riscv32", "riscv64"], is_short),
