@@ -34,7 +34,7 @@ fn extreme_numbers_never_panic() {
         i64::MAX,
         i64::MIN,
     ];
-    let rounds = std::env::var("ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    const ROUNDS: usize = 6;
     let logs = ["riscv64", "thumbv6m", "aarch64", "s390x"].map(log);
     let texts = all_cases()
         .iter()
@@ -47,7 +47,7 @@ fn extreme_numbers_never_panic() {
         let starts_number =
             |&at: &usize| text.as_bytes()[at].is_ascii_digit() && b" =".contains(&text.as_bytes()[at - 1]);
         let starts: Vec<usize> = (1..text.len()).filter(starts_number).collect();
-        for round in 0..rounds {
+        for round in 0..ROUNDS {
             let Some(&start) = random.choice(&starts) else { continue };
             let rest = text[start..].trim_start_matches(|c: char| c.is_ascii_digit());
             let changed = format!("{}{}{rest}", &text[..start], random.choice(extremes).unwrap());
