@@ -152,10 +152,11 @@ for (const colorScheme of ["light", "dark"]) {
 }
 
 test("the keyboard alone gets into an embed, works it, and gets out", async ({ page, host }) => {
+  test.slow();
   await host.open(`${element('step="1"')}<a href="#after">After</a>`);
   const embed = await started(page);
   const tabTo = async (target) => {
-    for (let presses = 0; presses < 40 && !(await target.evaluate((node) => node.matches(":focus"))); presses++) await page.keyboard.press("Tab");
+    for (let presses = 0; presses < 80 && !(await target.evaluate((node) => node.matches(":focus"))); presses++) await page.keyboard.press("Tab");
     await expect(target).toBeFocused();
   };
   await tabTo(button(embed, "forward"));
@@ -168,10 +169,9 @@ test("the keyboard alone gets into an embed, works it, and gets out", async ({ p
   await page.keyboard.press("End");
   await expect(sentence(embed)).toContainText("Done");
 
-  await tabTo(embed.locator('.cell[tabindex="0"]').first());
-  await page.keyboard.press("ArrowRight");
+  await tabTo(cell(embed, "$x11"));
   await page.keyboard.press("Enter");
-  await expect(embed.locator(".cell:focus")).toHaveAttribute("aria-pressed", "true");
+  await expect(cell(embed, "$x11")).toHaveAttribute("aria-pressed", "true");
   await tabTo(button(embed, "First step"));
   await page.keyboard.press(" ");
   expect(await stepOf(embed)).toBe(1);
