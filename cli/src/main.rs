@@ -97,17 +97,23 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
 }
 
 fn read(path: &Path) -> io::Result<String> {
-    let source: Box<dyn Read> =
-        if path.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-    let mut bytes = Vec::new();
-    source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    if bytes.len().max(text.len()) > MAX_TEXT_BYTES {
+    let (mut bytes, most) = (Vec::new(), MAX_TEXT_BYTES as u64 + 1);
+    if path.as_os_str() == "-" {
+        io::stdin().take(most).read_to_end(&mut bytes)?;
+    } else {
+        let file = std::fs::File::open(path)?;
+        bytes.reserve(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes)?;
+    }
+    let is_cut = bytes.len() > MAX_TEXT_BYTES;
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|other| encoding_rs::UTF_8.decode(other.as_bytes()).0.into_owned());
+    if is_cut || text.len() > MAX_TEXT_BYTES {
         return Err(io::Error::other(format!(
             "too large: more than {MAX_TEXT_BYTES} bytes of text, which is regscope's limit"
         )));
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 fn run(

@@ -4,7 +4,7 @@ use super::assume::invalid;
 use super::log::without_slot_index;
 use super::{Draft, Entry};
 use crate::error::Result;
-use crate::limits::{self, MAX_OBJECTS};
+use crate::limits::{self, MAX_INSTRUCTIONS, MAX_OBJECTS};
 use crate::mir::document::{FunctionText, Span};
 use crate::mir::scan::{first_word, integer, leading_number, lines};
 use crate::mir::yaml::Node;
@@ -23,11 +23,16 @@ pub(super) fn unless_named(function: FunctionText) -> Entry {
 
 /// The lines from the first to the last that look like machine code, if any is beyond doubt.
 pub(super) fn find(text: &str) -> Option<Entry> {
-    let (mut body, mut is_certain) = (None::<Span>, false);
+    let (mut body, mut is_certain, mut count) = (None::<Span>, false, 0);
     for (number, (at, line)) in (1..).zip(lines(text)).filter(|(_, (_, line))| !line.is_empty()) {
         if let Some(certain) = resembles_code(without_slot_index(line).trim()) {
             body.get_or_insert(Span { bytes: at..at, first_line: number }).bytes.end = at + line.len();
             is_certain |= certain;
+            count += 1;
+        }
+        // The reader will refuse this many.
+        if is_certain && count > MAX_INSTRUCTIONS {
+            break;
         }
     }
     is_certain.then(|| Entry::Fragment(FunctionText { name: NAME.into(), body, ..FunctionText::default() }))

@@ -7,13 +7,12 @@ use super::log::{Dump, Stage};
 use super::{Assumption, Basis, Draft, Entry, Input, Sheet, Words, fragment, frame_table, respell};
 use crate::Options;
 use crate::error::{Error, Location, Result};
-use crate::limits::{self, MAX_INSTRUCTIONS, MAX_LINE_BYTES};
 use crate::mir::document::{FunctionText, Span};
 use crate::mir::ir::{self, Ir, IrIndex};
 use crate::mir::run_line::RunLine;
 use crate::mir::scan::lines;
 use crate::mir::yaml::Node;
-use crate::mir::{Function, InstSet, Object, Operand, Traits, read_function};
+use crate::mir::{Function, InstSet, Object, Operand, Traits, read_function, require_readable_size};
 use crate::target::dialect::{self, Dialect};
 
 pub(crate) struct Source<'a> {
@@ -93,6 +92,8 @@ impl Input {
         if self.is_whole(entry, &source.command, options) {
             return Ok((source, header));
         }
+        let first_line = source.function.body.as_ref().map_or(1, |body| body.first_line);
+        require_readable_size(entry.body(&self.text), first_line)?;
         let mut draft = self.draft(entry, header, &source.command, options);
         let completed = dialect::choose(&mut draft, options).and_then(|dialect| match entry {
             Entry::Document(_) => Ok(()),
@@ -197,9 +198,6 @@ fn respelled(draft: &mut Draft<'_>, dialect: &Dialect, first_line: u32) -> Resul
     let mut masks = rustc_hash::FxHashMap::default();
     for (number, (_, line)) in (first_line..).zip(lines(draft.body)) {
         let at = Location::line_start(number);
-        // Every block has a blank line and a comment, which the reader's own count leaves out.
-        limits::require((number - first_line) as usize, 2 * MAX_INSTRUCTIONS, "lines in a function", at)?;
-        limits::require(line.len(), MAX_LINE_BYTES, "bytes in a line", at)?;
         let mask = respell::mask_in(line).map(|listed| {
             let name =
                 masks.get(listed).copied().map_or_else(|| name_mask(draft, dialect, listed, at), Ok)?;

@@ -44,8 +44,9 @@ pub(super) fn unwrap(mut text: String) -> (String, Margins) {
         text = text.replace('\r', "\n");
     }
     // Web pages indent with no-break spaces, and files that were joined have a BOM each.
+    let is_ascii = text.is_ascii();
     for (odd, plain) in [("\u{feff}", ""), ("\u{a0}", " "), ("\u{200b}", "")] {
-        if contains(&text, odd) {
+        if !is_ascii && contains(&text, odd) {
             text = text.replace(odd, plain);
         }
     }

@@ -19,5 +19,6 @@ pub(crate) mod yaml;
 pub(crate) use code::{Block, Code, LiveIn, Point};
 pub(crate) use function::{Function, InstSet, Quirks, Virtual};
 pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, Traits, VirtualId};
+pub(crate) use read_body::require_readable_size;
 pub(crate) use read_function::read_function;
 pub(crate) use stack::{Frame, Object, ObjectKind, Save, align_to};

@@ -21,8 +21,8 @@ fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &s
 
 pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
     // Headers first, since a branch may name a later block.
-    let statements: Vec<_> = statements(body, first_line).take(MAX_INSTRUCTIONS + 1).collect();
-    require_within_limits(&statements, body)?;
+    require_readable_size(body, first_line)?;
+    let statements: Vec<_> = statements(body, first_line).collect();
     let mut code = Code::with_capacity(statements.len() + statements.len() / 4);
     for &(line, text) in statements.iter().filter(|(_, text)| text.starts_with("bb.")) {
         let (number, block) = read_header(line, text)?;
@@ -66,15 +66,16 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
     Ok(code)
 }
 
-fn require_within_limits(statements: &[(Line<'_>, &str)], body: &str) -> Result<()> {
-    let may_have_too_many = body.len() > MAX_OPERANDS;
+pub(crate) fn require_readable_size(body: &str, first_line: u32) -> Result<()> {
+    // The limit that takes the fewest bytes to pass.
+    if body.len() < MAX_BLOCKS * "bb.0:".len() {
+        return Ok(());
+    }
     let (mut blocks, mut operands) = (0, 0);
-    for (count, &(line, text)) in (1..).zip(statements) {
+    for (count, (line, text)) in (1..).zip(statements(body, first_line)) {
         let at = Location::line_start(line.number);
         blocks += usize::from(text.starts_with("bb."));
-        if may_have_too_many {
-            operands += memchr::memchr_iter(b',', text.as_bytes()).count();
-        }
+        operands += memchr::memchr_iter(b',', text.as_bytes()).count();
         limits::require(text.len(), MAX_LINE_BYTES, "bytes in a line", at)?;
         limits::require(count, MAX_INSTRUCTIONS, "instructions in a function", at)?;
         limits::require(blocks, MAX_BLOCKS, "blocks in a function", at)?;
@@ -112,7 +113,12 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
 }
 
 fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
+    block.live_ins.reserve(list.len() / ", $x1".len());
     for item in split_outer(list, b',') {
+        if let Some(reg) = item.strip_prefix('$').and_then(|name| names.isa.regs.find(name)) {
+            block.live_ins.push(LiveIn { reg, lanes: None });
+            continue;
+        }
         let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
         let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
         let lanes = lanes.map(|lanes| {

@@ -98,7 +98,7 @@ impl<'a> Cursor<'a> {
             if !self.goes_on(column, end.line)? || !self.starts_line() {
                 return self
                     .starts_line()
-                    .then(|| Node { value: Value::Map(entries), location: Some(start) });
+                    .then_some(Node { value: Value::Map(entries), location: Some(start) });
             }
         }
     }
@@ -117,7 +117,9 @@ impl<'a> Cursor<'a> {
                 None => self.inline(depth, column)?,
             });
             if !self.goes_on(column, line)? || !self.starts_line() {
-                return self.starts_line().then(|| Node { value: Value::List(items), location: Some(start) });
+                return self
+                    .starts_line()
+                    .then_some(Node { value: Value::List(items), location: Some(start) });
             }
         }
     }
