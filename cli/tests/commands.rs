@@ -133,3 +133,24 @@ fn list_shows_run_lines_and_assumptions() {
         assert!(listed.contains(line), "{listed}");
     }
 }
+
+#[test]
+fn check_exits_with_its_verdict() {
+    const INPUT: &str = "failures/s390x-two-spills.mir";
+    let output = regscope(&["run", INPUT], b"").out;
+    let rows = [
+        (output.clone(), 0, "sound"),
+        (output.replace("= LG $r15d, ", "= LG $r15d, 1"), 1, "wrong"),
+        (output.replace("= LG $r15d", "= LRVG $r15d"), 3, "unverified"),
+    ];
+    for (after, expected, verdict) in rows {
+        let Outcome { code, out, .. } = regscope(&["check", INPUT, "-"], after.as_bytes());
+        assert_eq!(code, expected, "{out}");
+        assert!(out.lines().next().unwrap().ends_with(verdict), "{out}");
+        let json = regscope(&["check", "--json", INPUT, "-"], after.as_bytes()).out;
+        assert!(json.contains(&format!(r#""verdict":"{verdict}""#)), "{json}");
+    }
+    let malformed = regscope(&["check", INPUT, "-"], output.replace("$r15d", "$r99d").as_bytes());
+    assert_eq!(malformed.code, 2);
+    assert!(malformed.err.contains("in the output: "), "{}", malformed.err);
+}
