@@ -61,6 +61,7 @@ struct Transfer<'a> {
     data: Range<usize>,
     /// In bytes.
     offset: i64,
+    fits: bool,
 }
 
 impl<'a> Transfer<'a> {
@@ -76,9 +77,7 @@ impl<'a> Transfer<'a> {
             let width = rest.strip_prefix(start)?.strip_suffix(ending)?;
             let &(_, size) = SIZES.iter().find(|(name, _)| *name == width)?;
             let first = usize::from(ending.starts_with('p'));
-            let field = view
-                .imm(first + count + 1)
-                .filter(|field| range.contains(field) || view.has_frame_index())?;
+            let field = view.imm(first + count + 1)?;
             let offset = field.checked_mul(if is_scaled { size } else { 1 })?;
             Some(Self {
                 is_load: opcode.starts_with("LD"),
@@ -87,6 +86,7 @@ impl<'a> Transfer<'a> {
                 size,
                 data: first..first + count,
                 offset,
+                fits: range.contains(&field),
             })
         })
     }
@@ -121,10 +121,8 @@ fn decode_mask(encoded: i64) -> Option<i64> {
 
 fn arithmetic(view: View<'_>) -> Option<Vec<Effect>> {
     let (result, source) = (view.reg(0)?, view.term(1)?);
-    let amount = || {
-        let field = view.imm(2).filter(|field| (0..4096).contains(field) || view.has_frame_index())?;
-        Term::Const(field).shifted_left(view.imm(3).filter(|shift| matches!(shift, 0 | 12))?)
-    };
+    let amount =
+        || Term::Const(view.imm(2)?).shifted_left(view.imm(3).filter(|shift| matches!(shift, 0 | 12))?);
     let value = match view.opcode() {
         "ADDXri" | "ADDSXri" => source + amount()?,
         "SUBXri" | "SUBSXri" => source - amount()?,
@@ -164,6 +162,13 @@ impl Semantics for AArch64 {
 
     fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>> {
         (view.opcode().starts_with("ADD") && view.has_frame_index()).then(|| arithmetic(view))?
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        let is_sum = matches!(view.opcode(), "ADDXri" | "ADDSXri" | "SUBXri" | "SUBSXri");
+        let field = view.imm(2).filter(|_| is_sum);
+        field.is_none_or(|field| (0..4096).contains(&field))
+            && Transfer::of(view).is_none_or(|transfer| transfer.fits)
     }
 
     fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {

@@ -41,7 +41,7 @@ fn offset_kind(opcode: &str) -> Option<Offset> {
     })
 }
 
-/// The address whose base is operand `base`, and how many operands it takes. None if it cannot be encoded.
+/// The address whose base is operand `base`, and how many operands it takes.
 fn address(view: View<'_>, base: usize) -> Option<(Term, usize)> {
     let directed = |at| {
         view.imm(at)
@@ -50,18 +50,8 @@ fn address(view: View<'_>, base: usize) -> Option<(Term, usize)> {
     };
     let (offset, width) = match offset_kind(view.opcode())? {
         Offset::None => (0, 1),
-        Offset::Bytes(lowest, highest, multiple) => {
-            let fits = |bytes: &i64| (lowest..=highest).contains(bytes) && bytes % multiple == 0;
-            (view.inst.offset_at(base + 1).ok().filter(|bytes| view.has_frame_index() || fits(bytes))?, 2)
-        }
-        Offset::Words => (
-            WORD * view
-                .inst
-                .offset_at(base + 1)
-                .ok()
-                .filter(|words| view.has_frame_index() || (0..256).contains(words))?,
-            2,
-        ),
+        Offset::Bytes(..) => (view.inst.offset_at(base + 1).ok()?, 2),
+        Offset::Words => (WORD * view.inst.offset_at(base + 1).ok()?, 2),
         Offset::Directed(unit) => (unit * directed(base + 1)?, 2),
         Offset::DirectedAfterIndex => (directed(base + 2).filter(|_| view.is_noreg(base + 1))?, 3),
     };
@@ -84,10 +74,7 @@ fn is_immediate(opcode: &str, value: u32) -> bool {
 /// What a move, an addition or a bit operation computes.
 fn computed(view: View<'_>) -> Option<Term> {
     let opcode = view.opcode();
-    let constant = || {
-        let encodes = |&value: &i64| u32::try_from(value).is_ok_and(|value| is_immediate(opcode, value));
-        view.imm(2).filter(|value| view.has_frame_index() || encodes(value))
-    };
+    let constant = || view.imm(2);
     match opcode.trim_start_matches("t2") {
         "MOVr" | "tMOVr" => view.term(1),
         "ADDri" | "ADDri12" | "ADDspImm" | "ADDspImm12" => Some(view.term(1)? + constant()?),
@@ -185,6 +172,22 @@ impl Semantics for Arm {
         };
         let family = view.opcode().trim_end_matches("i12").trim_end_matches("i8");
         Some(Addressing { family, addresses: vec![address], operands: (base..base + width).collect() })
+    }
+
+    fn fits(&self, view: View<'_>) -> bool {
+        let opcode = view.opcode();
+        // Only registers come before an offset or a constant.
+        let Some(value) = (0..view.explicit_count()).find_map(|at| view.imm(at)) else { return true };
+        let has_constant = ["ADDri", "SUBri", "ADDspImm", "SUBspImm", "BICri"]
+            .contains(&opcode.trim_start_matches("t2").trim_end_matches("12"));
+        match offset_kind(opcode) {
+            Some(Offset::Bytes(lowest, highest, multiple)) => {
+                (lowest..=highest).contains(&value) && value % multiple == 0
+            }
+            Some(Offset::Words) => (0..256).contains(&value),
+            _ if has_constant => u32::try_from(value).is_ok_and(|value| is_immediate(opcode, value)),
+            _ => self.narrow.fits(view),
+        }
     }
 
     fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
