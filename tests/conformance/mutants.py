@@ -63,13 +63,13 @@ def swap_temporary(rng: Random, text: list[str], run: Cpu) -> bool:
 
 
 def share_slot(rng: Random, text: list[str], run: Cpu) -> bool:
-    """Point one of the pass's saves, and its restores, at where another save goes."""
-    opcode = {number: re.findall(r"\w*[A-Z]\w*", text[number])[0] for number in run.saves}
+    """Point one of the pass's saves, and its restores, at where another store goes."""
+    opcode = {number: re.findall(r"\w*[A-Z]\w*", text[number])[0] for number in run.stores}
     pairs = [
         (a, b)
         for a in run.saves
-        for b in run.saves
-        if opcode[a] == opcode[b] and run.saves[a] != run.saves[b]
+        for b in run.stores
+        if opcode[a] == opcode[b] and run.saves[a] != run.stores[b]
     ]
     single = [pair for pair in pairs if not re.search("PUSH|STM|STP", opcode[pair[0]])]
     if not single:

@@ -105,8 +105,9 @@ class Cpu:
     memory: dict[tuple[int, int], int] = field(default_factory=dict)
     spills: dict[str, list[int]] = field(default_factory=dict)
     seen: list[object] = field(default_factory=list)
-    # For choosing mutants: the lines and operands of offsets, and the pass's own accesses.
+    # For choosing mutants: the lines and operands of offsets, all stores, and the pass's own accesses.
     offsets: list[tuple[int, int]] = field(default_factory=list)
+    stores: dict[int, int] = field(default_factory=dict)
     saves: dict[int, int] = field(default_factory=dict)
     restores: dict[int, int] = field(default_factory=dict)
 
@@ -185,6 +186,7 @@ class Cpu:
     def store(self, address: int, size: int, value: int, lane: int = 0) -> None:
         value %= 1 << 8 * size
         address = self.access(address, ("store", size, value), self.saves)
+        self.stores[self.line.number] = address
         if address not in self.frame:
             self.seen.append("a store outside the frame")
         self.memory.update(((lane, address + at), value >> 8 * at & 255) for at in range(size))
