@@ -68,7 +68,9 @@ def case(module: str) -> tuple[str, Answer] | None:
     """The MIR and llc's answer. None: llc rejects the IR, or has no answer for its own MIR."""
     try:
         before = oracle.run(oracle.tool("llc"), "-stop-before=prologepilog", stdin=module)
-        answer = oracle.ask(before.stdout) if before.returncode == 0 else None
+        # AMDGPU drops a function whose features do not suit its processor.
+        is_lowered = before.returncode == 0 and "\nbody:" in before.stdout
+        answer = oracle.ask(before.stdout) if is_lowered else None
     except subprocess.TimeoutExpired:
         return None
     return answer and (before.stdout, answer)
