@@ -10,7 +10,8 @@ const PROCESSORS: &[(&str, bool)] = &[
     (
         "ampere1 ampere1a ampere1b apple-a10 apple-a11 apple-a12 apple-a13 apple-a14 apple-a15 apple-a16 \
          apple-a17 apple-a18 apple-a7 apple-a8 apple-a9 apple-m1 apple-m2 apple-m3 apple-m4 apple-m5 \
-         apple-s4 apple-s5 carmel cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a57 cortex-a65 \
+         apple-s4 apple-s5 apple-s6 apple-s7 apple-s8 apple-s9 apple-s10 \
+         carmel cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a57 cortex-a65 \
          cortex-a65ae cortex-a72 cortex-a73 cortex-a75 cortex-a76 cortex-a76ae cortex-a77 cortex-a78 \
          cortex-a78ae cortex-a78c cortex-r82 cortex-r82ae cortex-x1 cortex-x1c cyclone exynos-m3 exynos-m4 \
          exynos-m5 falkor generic kryo neoverse-e1 neoverse-n1 oryon-1 saphira thunderx thunderx2t99 \

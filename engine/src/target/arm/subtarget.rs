@@ -89,7 +89,7 @@ const FAMILIES: &[Family] = &[
         is_m_profile: true,
         versions: "v7m v7em v8m.main v8.1m.main",
         processors: "cortex-m3 cortex-m4 cortex-m7 cortex-m33 cortex-m35p cortex-m52 cortex-m55 cortex-m85 sc300 \
-             star-mc1",
+             star-mc1 star-mc3",
         features: "",
     },
     Family {
@@ -100,7 +100,8 @@ const FAMILIES: &[Family] = &[
         processors: "arm1156t2-s arm1156t2f-s cortex-a5 cortex-a7 cortex-a8 cortex-a9 cortex-a12 cortex-a15 \
              cortex-a17 cortex-a32 cortex-a35 cortex-a53 cortex-a55 cortex-a57 cortex-a72 cortex-a73 cortex-a75 \
              cortex-a76 cortex-a77 cortex-a78 cortex-a710 cortex-r4 cortex-r4f cortex-r5 cortex-r7 cortex-r8 \
-             cortex-r52 cortex-x1 krait neoverse-n1 neoverse-v1",
+             cortex-r52 cortex-x1 krait neoverse-n1 neoverse-v1 cortex-a76ae cortex-a78ae cortex-a78c \
+             cortex-a510 cortex-r52plus cortex-x1c exynos-m3 exynos-m4 exynos-m5 kryo neoverse-n2",
         features: "v6t2 v7 v8",
     },
 ];
