@@ -11,3 +11,7 @@ int near(int n) {
   int pair[2] = {n, n};
   return use(pair, 2);
 }
+
+#ifdef HANDLER
+__attribute__((interrupt)) void handler(void) { near(1); }
+#endif

@@ -17,7 +17,7 @@ use self::subtarget::{Has, Subtarget};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
-use crate::frame::layout;
+use crate::frame::{layout, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Flags, Function, Inst, InstSet, Operand, Save, Stage, Traits, align_to};
 use crate::regs::Reg;
@@ -40,6 +40,8 @@ const VECTOR_ALIGN: i64 = 16;
 const SLOT_THRESHOLD: i64 = 1024;
 /// From this many bytes of code a branch may need a register to reach its target, and so a slot.
 const FAR_BRANCH_SIZE: usize = 1 << 19;
+/// The most that LLVM adds for saves and spills when it guesses whether a local will be out of reach.
+const SPILL_ALLOWANCE: i64 = 512;
 
 struct RiscV {
     subtarget: Subtarget,
@@ -193,6 +195,17 @@ impl Lowering for RiscV {
         let fp = self.has_fp(func).then_some(("FP", FP, -self.varargs_size));
         let bp = self.has_bp(func).then_some(("BP", BP, -func.frame.size));
         [("SP", SP, -func.frame.size)].into_iter().chain(fp).chain(bp).collect()
+    }
+
+    fn caveats(&self, func: &Function) -> Vec<String> {
+        let frame = &func.frame;
+        let early_slots = frame.emergency_slots.iter().filter(|_| self.keeps_slots_near_entry(func));
+        let slots = early_slots.chain(frame.saves.iter().map(|save| &save.slot)).map(|&slot| &frame[slot]);
+        let above = slots.chain(frame.objects().filter(|object| object.fixed));
+        let depth = above.map(|object| -object.offset).fold(0, i64::max);
+        let may_be_far = !opcodes::IMMEDIATE.contains(frame.size + SPILL_ALLOWANCE);
+        let block = || lost_layout::local_block(func, depth).filter(|_| may_be_far);
+        lost_layout::protector(func).or_else(block).into_iter().collect()
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {

@@ -44,6 +44,9 @@ const PROCESSORS: &[(&str, Has)] = &[
     ("sifive-p470 sifive-p670 sifive-p870", GCBV.union(Has::LUI_ADDI_FUSION)),
 ];
 
+/// The names that only `tune-cpu` takes.
+const TUNINGS: &[(&str, Has)] = &[("generic-ooo rocket sifive-7-series", Has::empty())];
+
 /// Each feature that may be turned on, by what it implies.
 const FEATURES: &[(&str, Has)] = &[
     ("c zca zcb zcmop zcmt", Has::COMPRESSED),
@@ -70,6 +73,14 @@ const FEATURES: &[(&str, Has)] = &[
          ziccif zicclsm ziccrse zicntr zicond zicsr zifencei zihintntl zihintpause zihpm zimop zk zkn zknd zkne zknh zkr zks zksed \
          zksh zkt zmmul ztso zvkt zvl32b zvl64b zvl128b zvl256b zvl512b zvl1024b zvl2048b zvl4096b zvl8192b zvl16384b \
          zvl32768b zvl65536b zdinx zhinx zhinxmin rvi20u32 rvi20u64",
+        Has::empty(),
+    ),
+    // Tuning, which steers other passes.
+    (
+        "add-load-fusion addi-load-fusion auipc-addi-fusion auipc-load-fusion bfext-fusion conditional-cmv-fusion \
+         ld-add-fusion lui-load-fusion shifted-zextw-fusion shxadd-load-fusion zexth-fusion zextw-fusion \
+         no-default-unroll no-trailing-seq-cst-fence predictable-select-expensive prefer-w-inst tagged-globals \
+         use-postra-scheduler",
         Has::empty(),
     ),
     // Privileged extensions.
@@ -111,6 +122,7 @@ impl Subtarget {
         let base = look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?;
         let tune = setup.signature.value("tune-cpu").unwrap_or(cpu);
         let tuning = look_up(PROCESSORS, tune)
+            .or(look_up(TUNINGS, tune))
             .ok_or_else(|| Error::unsupported(format_args!("tuning for `{tune}`")))?;
         let mut has = (base - Has::LUI_ADDI_FUSION) | (tuning & Has::LUI_ADDI_FUSION);
         let mut user_reserved = Vec::new();
