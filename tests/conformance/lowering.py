@@ -73,7 +73,7 @@ def case(module: str) -> tuple[str, Answer] | None:
         answer = oracle.ask(before.stdout) if is_lowered else None
     except subprocess.TimeoutExpired:
         return None
-    return answer and (before.stdout, answer)
+    return (before.stdout, answer) if answer else None
 
 
 def cases(
