@@ -216,3 +216,9 @@ fn a_report_survives_json() {
     let report = tampered("$x11", "$x10");
     assert_eq!(serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap(), report);
 }
+
+#[test]
+fn a_replacement_may_write_the_reserved_register_that_the_input_writes() {
+    let mir = LOOP.replace("SW $x12, %stack.0, 0", "$x4 = ADDI %stack.0, 0");
+    assert_eq!(check(&mir, &Options::default()).verdict, Verdict::Sound);
+}

@@ -226,7 +226,7 @@ def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
             start = entry + target.lent + int(item["offset"])
             places[f"%stack.{item['id']}"] = range(start, start + int(item["size"]))
             # A spill pseudo promises a value and no particular access.
-            if target.lanes == 1:
+            if target.lanes == 1 or item["type"] != "spill-slot":
                 watched.append(places[f"%stack.{item['id']}"])
     pool = [int(word) for word in re.findall(r"value: +i32 (-?\d+)", mir)]
     frame = range(end, end + size + target.lent)

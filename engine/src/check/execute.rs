@@ -31,6 +31,12 @@ pub(super) enum Deed {
     Saved(ObjectId, Value),
 }
 
+impl Deed {
+    pub(super) fn register(&self) -> Option<Reg> {
+        if let Self::Set(reg, _) = *self { Some(reg) } else { None }
+    }
+}
+
 /// Evaluating.
 impl Machine<'_> {
     pub(super) fn evaluate(&mut self, term: &Term, step: Step) -> Value {

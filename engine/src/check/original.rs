@@ -9,14 +9,14 @@ use super::value::{Node, Value};
 use super::{Kind, Side};
 use crate::ids::InstId;
 use crate::mir::{Flags, RegOperand, Register, Traits, VirtualId};
-use crate::regs::{Reg, Unit};
+use crate::regs::{Reg, Unit, UnitSet};
 use crate::target::semantics::{Effect, Term, members};
 
 impl Machine<'_> {
     pub(super) fn run_original(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
         let inst = self.input.inst(before);
         if pairing.is_folded {
-            self.run_inserted(id, &|_| false);
+            self.run_inserted(id, &|_| false, &UnitSet::default());
         } else if self.run_on_both(before, id) {
             return;
         }

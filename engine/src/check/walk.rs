@@ -14,6 +14,7 @@ use super::{Kind, Severity, Side};
 use crate::Pass;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Inst, Operand, Traits};
+use crate::regs::UnitSet;
 use crate::target::semantics::{Effect, Term};
 
 /// How far ahead to look for a better match than an inserted instruction that happens to read the same.
@@ -31,6 +32,8 @@ struct Gap {
     /// The last thing that each replaced instruction did, until the output does it too.
     owed: VecDeque<(InstId, Deed)>,
     spills: FxHashSet<ObjectId>,
+    /// What the replaced instructions write, which their replacements may write too.
+    results: UnitSet,
 }
 
 impl Machine<'_> {
@@ -59,7 +62,7 @@ impl Machine<'_> {
                 if self.output.inst(id).is(Traits::RETURN) && !self.only_returns_after(block, inputs) {
                     self.give_up(id, "returns where the input goes on");
                 }
-                let deeds = self.run_inserted(id, &|object| gap.spills.contains(&object));
+                let deeds = self.run_inserted(id, &|object| gap.spills.contains(&object), &gap.results);
                 origins.push(self.claim_deed(&deeds, &mut gap));
             }
         }
@@ -100,6 +103,7 @@ impl Machine<'_> {
             } else if let Some(effects) = self.replaceable(id) {
                 let deeds =
                     self.execute(&effects, Step { side: Side::Input, id, mask: Mask::Active }, &|_| false);
+                gap.results.add(&self.regs.units_of(deeds.iter().filter_map(Deed::register)));
                 if let Some(&deed) = deeds.last() {
                     gap.owed.push_back((id, deed));
                     gap.spills.extend(if let Deed::Saved(object, _) = deed { Some(object) } else { None });
@@ -170,7 +174,12 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn run_inserted(&mut self, id: InstId, spills: &dyn Fn(ObjectId) -> bool) -> Vec<Deed> {
+    pub(super) fn run_inserted(
+        &mut self,
+        id: InstId,
+        spills: &dyn Fn(ObjectId) -> bool,
+        results: &UnitSet,
+    ) -> Vec<Deed> {
         let view = self.output.view(id);
         let effects = match view.inst.opcode.as_str() {
             "KILL" | "IMPLICIT_DEF" => Some(Vec::new()),
@@ -186,8 +195,8 @@ impl Machine<'_> {
             Mask::Active
         });
         let deeds = self.execute(&effects, Step { side: Side::Output, id, mask }, spills);
-        for deed in &deeds {
-            if let Deed::Set(reg, _) = *deed {
+        for reg in deeds.iter().filter_map(Deed::register) {
+            if !results.covers(self.regs.units(reg)) {
                 self.check_temporary(id, reg);
             }
         }

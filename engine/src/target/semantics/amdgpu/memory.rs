@@ -11,7 +11,8 @@ const FLAT_FORMS: [(&str, usize); 4] = [("_SADDR", 1), ("_SVS", 2), ("_ST", 0), 
 impl Amdgpu {
     /// Takes apart a load or store of scratch memory.
     pub(super) fn access<'a>(&self, view: View<'a>) -> Option<Addressing<'a>> {
-        let opcode = view.opcode();
+        // The ending of an access to half a register says nothing about its address.
+        let opcode = view.opcode().trim_end_matches("_t16");
         if opcode.starts_with("SCRATCH_") {
             let (family, count) =
                 FLAT_FORMS.iter().find_map(|&(ending, count)| Some((opcode.strip_suffix(ending)?, count)))?;
