@@ -9,7 +9,8 @@ const far = mir("failures/riscv64-spill-across-sp-adjust");
 
 test("a log shows its assumptions, and offers its own result for comparison", async ({ page }) => {
   await paste(page, log("riscv64"));
-  await expect(page.locator(".function")).toContainText("@far");
+  await page.getByRole("button", { name: "Function: @far" }).click();
+  await page.getByRole("button", { name: /^@near/ }).click();
   await expect(page.locator(".provenance")).toHaveText("rests on open assumptions");
   await expect(page.getByLabel("triple", { exact: true })).toHaveValue("riscv64");
   await button(page, "Compare the two").click();
@@ -68,13 +69,14 @@ test("a dropped UTF-16 file's functions are marked and can be searched", async (
 });
 
 test("a large file opens with progress", async ({ page }) => {
-  const buffer = Buffer.from(far.replace("    SD $x10", `${"    $x10 = ADDI $x10, 1\n".repeat(15_000)}    SD $x10`));
+  const buffer = Buffer.from(far.replace("8192", "3000").replace("    SD $x10", `${"    $x10 = ADDI $x10, 1\n".repeat(15_000)}    SD $x10`));
   await page.evaluate(() => {
     const note = () => (window.said ??= new Set()).add(document.querySelector(".working")?.textContent);
     new MutationObserver(note).observe(document.body, { childList: true, characterData: true, subtree: true });
   });
   await button(page, "Edit MIR").click();
   await page.getByLabel("Open a file…").setInputFiles({ name: "long.mir", mimeType: "text/plain", buffer });
-  await expect(page.locator(".toolbar .verdict")).toContainText("wrong", { timeout: 25_000 });
+  await expect(page.locator(".function")).toContainText("@riscv64");
+  await expect(page.locator(".toolbar .verdict")).toContainText("sound", { timeout: 25_000 });
   expect(await page.evaluate(() => [...window.said])).toEqual(expect.arrayContaining(["Reading…", "Running…", "Checking…"]));
 });

@@ -34,9 +34,10 @@ test("a function that is not modelled leaves the others usable", async ({ page }
   await expect(lines(page, "spill")).not.toHaveCount(0);
 });
 
-test("a file with no target runs once one is picked", async ({ page }) => {
+test("a file's target is inferred, and can be overridden", async ({ page }) => {
   await paste(page, far.replace(/^# RUN.*/, ""));
-  await expect(page.getByRole("alert")).toContainText("names no target");
+  await expect(page.locator(".context")).toContainText("names no target");
+  await expect(lines(page, "spill")).toContainText(["SD killed"]);
   await page.getByLabel("Target").selectOption({ label: "riscv32" });
   await expect(lines(page, "spill")).toContainText(["SW killed"]);
 });

@@ -148,7 +148,11 @@ impl Machine<'_> {
         let looks_inserted = if pairing.addresses.is_empty() {
             !self.reads_agree(&pairing)
         } else {
-            self.wrong_address(next, id, &pairing).is_some() && self.uses_own_slot(id, &effects, gap)
+            // A spill above the prologue misses its slot, but still names it.
+            let memory = &self.output.inst(id).memory;
+            let names_a_slot = memory.contains("%stack.") && self.input.inst(next).memory.is_empty();
+            self.wrong_address(next, id, &pairing).is_some()
+                && (names_a_slot || self.uses_own_slot(id, &effects, gap))
         };
         let is_inserted =
             looks_inserted && later.iter().take(LOOKAHEAD).any(|&twin| self.pair(next, twin).is_some());

@@ -249,7 +249,7 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
     if text.starts_with(['@', '&', '!', '<'])
         || ["const.", "jump-table.", "subreg.", "ir.", "ir-block."].into_iter().any(is_table)
     {
-        return Ok(Operand::Other(text.into()));
+        return Ok(Operand::Other(without_needless_quotes(text)));
     }
     if let Some(operand) = read_register(names, text, Flags::empty())? {
         return Ok(operand);
@@ -271,6 +271,20 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
             }
             _ => Error::bad_input(format!("expected an operand, found `{text}`")),
         }),
+    }
+}
+
+/// llc prints `&"nop"` as `&nop`, and likewise a global.
+fn without_needless_quotes(text: &str) -> smol_str::SmolStr {
+    let is_plain = |name: &str| {
+        name.starts_with(|c: char| !c.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+    };
+    match text.splitn(3, '"').collect::<Vec<_>>()[..] {
+        [sigil @ ("&" | "@"), name, rest] if is_plain(name) => {
+            smol_str::format_smolstr!("{sigil}{name}{rest}")
+        }
+        _ => text.into(),
     }
 }
 

@@ -62,7 +62,12 @@ impl Picture {
 
         let weight = |segment: &Segment| {
             let bits = ((segment.end - segment.start) as f64).log2();
-            if segment.objects.is_empty() { 0.5 + bits * bits / 12.0 } else { 7.0 + bits * bits / 10.0 }
+            match segment.objects.first().map(|&at| objects[at].usage) {
+                None => 0.5 + bits * bits / 12.0,
+                // It has a tenant's name to show.
+                Some(ObjectUse::Emergency(_)) => 11.0,
+                Some(_) => 7.0 + bits * bits / 10.0,
+            }
         };
         let total: f64 = segments.iter().map(weight).sum();
         segments.iter_mut().for_each(|segment| segment.width = 100.0 * weight(segment) / total);
@@ -101,7 +106,7 @@ mod tests {
         let boxes: Vec<&Segment> =
             picture.segments.iter().filter(|segment| !segment.objects.is_empty()).collect();
         assert_eq!(boxes.iter().map(|segment| segment.end - segment.start).collect::<Vec<_>>(), [8, 3000, 8]);
-        assert!(boxes[0].width > 15.0 && boxes[1].width > 2.0 * boxes[0].width);
+        assert!(boxes[0].width > 15.0 && boxes[1].width > 1.5 * boxes[0].width);
         assert!((picture.position(i64::from(i32::MAX)) - 100.0).abs() < 1e-9);
     }
 }

@@ -90,8 +90,9 @@ fn assumptions(context: &Context, store: &Store, look: &Look) -> Html {
         0 => "None is open.".into(),
         _ => format!("Until you settle the {open} marked open, llc's result may differ."),
     };
+    let is_unfolded = open > 0 || context.assumptions.iter().any(|each| each.basis == Basis::Chosen);
     html! {
-        <details open=true>
+        <details open={is_unfolded}>
             <summary><strong>{ format!("{count} assumption{}. ", if count == 1 { "" } else { "s" }) }</strong>{ state }</summary>
             { for context.assumptions.iter().take(LISTED).enumerate().map(|(index, each)| assumption(index, each, store, look)) }
         </details>

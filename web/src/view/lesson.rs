@@ -46,10 +46,11 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let extras = html! {
         <>
             <span class="note progress">{ format!("{} of {count}", index + 1) }</span>
-            <span class="spacer" />
-            <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button>
-            <button class="primary" {onclick}>{ label }</button>
-            if !look.embedded { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
+            <span class="turning">
+                <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button>
+                <button class="primary" {onclick}>{ label }</button>
+                if !look.embedded { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
+            </span>
         </>
     };
     let mut seen = Vec::new();

@@ -124,6 +124,7 @@ impl Session {
         self.report = function.and_then(|function| function.check(&self.options).ok()).map(Rc::new);
         if let (Ok(scene), Some(report)) = (&mut self.scene, &self.report)
             && report.verdict == Verdict::Wrong
+            && (self.course.is_none() || scene.step == scene.trace().last_step())
         {
             scene.mark(report, 0);
         }
