@@ -4,7 +4,7 @@ mod common;
 
 use common::{case, instructions, options, run, trace};
 use regscope_engine::check::{Kind, Verdict};
-use regscope_engine::explain::{Cause, diagnose, transcript};
+use regscope_engine::explain::transcript;
 use regscope_engine::{Direction, ErrorKind, Module, Options};
 
 const EXAMPLES: [&str; 2] =
@@ -36,25 +36,6 @@ fn the_pool_order_follows_the_walk() {
         assert_eq!(pool(&ours), pool(&theirs), "LLVM {release}");
         // The prologue's and the epilogue's words come first.
         assert_eq!(pool(&ours)[2..], order);
-    }
-}
-
-#[test]
-fn a_missing_slot_is_traced_to_the_decision_behind_it() {
-    for (name, reason, detail) in [
-        ("arm-no-slot-offset-past-object", "estimated at 124 bytes", "4090 lies past the end of `%stack.0`"),
-        (
-            "thumb1-no-slot-offset-past-object",
-            "estimated at 104 bytes",
-            "1020 lies past the end of `%stack.0`",
-        ),
-        ("thumb2-spare-not-low", "saved `$lr` instead", "class tGPR"),
-    ] {
-        let diagnosis =
-            diagnose(&trace(&case(&format!("failures/{name}.mir")), &Options::default())).unwrap();
-        assert_eq!(diagnosis.cause, Cause::NoSlot, "{name}");
-        assert!(diagnosis.summary.contains(reason), "{diagnosis}");
-        assert!(diagnosis.details.iter().any(|line| line.contains(detail)), "{diagnosis}");
     }
 }
 

@@ -28,6 +28,12 @@ const FAILURES: &[(&str, Cause, &str, &[&str])] = &[
         &["would overwrite `$scc`", "`S_SETPC_B64` (line 22) reads it"],
     ),
     (
+        "arm-no-slot-offset-past-object",
+        Cause::NoSlot,
+        "STRi12",
+        &["estimated at 124 bytes", "4090 lies past the end of `%stack.0`"],
+    ),
+    (
         "riscv32-slot-unreachable",
         Cause::SlotOutOfReach,
         "SW $x10",
@@ -39,6 +45,13 @@ const FAILURES: &[(&str, Cause, &str, &[&str])] = &[
         "SD $x10",
         &["80 bytes, under the threshold of 1024", "`$x2` + 2112", "past the end of `%stack.0`"],
     ),
+    (
+        "thumb1-no-slot-offset-past-object",
+        Cause::NoSlot,
+        "tSTRspi",
+        &["estimated at 104 bytes", "1020 lies past the end of `%stack.0`"],
+    ),
+    ("thumb2-spare-not-low", Cause::NoSlot, "MVE_VSTRB32", &["saved `$lr` instead", "class tGPR"]),
 ];
 
 fn diagnosis(mir: &str, options: &Options) -> Option<Diagnosis> {

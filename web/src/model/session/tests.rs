@@ -77,7 +77,8 @@ fn a_link_restores_the_view() {
         Action::Go(Move::Next),
         Action::Compare(Some(Rival::Switch(2))),
     ]);
-    session.apply(Action::Select(scene(&session).trace().cells().nth(1).unwrap()));
+    let second = scene(&session).trace().cells().nth(1).unwrap();
+    session.apply(Action::Select(second));
     let opened = after([Action::Show(Box::new(session.link()))]);
     assert_eq!(opened.link(), session.link());
     assert_eq!(
