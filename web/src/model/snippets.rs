@@ -28,7 +28,7 @@ pub(crate) fn element(link: &Link, script: &str) -> String {
 
 pub(crate) fn iframe(page: &str, fragment: &str) -> String {
     format!(
-        "<iframe src=\"{}?embed#{fragment}\" title=\"regscope\" width=\"700\" height=\"760\" loading=\"lazy\" style=\"max-width: 100%; border: 0\"></iframe>",
+        "<iframe src=\"{}?embed#{fragment}\" title=\"regscope\" width=\"700\" height=\"800\" loading=\"lazy\" style=\"max-width: 100%; border: 0\"></iframe>",
         attribute(page)
     )
 }
