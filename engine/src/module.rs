@@ -234,7 +234,11 @@ impl<'a> MachineFunction<'a> {
     fn read_as_result_of(self, job: &Job<'_>) -> Result<Function> {
         let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
         let (source, header) = self.input.source(self.entry, &options)?;
-        source.read(header, job.editor.isa)
+        let mut result = source.read(header, job.editor.isa)?;
+        if self.entry.form() == Form::Dump {
+            result.frame.size = check::least_frame_size(&job.setup, &result);
+        }
+        Ok(result)
     }
 
     fn with_job<T>(self, options: &Options, work: impl FnOnce(Job<'_>) -> Result<T>) -> Result<T> {

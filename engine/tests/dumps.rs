@@ -179,3 +179,20 @@ fn a_dump_from_the_wrong_place_says_so() {
     assert!(assumption(&text[..banner("Shrink")], &Options::default(), "enters-pass").open);
     assert!(refusal(&log("x86_64")).contains("the target `x86_64` (regscope has riscv32, riscv64"));
 }
+
+#[test]
+fn a_logs_own_result_is_sound_although_it_has_no_frame_size() {
+    for name in ["riscv64", "thumbv6m", "aarch64", "gfx900", "s390x"] {
+        let (module, options) = (Module::read(log(name)).unwrap(), Options::default());
+        for function in module.functions() {
+            let after = Module::read(function.logged_result(&options).unwrap().unwrap().text).unwrap();
+            let report = function.check_against(after.functions().next().unwrap(), &options).unwrap();
+            assert_eq!(
+                report.verdict,
+                regscope_engine::check::Verdict::Sound,
+                "{name}: {:?}",
+                report.findings
+            );
+        }
+    }
+}

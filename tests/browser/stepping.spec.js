@@ -102,7 +102,10 @@ test("a failing run opens at the failure and keeps its trace", async ({ page }) 
 
 test("a long function draws only the rows near the cursor", async ({ page }) => {
   const body = "    $x10 = ADDI $x10, 1\n".repeat(5000);
-  await paste(page, mir("failures/riscv64-spill-across-sp-adjust").replace("    SD $x10", `${body}    SD $x10`));
+  const buffer = Buffer.from(mir("failures/riscv64-spill-across-sp-adjust").replace("    SD $x10", `${body}    SD $x10`));
+  await button(page, "Edit MIR").click();
+  await page.getByLabel("Open a file…").setInputFiles({ name: "long.mir", mimeType: "text/plain", buffer });
+  await expect(page.locator(".function")).toContainText("@riscv64");
   await expect(page.locator(".line.current")).toBeInViewport();
   expect(await page.locator(".line").count()).toBeLessThan(200);
 });

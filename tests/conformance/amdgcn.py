@@ -79,7 +79,8 @@ def spill(kind: str, reg: str, width: int, slot: str, store: bool) -> str:
 
 def arithmetic(rng: Random, chip: Chip, slot: str) -> str:
     """An instruction that takes an object's address as a value."""
-    v, w, s, t = *rng.choices(names("vgpr", range(3)), k=2), *rng.choices(("$sgpr8", "$sgpr9"), k=2)
+    v, w = rng.choices(names("vgpr", range(3)), k=2)
+    s, t = rng.choices(("$sgpr8", "$sgpr9"), k=2)
     constant = rng.choice(("0", "4", "-4", "60", "1000"))
     dead = rng.choice(("dead ", "dead ", ""))
 

@@ -131,3 +131,14 @@ fn declined(output: &Listing<'_>, message: String) -> Report {
     let origins = output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect());
     Report { verdict: Verdict::Unverified, findings, origins: origins.collect() }
 }
+
+/// The least size of a frame that holds a function's objects, for a dump, which does not print it.
+pub(crate) fn least_frame_size(setup: &Setup<'_>, after: &Function) -> i64 {
+    let Some(semantics) = semantics::find(setup, after) else { return 0 };
+    let abi = semantics.abi();
+    let placed =
+        after.frame.objects().filter(|object| object.is_on_stack() && object.size > 0 && !object.fixed);
+    let reach = placed
+        .map(|object| if abi.grows_up { object.offset + object.size } else { -object.offset - abi.lent });
+    reach.fold(0, i64::max)
+}

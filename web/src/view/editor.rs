@@ -12,7 +12,7 @@ use crate::host::store::Store;
 use crate::model::session::{Action, Session};
 
 /// A longer text is passed on only once the typing pauses.
-const EAGER_LENGTH: u32 = 50_000;
+const EAGER_BYTES: usize = 50_000;
 const PAUSE_MS: u32 = 400;
 /// The line numbers drawn: more than a tall screen shows.
 const NUMBERS: usize = 90;
@@ -73,11 +73,9 @@ pub(super) fn TextBox(TextBoxProps { label, text, fault, onedit }: &TextBoxProps
     };
     let oninput = {
         let (pass_on, timer) = (pass_on.clone(), timer.clone());
-        move |event: InputEvent| {
-            // One insertion can raise an event for each of its lines, so even a short text waits its turn.
-            let is_long = event.target_unchecked_into::<HtmlTextAreaElement>().text_length() > EAGER_LENGTH;
-            timer.replace(Some(Timeout::new(if is_long { PAUSE_MS } else { 0 }, pass_on.clone())));
-        }
+        let delay = if text.0.len() > EAGER_BYTES { PAUSE_MS } else { 0 };
+        // One insertion can raise an event for each of its lines, so even a short text waits its turn.
+        move |_| drop(timer.replace(Some(Timeout::new(delay, pass_on.clone()))))
     };
     let onblur = move |_| {
         if timer.borrow().is_some() {
