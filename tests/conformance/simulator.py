@@ -171,13 +171,14 @@ class Cpu:
     def access(self, address: int, what: object, log: dict[int, int]) -> int:
         address %= 1 << self.target.bits
         if any(address in place for place in self.watched):
-            self.seen.append((address, what))
+            self.seen += [(address, what)] * bool(what)
         elif not any(address in place for place in self.places.values()):
             log[self.line.number] = address
         return address
 
     def load(self, address: int, size: int, lane: int = 0) -> int:
-        address = self.access(address, ("load", size), self.restores)
+        # AMDGPU's inputs load from spill slots only, so a load shows in its result or not at all.
+        address = self.access(address, ("load", size) * (self.target.lanes == 1), self.restores)
         keys = [(lane, address + at) for at in range(size)]
         return int.from_bytes(
             bytes(self.memory.get(k, scramble(self.salt, *k) & 255) for k in keys), "little"

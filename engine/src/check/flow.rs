@@ -178,15 +178,16 @@ impl Scan<'_> {
         let passed_on =
             func.code[block].successors.iter().flat_map(|&successor| &func.code[successor].live_ins);
         let passed_on: Vec<Reg> = passed_on.map(|live_in| live_in.reg).collect();
-        for unit in self.needed.without(&known).iter() {
+        let mut defined = UnitSet::default();
+        self.input.block(block).iter().for_each(|&id| defined.add(&written(func, self.input.inst(id))));
+        let fresh = defined.without(&self.needed);
+        for unit in self.needed.without(&known).without(&self.unlisted).iter() {
             let read = self.readers.get(&unit).copied();
             let onward = || passed_on.iter().copied().find(|&reg| func.regs().units(reg).contains(&unit));
-            // A tuple may be read with only some of it defined.
-            let Some(reg) = read
-                .map(|(_, reg)| reg)
-                .or_else(onward)
-                .filter(|&reg| !known.overlaps(func.regs().units(reg)))
-            else {
+            // A register may be read with only some of it defined.
+            let Some(reg) = read.map(|(_, reg)| reg).or_else(onward).filter(|&reg| {
+                !known.overlaps(func.regs().units(reg)) && !fresh.overlaps(func.regs().units(reg))
+            }) else {
                 continue;
             };
             known.insert(func.regs().units(reg));
