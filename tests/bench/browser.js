@@ -41,7 +41,9 @@ async function open(file) {
  */
 async function timeMoves({ moves, jump }) {
   const slider = /** @type {HTMLInputElement} */ (document.querySelector(".track input"));
-  const [last, costs] = [Number(slider.max), []];
+  const last = Number(slider.max);
+  /** @type {number[]} */
+  const costs = [];
   for (let move = 0; move < moves; move++) {
     await new Promise(requestAnimationFrame);
     // The golden ratio spreads the jumps evenly.
