@@ -1,7 +1,7 @@
 // The benchmark's half in Chromium. It takes lists of files as JSON, and prints milliseconds as JSON.
 import { chromium } from "@playwright/test";
 
-const REPEATS = 5;
+const REPEATS = 3;
 const MOVES = 200;
 
 /** @type {{ open: string[], step: string[] }} */

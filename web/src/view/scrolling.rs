@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
+use gloo::events::EventListener;
+use gloo::utils::window;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-/// The rows drawn above and below the first visible one: more than a tall screen shows.
-const ABOVE: usize = 10;
-const BELOW: usize = 70;
-/// Scrolling redraws once per this many rows.
-const STRIDE: usize = 10;
+/// Scrolling redraws once per this many rows, and as many are drawn beyond each edge.
+const STRIDE: usize = 4;
+/// Lower bounds in pixels, from which follows the most rows that the window can show.
+const ROW_HEIGHT: f64 = 21.0;
+const BARS_HEIGHT: f64 = 200.0;
+/// An embed or a narrow page scrolls, so its list may be taller than the window.
+const LEAST_ROWS: usize = 32;
 
 #[derive(Clone)]
 pub(super) struct Viewport {
@@ -32,8 +36,12 @@ pub(super) fn use_viewport<M: PartialEq + 'static>(
     use_effect_with((moment, focus), move |(_, focus)| {
         focus.iter().for_each(|&row| following.keep_in_view(row))
     });
+    let redraw = use_force_update();
+    use_memo((), |()| EventListener::new(&window(), "resize", move |_| redraw.force_update()));
+    let pixels = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
+    let visible = LEAST_ROWS.max(((pixels - BARS_HEIGHT) / ROW_HEIGHT) as usize);
     let top = (*viewport.top).min(height);
-    (viewport, top.saturating_sub(ABOVE)..height.min(top + BELOW))
+    (viewport, top.saturating_sub(STRIDE)..height.min(top + visible + STRIDE))
 }
 
 impl Viewport {
