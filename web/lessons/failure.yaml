@@ -21,7 +21,7 @@ pages:
   - at: end
     say: >
       "Cannot scavenge register without an emergency spill slot!" is all that llc says here, and it
-      is the commonest scavenger bug report.
+      is a common scavenger bug report.
 
       A failing run opens at the failure. The Request pane has the diagnosis. Let us find each of
       its facts in the steps before.
