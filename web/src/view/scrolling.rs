@@ -14,6 +14,8 @@ const ROW_HEIGHT: f64 = 21.0;
 const BARS_HEIGHT: f64 = 200.0;
 /// An embed or a narrow page scrolls, so its list may be taller than the window.
 const LEAST_ROWS: usize = 32;
+/// A list of up to this many rows is drawn whole, so that the browser can search and print it.
+const SHORT_LIST: usize = 80;
 
 #[derive(Clone)]
 pub(super) struct Viewport {
@@ -40,6 +42,9 @@ pub(super) fn use_viewport<M: PartialEq + 'static>(
     use_memo((), |()| EventListener::new(&window(), "resize", move |_| redraw.force_update()));
     let pixels = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
     let visible = LEAST_ROWS.max(((pixels - BARS_HEIGHT) / ROW_HEIGHT) as usize);
+    if height <= SHORT_LIST {
+        return (viewport, 0..height);
+    }
     let top = (*viewport.top).min(height);
     (viewport, top.saturating_sub(STRIDE)..height.min(top + visible + STRIDE))
 }
