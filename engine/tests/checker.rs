@@ -222,3 +222,38 @@ fn a_replacement_may_write_the_reserved_register_that_the_input_writes() {
     let mir = LOOP.replace("SW $x12, %stack.0, 0", "$x4 = ADDI %stack.0, 0");
     assert_eq!(check(&mir, &Options::default()).verdict, Verdict::Sound);
 }
+
+/// The far spill takes the first SGPR that `live_ins` leave free.
+fn partly_defined(live_ins: &str, read: &str) -> Report {
+    let mir = format!(
+        "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
+name: f
+tracksRegLiveness: true
+stack:
+  - {{ id: 0, size: 8000, alignment: 4 }}
+  - {{ id: 1, size: 4, alignment: 4 }}
+machineFunctionInfo: {{ stackPtrOffsetReg: '$sgpr32', frameOffsetReg: '$sgpr33' }}
+body: |
+  bb.0:
+    liveins: $vgpr0, $sgpr1
+    SI_SPILL_V32_SAVE $vgpr0, %stack.1, $sgpr32, 0, implicit $exec :: (store (s32) into %stack.1, addrspace 5)
+  bb.1:
+    liveins: {live_ins}
+    S_NOP 0, implicit {read}
+    SI_RETURN
+"
+    );
+    check(&mir, &Options::default())
+}
+
+#[test]
+fn the_undefined_part_of_a_tuple_is_no_alarm() {
+    let masked = "$sgpr0_sgpr1:0x000000000000000C";
+    for (live_ins, read) in [("$sgpr1", "$sgpr0_sgpr1"), (masked, "$sgpr0")] {
+        let report = partly_defined(live_ins, read);
+        assert_eq!(report.verdict, Verdict::Unverified, "{:#?}", report.findings);
+        assert_eq!(found(&report, Severity::Unverified), [(Kind::Overwritten, "$sgpr0")]);
+    }
+    assert_eq!(partly_defined("$sgpr0_sgpr1", "$sgpr0_sgpr1").verdict, Verdict::Sound);
+    fault(&partly_defined("$sgpr1", "$sgpr0"), Kind::Overwritten, "$sgpr0");
+}

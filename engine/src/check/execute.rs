@@ -274,6 +274,16 @@ impl Machine<'_> {
             }
             _ => {}
         }
+        if let Some(object) = address.and_then(|address| self.layout.argument_area_at(address, size)) {
+            self.report(stray.unverified(), |m| {
+                format!(
+                    "{} writes into `{}`, where the input keeps arguments that came in registers. A whole compile \
+                     makes room for them first, but MIR does not record that it must.",
+                    m.output.quote(id),
+                    m.input.func.frame[object]
+                )
+            });
+        }
         let address = address.filter(|&address| self.layout.offset_of(address).is_some())?;
         let mut old = self.values.atom(Node::Initial(address));
         for at in self.state.overlapping(address, size) {
@@ -322,10 +332,24 @@ impl Machine<'_> {
     /// Whether a store is the prologue's, although the output does not list its slot as a save.
     fn is_frame_save(&mut self, value: Value, step: Step) -> bool {
         let Some(lanes) = &self.abi.lanes else { return self.output.inst(step.id).stage == Stage::Setup };
-        let switch = self.last_writer(lanes.mask).filter(|_| step.mask != Mask::Active);
+        let is_switch = |id| (lanes.is_prologue_switch)(&self.output.inst(id).opcode);
+        let from_caller = match self.values.bare(self.values.at(value, Case::FIRST)) {
+            Some(&Node::Entry(unit)) => Some(unit),
+            _ => None,
+        };
+        let follows_switch = match step.mask {
+            Mask::Active => false,
+            // The prologue may go on from its first mask to all lanes, while the copy of EXEC waits.
+            Mask::ALL if from_caller.is_some() => {
+                self.state.cells.iter().filter_map(|cell| cell.writer).any(is_switch)
+            }
+            _ => self.last_writer(lanes.mask).is_some_and(is_switch),
+        };
+        // The input spills no reserved register, so only the prologue stores one.
+        let is_reserved = from_caller
+            .is_some_and(|unit| self.input.func.reserved.units().contains(unit) && !self.is_vector(unit));
         let value = self.values.at(value, Case::FIRST);
-        switch.is_some_and(|id| (lanes.is_prologue_switch)(&self.output.inst(id).opcode))
-            || self.abi.pointers.iter().any(|&reg| self.on_entry(reg) == value)
+        follows_switch || is_reserved || self.abi.pointers.iter().any(|&reg| self.on_entry(reg) == value)
     }
 
     pub(super) fn is_pointer(&self, reg: Reg) -> bool {

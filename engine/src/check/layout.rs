@@ -52,6 +52,7 @@ pub(super) struct Layout<'a> {
     numbering: Numbering,
     /// Start, end and owner, sorted.
     extents: Vec<(i64, i64, Owner)>,
+    argument_areas: Vec<ObjectId>,
     /// An object in the padding above this offset stays with the saves when the frame is realigned.
     lowest_save: i64,
     /// The address that SP stands for on entry.
@@ -88,7 +89,12 @@ impl<'a> Layout<'a> {
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
         let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);
         let lowest_save = saves.min().filter(|_| !abi.grows_up).unwrap_or(i64::MAX);
-        Self { before, after, abi, numbering, extents, lowest_save, entry, realigned: None }
+        let is_argument_area = |&id: &ObjectId| {
+            let object = &before.frame[id];
+            object.fixed && object.offset < 0 && object.kind == ObjectKind::Default && abi.lent == 0
+        };
+        let argument_areas = before.frame.ids().filter(is_argument_area).collect();
+        Self { before, after, abi, numbering, extents, argument_areas, lowest_save, entry, realigned: None }
     }
 
     fn base(&self) -> Value {
@@ -137,6 +143,15 @@ impl<'a> Layout<'a> {
         let input = owners.clone().find(|owner| matches!(owner, Owner::Input(_)));
         let is_lent = (-self.abi.lent..0).contains(&start);
         input.or(owners.next()).unwrap_or(if is_lent { Owner::Save } else { Owner::Padding })
+    }
+
+    /// The input's object for arguments that it stores below its caller's, if this range overlaps one.
+    pub(super) fn argument_area_at(&self, address: Value, size: i64) -> Option<ObjectId> {
+        let start = address.distance_from(self.entry)?;
+        self.argument_areas.iter().copied().find(|&id| {
+            let area = &self.before.frame[id];
+            start < area.offset + area.size && area.offset < start.saturating_add(size)
+        })
     }
 
     /// Where SP must be, at least, to protect the whole frame.

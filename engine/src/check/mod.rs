@@ -17,6 +17,7 @@ mod flow;
 mod lanes;
 mod layout;
 mod listing;
+mod loss;
 mod machine;
 mod original;
 mod pairing;

@@ -1,7 +1,7 @@
 //! An instruction of the input as it runs in the output: what it must find, and what it leaves.
 
 use super::execute::Step;
-use super::lanes::{Case, Mask};
+use super::lanes::Mask;
 use super::listing::Draft;
 use super::machine::Machine;
 use super::pairing::Pairing;
@@ -9,8 +9,8 @@ use super::value::{Node, Value};
 use super::{Kind, Side};
 use crate::ids::InstId;
 use crate::mir::{Flags, RegOperand, Register, Traits, VirtualId};
-use crate::regs::{Reg, Unit, UnitSet};
-use crate::target::semantics::{Effect, Term, members};
+use crate::regs::{Reg, UnitSet};
+use crate::target::semantics::{Effect, Term};
 
 impl Machine<'_> {
     pub(super) fn run_original(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
@@ -77,85 +77,10 @@ impl Machine<'_> {
         self.input.func.is_reserved(reg) && self.layout.offset_of(address).is_some()
     }
 
-    fn disagreement(&self, reg: Reg) -> Option<(Unit, Case)> {
-        let cells = self.regs.units(reg).iter().filter_map(|&unit| self.state.cell(unit));
-        let differing = cells.filter(|cell| cell.want != cell.have);
-        let found =
-            differing.filter_map(|cell| Some((cell.unit, self.values.difference(cell.want, cell.have)?)));
-        found.min_by_key(|(_, case)| !case.active)
-    }
-
     pub(super) fn reads_agree(&mut self, pairing: &Pairing) -> bool {
         let mut physical = pairing.operands.iter().filter(|(operand, _)| operand.physical().is_some());
         physical
             .all(|&(operand, reg)| self.disagreement(reg).is_none() || !self.must_agree(operand, reg, false))
-    }
-
-    pub(super) fn check_read(&mut self, reader: InstId, whole: Reg) {
-        if self.disagreement(whole).is_none() {
-            return;
-        }
-        for reg in members(self.regs, whole) {
-            let Some((unit, case)) = self.disagreement(reg) else { continue };
-            let want = self.unit(Side::Input, unit);
-            self.report_loss(reader, reg, self.values.at(want, case), case);
-            // One fault is reported once, not at every later read.
-            for &unit in self.regs.units(reg) {
-                self.state.cell_mut(unit).into_iter().for_each(|cell| cell.have = cell.want);
-            }
-        }
-    }
-
-    fn report_loss(&mut self, reader: InstId, reg: Reg, want: Value, case: Case) {
-        let last = self.last_writer(reg);
-        let draft = |kind| Draft::new(kind).register(reg).reader(reader);
-        let culprit = self.history.culprits.get(&want).copied();
-        let masks = culprit.and_then(|id| Some((id, *self.history.mismatched_reloads.get(&id)?)));
-        if let Some((reload, (saved, reloaded))) = masks.filter(|_| case.active) {
-            return self.report(draft(Kind::LostLanes).writer(reload), |m| {
-                format!(
-                    "Some threads lose their `{}`: it is saved while EXEC is {}, but reloaded when EXEC is {}, \
-                     so the threads that were not saved get whatever the slot held. The fault is in where the \
-                     reload goes, and is separate from which register was chosen.",
-                    m.output.name(reg),
-                    saved.describe(),
-                    reloaded.describe(),
-                )
-            });
-        }
-        if !case.active {
-            return self.report_inactive_lanes(reader, reg);
-        }
-        let destroyer = culprit.or(self.history.destroyed.get(&want).copied());
-        self.report(draft(Kind::Overwritten).writer(destroyer.or(last)), |m| {
-            let (name, reader) = (m.output.name(reg), m.output.quote(reader));
-            let writes_it = |id| m.output.inst(id).physical_regs().any(|(other, operand)| operand.is_def() && m.regs.overlap(other, reg));
-            match (destroyer, last) {
-                (Some(id), _) if writes_it(id) => {
-                    format!("{} overwrites `{name}`, and its value is not back when {reader} reads it.", m.output.quote(id))
-                }
-                (Some(id), _) => format!(
-                    "{} overwrites the copy of `{name}` that was put aside, so {reader} reads something else.",
-                    m.output.quote(id)
-                ),
-                (None, Some(id)) => format!(
-                    "{} leaves another value in `{name}` than the input has there when {reader} reads it.",
-                    m.output.quote(id)
-                ),
-                (None, None) => format!("Nothing gives `{name}` the value that the input has there when {reader} reads it."),
-            }
-        });
-    }
-
-    pub(super) fn report_inactive_lanes(&mut self, reader: InstId, reg: Reg) {
-        let draft =
-            Draft::new(Kind::InactiveLanes).register(reg).writer(self.last_writer(reg)).reader(reader);
-        self.report(draft, |m| {
-            format!(
-                "`{}` has changed in lanes that EXEC has switched off. That matters only if those threads need it later.",
-                m.output.name(reg)
-            )
-        });
     }
 
     fn check_virtual(&mut self, id: InstId, name: VirtualId, operand: RegOperand, reg: Reg) {
