@@ -58,24 +58,16 @@ impl Checker<'_> {
     }
 
     fn check(&mut self, function: MachineFunction<'_>) -> Option<check::Report> {
-        let name = function.name();
         let result = match &self.after {
             None => function.check(self.options),
-            Some(after) => match after.module.functions().find(|other| other.name() == name) {
-                Some(other) => function.check_against(other, self.options),
-                None => {
-                    eprintln!("{}: error: no function `{name}`", after.report.file);
-                    self.report.fail(crate::BAD_INPUT);
-                    return None;
-                }
-            },
+            Some(after) => function.check_against(&after.module, self.options),
         };
         result.inspect_err(|error| self.refuse(function, error)).ok()
     }
 
     fn refuse(&mut self, function: MachineFunction<'_>, error: &Error) {
         match &mut self.after {
-            Some(after) if error.message.starts_with(MachineFunction::IN_OUTPUT) => {
+            Some(after) if error.in_output => {
                 after.report.add(Some(function.name()), error);
                 after.report.code.into_iter().for_each(|code| self.report.fail(code));
             }

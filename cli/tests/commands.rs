@@ -152,5 +152,8 @@ fn check_exits_with_its_verdict() {
     }
     let malformed = regscope(&["check", INPUT, "-"], output.replace("$r15d", "$r99d").as_bytes());
     assert_eq!(malformed.code, 2);
-    assert!(malformed.err.contains("in the output: "), "{}", malformed.err);
+    assert!(malformed.err.starts_with("<stdin>:"), "{}", malformed.err);
+    let renamed =
+        regscope(&["check", INPUT, "-"], output.replace("name:            ", "name: other_").as_bytes());
+    assert!(renamed.code == 2 && renamed.err.starts_with("<stdin>: error"), "{}", renamed.err);
 }

@@ -40,6 +40,7 @@ impl Location {
 
 /// Why a file could not be read, or a function could not be finished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Error {
     /// Whose problem it is.
@@ -48,21 +49,27 @@ pub struct Error {
     pub message: String,
     /// Where, if one place is to blame.
     pub location: Option<Location>,
+    /// Whether the fault is in an output that was given for checking, rather than in the input.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_output: bool,
 }
 
 impl Error {
+    fn new(kind: ErrorKind, message: String) -> Self {
+        Self { kind, message, location: None, in_output: false }
+    }
+
     pub(crate) fn fatal(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Fatal, message: message.into(), location: None }
+        Self::new(ErrorKind::Fatal, message.into())
     }
 
     pub(crate) fn bad_input(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::BadInput, message: message.into(), location: None }
+        Self::new(ErrorKind::BadInput, message.into())
     }
 
     /// `what` is a noun phrase that names the missing piece.
     pub(crate) fn unsupported(what: impl fmt::Display) -> Self {
-        let message = format!("not modelled: {what}");
-        Self { kind: ErrorKind::Unsupported, message, location: None }
+        Self::new(ErrorKind::Unsupported, format!("not modelled: {what}"))
     }
 
     /// For inputs that break one of LLVM's assertions, where a packaged llc does as it pleases.

@@ -74,10 +74,11 @@ impl Module {
     /// # Errors
     /// If there is none.
     pub fn function(&self, name: &str) -> Result<MachineFunction<'_>, Error> {
-        let name = name.trim_start_matches('@');
-        self.functions().find(|function| function.name() == name).ok_or_else(|| {
+        let named = |name: &str| self.functions().find(|function| function.name() == name);
+        named(name).or_else(|| named(name.strip_prefix('@')?)).ok_or_else(|| {
             let known: Vec<&str> = self.functions().take(20).map(MachineFunction::name).collect();
             let more = if self.functions().len() > known.len() { ", …" } else { "" };
+            let name = name.trim_start_matches('@');
             Error::bad_input(format!("no function `{name}`; the file has {}{more}", known.join(", ")))
         })
     }
@@ -115,9 +116,6 @@ impl Job<'_> {
 }
 
 impl<'a> MachineFunction<'a> {
-    /// How the message starts when [`check_against`](Self::check_against) cannot read the output.
-    pub const IN_OUTPUT: &'static str = "in the output: ";
-
     /// Its name, without the `@`.
     pub fn name(self) -> &'a str {
         self.entry.name()
@@ -172,22 +170,24 @@ impl<'a> MachineFunction<'a> {
     /// # Errors
     /// As for [`run`](Self::run).
     pub fn check(self, options: &Options) -> Result<Report, Error> {
-        let input = Input::read(self.run(options)?)?;
-        self.check_against(MachineFunction { input: &input, entry: &input.entries[0] }, options)
+        self.check_against(&Module::read(self.run(options)?)?, options)
     }
 
-    /// Checks `after`, which some llc made of this function. The target and the pass are this
-    /// function's, so `after` needs no `RUN:` line.
+    /// Checks the function of the same name in `after`, which some llc made of this one's text. The
+    /// target and the pass are this function's, so `after` needs no `RUN:` line.
     ///
     /// # Errors
-    /// If this function is malformed or not modelled, or if `after` is malformed. In that last case
-    /// the message starts with [`Self::IN_OUTPUT`], and the location is in the text of `after`.
-    pub fn check_against(self, after: MachineFunction<'_>, options: &Options) -> Result<Report, Error> {
+    /// If this function is malformed or not modelled, or if `after` is malformed or lacks it.
+    /// Then [`Error::in_output`] is set, and the location is in the text of `after`.
+    pub fn check_against(self, after: &Module, options: &Options) -> Result<Report, Error> {
+        let in_output = |error| Error { in_output: true, ..after.input.relocate(error) };
+        // A fragment has no name to go by.
+        let is_lone_fragment =
+            after.functions().len() == 1 && [after.form(), self.entry.form()].contains(&Form::Fragment);
+        let name = if is_lone_fragment { after.input.entries[0].name() } else { self.name() };
+        let after = after.function(name).map_err(in_output)?;
         self.with_job(options, |job| {
-            let result = after.read_as_result_of(&job).map_err(|error| Error {
-                message: format!("{}{}", Self::IN_OUTPUT, error.message),
-                ..after.input.relocate(error)
-            });
+            let result = after.read_as_result_of(&job).map_err(in_output);
             Ok(result.map(|result| check::compare(&job.setup, &job.editor.func, &result)))
         })?
     }

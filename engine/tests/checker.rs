@@ -12,8 +12,7 @@ fn check(mir: &str, options: &Options) -> Report {
 
 fn check_against(before: &str, after: &str) -> Report {
     let (before, after) = (Module::read(before).unwrap(), Module::read(after).unwrap());
-    let output = after.functions().next().unwrap();
-    before.functions().next().unwrap().check_against(output, &Options::default()).unwrap()
+    before.functions().next().unwrap().check_against(&after, &Options::default()).unwrap()
 }
 
 /// Each finding of one severity, as its kind and register.
@@ -130,8 +129,8 @@ fn recordings_of_llvm_22_are_sound_unless_their_case_says_otherwise() {
         let recording = path.replace('/', "/recorded/").replace(".mir", ".llvm22.mir");
         let Ok(after) = std::fs::read_to_string(cases_dir().join(recording)) else { continue };
         let (before, after) = (Module::read(case(path)).unwrap(), Module::read(after).unwrap());
-        for (input, output) in before.functions().zip(after.functions()) {
-            let report = input.check_against(output, &Options::default()).unwrap();
+        for input in before.functions() {
+            let report = input.check_against(&after, &Options::default()).unwrap();
             if report.verdict != expected {
                 faults.push(format!("{path} @{}: {:?}", input.name(), report.findings.first()));
             }

@@ -186,7 +186,7 @@ fn a_logs_own_result_is_sound_although_it_has_no_frame_size() {
         let (module, options) = (Module::read(log(name)).unwrap(), Options::default());
         for function in module.functions() {
             let after = Module::read(function.logged_result(&options).unwrap().unwrap().text).unwrap();
-            let report = function.check_against(after.functions().next().unwrap(), &options).unwrap();
+            let report = function.check_against(&after, &options).unwrap();
             assert_eq!(
                 report.verdict,
                 regscope_engine::check::Verdict::Sound,

@@ -2,26 +2,8 @@
 
 mod common;
 
-use common::{assumption, case, instructions, options, run};
+use common::{SAMPLE, assumption, case, instructions, options, result, run};
 use regscope_engine::{Basis, ErrorKind, Form, Module, Options};
-
-const SAMPLE: &str = "# RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
----
-name: f
-stack:
-  - { id: 0, size: 4, alignment: 4 }
-
-body: |
-  bb.0:
-    liveins: $x10
-    SW $x10, %stack.0, 0
-    PseudoRET
-...
-";
-
-fn result(text: &str) -> String {
-    run(text, &Options::default()).unwrap()
-}
 
 fn prefixed(prefix: &str, text: &str) -> String {
     text.lines().map(|line| format!("{}\n", format!("{prefix}{line}").trim_end())).collect()

@@ -2,25 +2,8 @@
 
 mod common;
 
-use common::{case, instructions, run};
+use common::{SAMPLE, case, instructions, result, run};
 use regscope_engine::{ErrorKind, Module, Options};
-
-const SAMPLE: &str = "# RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
----
-name: f
-stack:
-  - { id: 0, size: 4, alignment: 4 }
-body: |
-  bb.0:
-    liveins: $x10
-    SW $x10, %stack.0, 0
-    PseudoRET
-...
-";
-
-fn result(mir: &str) -> String {
-    run(mir, &Options::default()).unwrap()
-}
 
 #[test]
 fn the_way_a_file_is_saved_does_not_matter() {

@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     else {
         return;
     };
-    for (function, result) in before.functions().zip(after.functions()) {
-        drop(function.check_against(result, &link.options));
+    for function in before.functions() {
+        drop(function.check_against(&after, &link.options));
     }
 });

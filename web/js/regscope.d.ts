@@ -30,6 +30,8 @@ export interface Fault {
   message: string;
   /** From 1. */
   location: { line: number; column: number } | null;
+  /** Set if the fault is in the `after` of `check`. */
+  inOutput?: true;
 }
 
 export interface Refusal {

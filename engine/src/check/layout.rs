@@ -1,7 +1,5 @@
 //! Where the output says that each object is, and whether that can be right.
 
-use std::collections::BinaryHeap;
-
 use rustc_hash::FxHashMap;
 
 use super::value::{Node, Value, Values};
@@ -82,9 +80,9 @@ impl<'a> Layout<'a> {
         };
         let placed =
             after.frame.objects().zip(owners).filter(|(object, _)| takes_room(object) && !object.fixed);
-        let extents: BinaryHeap<_> =
+        let mut extents: Vec<_> =
             placed.map(|(object, owner)| (object.offset, object.offset + object.size, owner)).collect();
-        let extents = extents.into_sorted_vec();
+        tiny_sort::stable::sort(&mut extents);
         let stack = values.atom(Node::Stack);
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
         let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);

@@ -33,7 +33,6 @@ pub use report::{Finding, Kind, Origin, Report, Severity, Side, Site, Verdict};
 
 use self::listing::{Draft, Listing};
 use self::machine::Machine;
-use self::sorted::SortedMap;
 use crate::Pass;
 use crate::mir::Function;
 use crate::regs::Reg;
@@ -89,7 +88,7 @@ fn run(mut machine: Machine<'_>) -> Report {
     if machine.is_lost {
         findings.retain(|finding| finding.severity == Severity::Unverified);
     }
-    let mut findings = gravest_first(findings);
+    tiny_sort::stable::sort_by_key(&mut findings, rank);
     // Lanes go astray in the same way at each spill, and once is enough to say so.
     findings.dedup_by(|a, b| a.kind == Kind::LostLanes && a.message == b.message);
     if let Some(first) = findings.first_mut().filter(|first| first.kind == Kind::LostLanes) {
@@ -116,14 +115,10 @@ fn run(mut machine: Machine<'_>) -> Report {
     Report { verdict, findings, origins }
 }
 
-fn gravest_first(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut ranked = SortedMap::default();
-    for (order, finding) in findings.into_iter().enumerate() {
-        let place = finding.reader.as_ref().or(finding.writer.as_ref()).map(|site| (site.block, site.index));
-        let weight = (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none());
-        ranked.get_or_insert((weight, place, order), || finding);
-    }
-    ranked.into_entries().into_iter().map(|(_, finding)| finding).collect()
+/// The gravest come first, and then the earliest.
+fn rank(finding: &Finding) -> impl Ord + use<> {
+    let place = finding.reader.as_ref().or(finding.writer.as_ref()).map(|site| (site.block, site.index));
+    (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), place)
 }
 
 fn declined(output: &Listing<'_>, message: String) -> Report {

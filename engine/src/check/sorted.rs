@@ -1,5 +1,5 @@
 //! A map in a sorted list. The checker's maps are short and are copied often, and each use of
-//! `BTreeMap` or of a stable sort adds kilobytes to the page's download.
+//! `BTreeMap` adds kilobytes to the page's download.
 
 use std::ops::Range;
 

@@ -56,7 +56,7 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
             }
             Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
                 let (mut lines, sheet) = (written_for(trace, index), listing.at(trace, index));
-                lines.sort_by_key(|&line| sheet.position(Row::Line(line)));
+                tiny_sort::stable::sort_by_key(&mut lines, |&line| sheet.position(Row::Line(line)));
                 lines.into_iter().try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
             }
             _ => Ok(()),

@@ -38,7 +38,10 @@ pub(super) fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+    letters
+        .next()
+        .map(|first| [first.to_ascii_uppercase()].into_iter().chain(letters).collect())
+        .unwrap_or_default()
 }
 
 /// "a, b and c", cut short after a few.

@@ -88,7 +88,7 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
         .map(|save| save.slot)
         .filter(|&id| !frame[id].fixed && frame[id].is_on_stack())
         .collect();
-    saves.sort_unstable();
+    tiny_sort::stable::sort(&mut saves);
     if !rules.grows_down {
         saves.reverse();
     }

@@ -7,7 +7,7 @@ fn block(func: &Function) -> Vec<(i64, &Object)> {
     let sized = func.frame.objects().filter(|object| object.size > 0);
     let mut block: Vec<_> =
         sized.filter_map(|object| Some((object.rest.get("local-offset").number().ok()??, object))).collect();
-    block.sort_by_key(|&(offset, _)| offset);
+    tiny_sort::stable::sort_by_key(&mut block, |&(offset, _)| offset);
     block
 }
 

@@ -100,12 +100,13 @@ fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Node> 
 fn constant(entry: &str) -> Node {
     let (id, rest) = entry.split_once(": ").unwrap_or((entry, ""));
     let (value, align) = rest.rsplit_once(", align=").unwrap_or((rest, "4"));
+    let is_float = value.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
     let kind = match (integer(value), align) {
         (Some(_), "8") => "i64 ",
         (Some(_), _) => "i32 ",
         _ if value.starts_with('@') => "ptr ",
-        (None, "8") if value.parse::<f64>().is_ok() => "double ",
-        _ if value.parse::<f64>().is_ok() => "float ",
+        (None, "8") if is_float => "double ",
+        _ if is_float => "float ",
         _ => "",
     };
     map([

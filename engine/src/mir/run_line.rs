@@ -224,7 +224,7 @@ impl RunLine {
     /// Whether a target's own flag, named with its dash, is on.
     pub(crate) fn turns_on(&self, flag: &str) -> bool {
         let last = self.others.iter().rfind(|(name, _)| name == flag);
-        last.is_some_and(|(_, value)| !matches!(value.to_lowercase().as_str(), "0" | "false"))
+        last.is_some_and(|(_, value)| !matches!(value.to_ascii_lowercase().as_str(), "0" | "false"))
     }
 
     pub(crate) fn require_known_flags(&self, own: impl Fn(&str) -> bool) -> Result<()> {

@@ -138,7 +138,7 @@ impl Scavenger {
 }
 
 fn no_slot(func: &Function, reg: Reg, class: ClassId) -> Error {
-    let (reg, class) = (func.regs().name(reg).to_uppercase(), func.regs().class(class).name);
+    let (reg, class) = (func.regs().name(reg).to_ascii_uppercase(), func.regs().class(class).name);
     Error::fatal(format!(
         "Error while trying to spill {reg} from class {class}: Cannot scavenge register without an emergency spill slot!"
     ))

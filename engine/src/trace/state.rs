@@ -1,7 +1,6 @@
 //! The whole picture at one step.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Holder, Loan, RegId, Step, Trace, Unit};
@@ -19,7 +18,7 @@ pub(super) struct Checkpoint {
 /// Liveness and loans at one step. Reserved registers never count as live.
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
-    live: BTreeMap<Unit, Holder>,
+    live: FxHashMap<Unit, Holder>,
     loans: Vec<Loan>,
 }
 

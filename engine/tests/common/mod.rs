@@ -6,6 +6,25 @@ use std::path::{Path, PathBuf};
 use regscope_engine::trace::Trace;
 use regscope_engine::{Assumption, Direction, Error, Module, Options};
 
+/// The least that a file with a frame index has.
+pub(crate) const SAMPLE: &str = "# RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
+---
+name: f
+stack:
+  - { id: 0, size: 4, alignment: 4 }
+body: |
+  bb.0:
+    liveins: $x10
+    SW $x10, %stack.0, 0
+    PseudoRET
+...
+";
+
+/// The results of a file that runs under its own options.
+pub(crate) fn result(mir: &str) -> String {
+    run(mir, &Options::default()).unwrap()
+}
+
 pub(crate) fn cases_dir() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases")
 }

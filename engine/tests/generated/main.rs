@@ -22,7 +22,7 @@ struct Run {
 impl Run {
     fn check(&self, output: &str) -> Report {
         let (before, after) = (Module::read(&self.input).unwrap(), Module::read(output).unwrap());
-        before.function("f").unwrap().check_against(after.function("f").unwrap(), &self.options).unwrap()
+        before.function("f").unwrap().check_against(&after, &self.options).unwrap()
     }
 }
 

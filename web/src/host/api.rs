@@ -76,7 +76,7 @@ impl Job {
         let after = after.map(Module::read).transpose().map_err(thrown)?;
         let functions = self.each(|function| {
             let report = match &after {
-                Some(after) => function.check_against(after.function(function.name())?, &self.options),
+                Some(after) => function.check_against(after, &self.options),
                 None => function.check(&self.options),
             };
             let Report { verdict, findings, .. } = report?;

@@ -1,9 +1,9 @@
 //! The register grid: which cells fold away, and how each looks at a step.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use regscope_engine::trace::{Bank, Candidate, Holder, RegId, Trace, Unit, Verdict};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scene::Scene;
 
@@ -27,13 +27,13 @@ pub(crate) fn groups(trace: &Trace) -> Vec<Vec<Group>> {
     });
     let regs =
         tokens.filter_map(|token| token.reg).chain(passed_over.filter_map(|candidate| candidate.through));
-    let regs: BTreeSet<RegId> =
+    let regs: FxHashSet<RegId> =
         regs.chain(trace.requests.iter().filter_map(|request| request.taken())).collect();
-    let used: BTreeSet<Unit> = regs.into_iter().flat_map(|reg| &trace[reg].units).copied().collect();
+    let used: FxHashSet<Unit> = regs.into_iter().flat_map(|reg| &trace[reg].units).copied().collect();
     trace.banks.iter().map(|bank| groups_of(trace, bank, &used)).collect()
 }
 
-fn groups_of(trace: &Trace, bank: &Bank, used: &BTreeSet<Unit>) -> Vec<Group> {
+fn groups_of(trace: &Trace, bank: &Bank, used: &FxHashSet<Unit>) -> Vec<Group> {
     let regs = |cells: &Range<usize>| bank.cells[cells.clone()].iter().map(|(reg, _)| &trace[*reg]);
     let is_idle =
         |cells: &Range<usize>| regs(cells).all(|reg| !reg.units.iter().any(|unit| used.contains(unit)));
@@ -118,8 +118,8 @@ pub(crate) struct Cell {
 /// Looks up cells for one scene.
 pub(crate) struct Grid<'a> {
     scene: &'a Scene,
-    candidates: BTreeMap<Unit, &'a Candidate>,
-    tuples: BTreeMap<Unit, RegId>,
+    candidates: FxHashMap<Unit, &'a Candidate>,
+    tuples: FxHashMap<Unit, RegId>,
 }
 
 impl<'a> Grid<'a> {
@@ -132,7 +132,7 @@ impl<'a> Grid<'a> {
                 request.candidates.iter().filter(|c| request.reveals(c.verdict, scene.step))
             })
             .collect();
-        shown.sort_by_key(|candidate| candidate.verdict != Verdict::Chosen);
+        tiny_sort::stable::sort_by_key(&mut shown, |candidate| candidate.verdict != Verdict::Chosen);
         let candidates = shown
             .iter()
             .rev()
@@ -147,7 +147,7 @@ impl<'a> Grid<'a> {
             .filter_map(|token| token.reg);
         let overlapping =
             shown.iter().filter(|candidate| candidate.through.is_some()).map(|candidate| candidate.reg);
-        let mut tuples = BTreeMap::new();
+        let mut tuples = FxHashMap::default();
         for reg in scene.taken().into_iter().chain(scene.selected).chain(overlapping).chain(operands) {
             if !trace[reg].units.iter().any(|unit| tuples.contains_key(unit)) {
                 tuples.extend(trace[reg].units.iter().map(|&unit| (unit, reg)));
@@ -195,15 +195,15 @@ impl<'a> Grid<'a> {
 
     /// Such as "○104 ◐112", or "× reserved" if they all are.
     pub(crate) fn summary(&self, regs: impl Iterator<Item = RegId>) -> (Option<Status>, String) {
-        let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
-        regs.for_each(|reg| *counts.entry(self.status(reg)).or_default() += 1);
-        match counts.keys().collect::<Vec<_>>()[..] {
-            [&only] => (Some(only), format!("{} {}", only.glyph(), only.label())),
+        let mut statuses: Vec<Status> = regs.map(|reg| self.status(reg)).collect();
+        tiny_sort::stable::sort(&mut statuses);
+        let runs: Vec<&[Status]> = statuses.chunk_by(|a, b| a == b).collect();
+        match runs[..] {
+            [&[only, ..]] => (Some(only), format!("{} {}", only.glyph(), only.label())),
             _ => (
                 None,
-                counts
-                    .iter()
-                    .map(|(status, count)| format!("{}{count}", status.glyph()))
+                runs.iter()
+                    .map(|run| format!("{}{}", run[0].glyph(), run.len()))
                     .collect::<Vec<_>>()
                     .join(" "),
             ),

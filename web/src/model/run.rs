@@ -1,8 +1,9 @@
 //! A trace, with what is worked out from it once so that no step has to search it.
 
-use regscope_engine::check::{Side, Site};
+use regscope_engine::check::{Report, Side, Site};
 use regscope_engine::explain::{self, Diagnosis};
 use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
+use regscope_engine::{Error, MachineFunction, Module, Options};
 
 use super::grid::{self, Group};
 
@@ -21,6 +22,15 @@ pub(crate) enum Move {
     FirstSpill,
     /// The most telling step.
     Highlight,
+}
+
+/// The checker's report on the result that `trace` has for `function`, or why it has none.
+pub(crate) fn check(
+    function: MachineFunction<'_>,
+    options: &Options,
+    trace: &Trace,
+) -> Result<Report, Error> {
+    function.check_against(&Module::read(trace.outcome.clone()?)?, options)
 }
 
 pub(crate) struct Run {

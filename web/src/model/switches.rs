@@ -11,11 +11,17 @@ pub(crate) struct Switch {
     pub(crate) set: fn(&mut Options, &Switches, bool),
 }
 
+impl PartialEq for Switch {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
 fn direction(backward: bool) -> Option<Direction> {
     Some(if backward { Direction::Backward } else { Direction::Forward })
 }
 
-pub(crate) const SWITCHES: [Switch; 5] = [
+pub(crate) static SWITCHES: [Switch; 5] = [
     Switch {
         key: "walk",
         name: "Backward walk",

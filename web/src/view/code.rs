@@ -1,7 +1,5 @@
 //! The code pane: the listing with its cursor and lanes. Only the rows in view are drawn.
 
-use std::collections::BTreeSet;
-
 use regscope_engine::Direction;
 use regscope_engine::trace::{InstId, RegId, Row, Stretch};
 use yew::prelude::*;
@@ -21,7 +19,7 @@ pub(super) struct CodeProps {
 
 #[component]
 pub(super) fn Code(CodeProps { scene, store, provenance }: &CodeProps) -> Html {
-    let unfolded = use_state(BTreeSet::<InstId>::new);
+    let unfolded = use_state(Vec::<InstId>::new);
     let trace = scene.trace();
     let sheet = scene.run.listing.at(trace, scene.step);
     let row_of = |row: Row| sheet.position(row);
@@ -37,7 +35,8 @@ pub(super) fn Code(CodeProps { scene, store, provenance }: &CodeProps) -> Html {
     let toggle_fold = {
         let unfolded = unfolded.clone();
         Callback::from(move |line| {
-            unfolded.set(unfolded.symmetric_difference(&BTreeSet::from([line])).copied().collect())
+            let others = unfolded.iter().copied().filter(|&other| other != line);
+            unfolded.set(others.chain((!unfolded.contains(&line)).then_some(line)).collect())
         })
     };
 

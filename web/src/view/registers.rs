@@ -1,7 +1,5 @@
 //! The register grid, and the answer to "why not this one?".
 
-use std::collections::BTreeSet;
-
 use regscope_engine::explain;
 use regscope_engine::trace::{Bank, RegId, Verdict};
 use yew::prelude::*;
@@ -24,7 +22,7 @@ pub(super) struct RegistersProps {
 #[component]
 pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersProps) -> Html {
     // Each unfolded group, by its first register's name.
-    let unfolded = use_state(BTreeSet::<String>::new);
+    let unfolded = use_state(Vec::<String>::new);
     let (trace, grid) = (scene.trace(), Grid::new(scene));
     let group = |bank: &Bank, group: &Group| {
         let cells = &bank.cells[group.cells.clone()];

@@ -1,6 +1,5 @@
 //! The step's sentence, and the controls that move through the steps.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use regscope_engine::explain;
@@ -72,7 +71,7 @@ struct MarksProps {
 #[component]
 fn Marks(MarksProps { run }: &MarksProps) -> Html {
     let last = run.trace.last_step().max(1);
-    let mut marks = BTreeMap::new();
+    let mut marks = [None; MARK_PLACES + 1];
     for (step, event) in run.trace.steps.iter().map(|step| &step.event).enumerate() {
         let mark = match event {
             TraceEvent::Fail => (2, "failure", "✕"),
@@ -80,12 +79,12 @@ fn Marks(MarksProps { run }: &MarksProps) -> Html {
             _ if event.is_decision() => (0, "decision", "★"),
             _ => continue,
         };
-        let place = marks.entry(step * MARK_PLACES / last).or_insert((mark, step));
-        *place = (*place).max((mark, step));
+        let place = &mut marks[step * MARK_PLACES / last];
+        *place = Some((mark, step)).max(*place);
     }
     html! {
         <div class="marks" aria-hidden="true">
-            for ((_, class, glyph), step) in marks.into_values() {
+            for ((_, class, glyph), step) in marks.into_iter().flatten() {
                 <i {class} style={format!("left: {:.2}%", 100.0 * step as f64 / last as f64)}>{ glyph }</i>
             }
         </div>

@@ -35,7 +35,7 @@ pub(super) fn bar(session: &Session, store: &Store, look: &Look, layout: &UseLay
             </div>
         };
     }
-    let rival = session.rival.is_none().then_some(Rival::Switch(0));
+    let rival = session.rival.is_none().then_some(Rival::Walk);
     html! {
         <header class="toolbar">
             <h1>{ "reg" }<span>{ "scope" }</span></h1>

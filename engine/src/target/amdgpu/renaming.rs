@@ -45,7 +45,7 @@ impl Amdgpu {
     pub(super) fn lower_whole_wave_registers(&mut self, ed: &mut Editor) -> Vec<Reg> {
         let mut highest_first: Vec<Reg> =
             self.info.whole_wave.iter().copied().filter(|&reg| dwords(reg) == [reg]).collect();
-        highest_first.sort_unstable_by(|a, b| b.cmp(a));
+        tiny_sort::stable::sort_by(&mut highest_first, |a, b| b.cmp(a));
         let moves = highest_first.into_iter().zip(unused(ed, Kind::Vgpr.all()));
         let moves: Vec<(Reg, Reg)> = moves.take_while(|(old, new)| new < old).collect();
         rename(ed, &moves);

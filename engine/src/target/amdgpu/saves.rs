@@ -83,7 +83,7 @@ impl Amdgpu {
                 self.spare_sgpr(ed, SREG_32_XM0).map_or_else(|| self.home_outside_sgprs(ed, reg), Home::Sgpr);
             self.saves.scalars.push((reg, home));
         }
-        self.saves.scalars.sort_by_key(|&(reg, _)| reg);
+        tiny_sort::stable::sort_by_key(&mut self.saves.scalars, |&(reg, _)| reg);
         saved.retain(|reg| !self.info.whole_wave.contains(reg));
         Ok(saved)
     }

@@ -50,7 +50,7 @@ impl Arm {
     pub(super) fn rebuild_order(&self, func: &Function, objects: &mut [ObjectId]) {
         if self.follows_compile && func.frame.protector.is_some() {
             let local_offset = |id: ObjectId| func.frame[id].rest.get("local-offset").number().ok().flatten();
-            objects.sort_by_key(|&id| Reverse(local_offset(id)));
+            tiny_sort::stable::sort_by_key(objects, |&id| Reverse(local_offset(id)));
         }
     }
 

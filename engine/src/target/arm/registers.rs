@@ -66,7 +66,7 @@ pub(super) fn below(reg: Reg) -> impl Iterator<Item = Reg> {
 pub(super) fn callee_saved(splits_push: bool) -> Vec<Reg> {
     let mut saved: Vec<Reg> = PUSHABLE.into_iter().chain(HIGH).collect();
     if !splits_push {
-        saved.sort_unstable_by(|a, b| b.cmp(a));
+        tiny_sort::stable::sort_by(&mut saved, |a, b| b.cmp(a));
     }
     saved.extend((8..16).rev().map(d));
     saved

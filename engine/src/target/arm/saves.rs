@@ -171,7 +171,7 @@ impl Arm {
         saved.extend(needs_scratch.then_some(r(4)));
         saved.extend((self.is(Mode::Thumb1) && self.argument_area > 0).then_some(LR));
         saved.extend(self.has_bp(func).then_some(BP));
-        saved.sort_unstable();
+        tiny_sort::stable::sort(&mut saved);
         saved.dedup();
         Ok(saved)
     }

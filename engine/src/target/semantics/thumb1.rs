@@ -82,7 +82,7 @@ fn is_unconditional(view: View<'_>) -> bool {
 pub(super) fn transfer_list(view: View<'_>, first: usize, is_push: bool) -> Option<Vec<Effect>> {
     let mut list: Vec<Reg> = (first..view.explicit_count()).map(|at| view.reg(at)).collect::<Option<_>>()?;
     // The hardware orders the list by number, however it is spelled.
-    list.sort_unstable();
+    tiny_sort::stable::sort(&mut list);
     let size = if view.opcode().starts_with('V') { 2 * WORD } else { WORD };
     let (sp, lr, bytes) = (view.named("sp")?, view.named("lr")?, size * list.len() as i64);
     // An `undef` register is only there to move SP, over bytes that hold nothing yet.

@@ -183,7 +183,7 @@ impl Lowering for SystemZ {
             let ((short, paired), size) = (uses[id.index()], i128::from(func.frame[other].size));
             (short * size, paired * size)
         };
-        objects.sort_by(|&a, &b| match (func.frame[a].size, func.frame[b].size) {
+        tiny_sort::stable::sort_by(objects, |&a, &b| match (func.frame[a].size, func.frame[b].size) {
             (0, 0) => Ordering::Equal,
             (0, _) => Ordering::Greater,
             (_, 0) => Ordering::Less,

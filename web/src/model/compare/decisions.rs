@@ -1,8 +1,7 @@
 //! Finds the first decision in which two runs part.
 
-use std::collections::BTreeMap;
-
 use regscope_engine::trace::{InstId, Request, Trace};
+use rustc_hash::FxHashMap;
 
 /// What one run does where the two part.
 pub(crate) struct Choice {
@@ -19,7 +18,7 @@ pub(crate) struct Divergence {
 }
 
 /// The walks ask in opposite orders, so requests are matched by the input's instruction that they serve.
-type Served<'a> = BTreeMap<InstId, Vec<&'a Request>>;
+type Served<'a> = FxHashMap<InstId, Vec<&'a Request>>;
 
 /// The first in the order of the first run.
 pub(super) fn first_difference(traces: [&Trace; 2]) -> Option<Divergence> {
@@ -30,7 +29,7 @@ pub(super) fn first_difference(traces: [&Trace; 2]) -> Option<Divergence> {
         let mut all = (0..requests[0].len().max(requests[1].len())).map(choices);
         Some((*line, all.find(|[own, other]| own.words != other.words)?))
     };
-    let parted = served.iter().flat_map(BTreeMap::keys).filter_map(part);
+    let parted = served.iter().flat_map(FxHashMap::keys).filter_map(part);
     let (line, choices) =
         parted.min_by_key(|(_, [own, other])| (own.step.is_none(), own.step, other.step))?;
     let line = &traces[0][line];
@@ -48,7 +47,7 @@ fn served(trace: &Trace) -> Served<'_> {
             owners[line.index()] = owner;
         }
     }
-    let mut served = Served::new();
+    let mut served = Served::default();
     for request in &trace.requests {
         let root = std::iter::successors(Some(request), |request| request.parent.map(|id| &trace[id])).last();
         if let Some(owner) = root.and_then(|root| owners[root.asker.index()]) {

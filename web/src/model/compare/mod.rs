@@ -3,6 +3,8 @@
 mod align;
 mod decisions;
 
+use std::rc::Rc;
+
 use regscope_engine::check::{Report, Verdict};
 use regscope_engine::trace::Trace;
 use regscope_engine::{Direction, Error, MachineFunction, Module, Options, Switches};
@@ -10,13 +12,16 @@ use regscope_engine::{Direction, Error, MachineFunction, Module, Options, Switch
 pub(crate) use align::{Entry, Pair};
 pub(crate) use decisions::Divergence;
 
-use super::switches::{self, SWITCHES};
+use super::run;
+use super::switches::{self, SWITCHES, Switch};
 
 /// What the run on show is compared with.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rival {
-    /// The same run with this one of the [`SWITCHES`] turned.
-    Switch(usize),
+    /// The same run with the walk and the scavenger turned round together.
+    Walk,
+    /// The same run with this switch turned.
+    Switch(&'static Switch),
     /// The run with no switch or what-if.
     Defaults,
     /// The output of the user's own llc.
@@ -25,13 +30,19 @@ pub(crate) enum Rival {
 
 impl Rival {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        (0..SWITCHES.len()).map(Self::Switch).chain([Self::Defaults, Self::Pasted])
+        let switches = SWITCHES.iter().filter(|switch| switch.key != Self::Walk.key()).map(Self::Switch);
+        [Self::Walk].into_iter().chain(switches).chain([Self::Defaults, Self::Pasted])
+    }
+
+    pub(crate) fn named(key: &str) -> Option<Self> {
+        Self::all().find(|rival| rival.key() == key)
     }
 
     /// Its name in a link.
     pub(crate) fn key(self) -> &'static str {
         match self {
-            Self::Switch(index) => SWITCHES[index].key,
+            Self::Walk => "walk",
+            Self::Switch(switch) => switch.key,
             Self::Defaults => "defaults",
             Self::Pasted => "pasted",
         }
@@ -40,8 +51,10 @@ impl Rival {
     /// The names of the run on show and of this rival.
     pub(crate) fn titles(self, now: &Switches) -> [String; 2] {
         match self {
-            Self::Switch(index) => {
-                let (switch, is_on) = (&SWITCHES[index], (SWITCHES[index].is_on)(now));
+            Self::Walk if now.walk == Direction::Backward => ["Backward walk".into(), "Forward walk".into()],
+            Self::Walk => ["Forward walk".into(), "Backward walk".into()],
+            Self::Switch(switch) => {
+                let is_on = (switch.is_on)(now);
                 [is_on, !is_on].map(|on| match switch.name.strip_prefix("Backward") {
                     Some(noun) => format!("{}{noun}", if on { "Backward" } else { "Forward" }),
                     None => format!("{}: {}", switch.name, if on { "on" } else { "off" }),
@@ -54,11 +67,11 @@ impl Rival {
 
     fn options(self, mut options: Options, now: &Switches) -> Option<Options> {
         match self {
-            Self::Switch(0) if now.walk == Direction::Backward => {
+            Self::Walk if now.walk == Direction::Backward => {
                 switches::set_walk(&mut options, Direction::Forward)
             }
-            Self::Switch(0) => switches::set_walk(&mut options, Direction::Backward),
-            Self::Switch(index) => (SWITCHES[index].set)(&mut options, now, !(SWITCHES[index].is_on)(now)),
+            Self::Walk => switches::set_walk(&mut options, Direction::Backward),
+            Self::Switch(switch) => (switch.set)(&mut options, now, !(switch.is_on)(now)),
             Self::Defaults => switches::reset(&mut options),
             Self::Pasted => return None,
         }
@@ -72,7 +85,7 @@ pub(crate) struct Side {
     /// What gives this run. None for a pasted result.
     pub(crate) options: Option<Options>,
     /// The checker's report, or why the run has no result.
-    pub(crate) report: Result<Report, Error>,
+    pub(crate) report: Result<Rc<Report>, Error>,
     pub(crate) spills: usize,
     pub(crate) inserted: usize,
 }
@@ -99,27 +112,23 @@ impl PartialEq for Comparison {
 }
 
 impl Comparison {
-    /// `trace` is the run of `function` under `options`.
+    /// `trace` is the run of `function` under `options`, and `report` is the checker's on it, if it has one.
     pub(crate) fn new(
         function: MachineFunction<'_>,
         options: &Options,
-        trace: &Trace,
+        (trace, report): (&Trace, Option<Rc<Report>>),
         rival: Rival,
         pasted: &str,
     ) -> Result<Self, Error> {
         let [own_title, rival_title] = rival.titles(&trace.switches);
         let rival_options = rival.options(options.clone(), &trace.switches);
         let rival_trace = rival_options.as_ref().map(|options| function.trace(options)).transpose()?;
-        let rival_report = match &rival_options {
-            Some(options) => function.check(options),
-            None => {
-                let module = Module::read(pasted)?;
-                let named = module.functions().find(|other| other.name() == function.name());
-                let after = named.or(module.functions().next()).expect("a module has a function");
-                Ok(function.check_against(after, options)?)
-            }
+        let report = report.map_or_else(|| run::check(function, options, trace).map(Rc::new), Ok);
+        let rival_report = match rival_options.as_ref().zip(rival_trace.as_ref()) {
+            Some((options, trace)) => run::check(function, options, trace).map(Rc::new),
+            None => Ok(Rc::new(function.check_against(&Module::read(pasted)?, options)?)),
         };
-        let side = |title, options, report: Result<Report, Error>, trace: Option<&Trace>| {
+        let side = |title, options, report: Result<Rc<Report>, Error>, trace: Option<&Trace>| {
             let blocks = match (&report, trace) {
                 (Ok(report), _) => align::of_report(report),
                 (_, trace) => trace.map(align::of_trace).unwrap_or_default(),
@@ -132,7 +141,7 @@ impl Comparison {
             };
             (Side { title, options, report, spills, inserted: count(|entry| entry.input.is_none()) }, blocks)
         };
-        let (own, own_blocks) = side(own_title, Some(options.clone()), function.check(options), Some(trace));
+        let (own, own_blocks) = side(own_title, Some(options.clone()), report, Some(trace));
         let (other, other_blocks) = side(rival_title, rival_options, rival_report, rival_trace.as_ref());
         let pairs = align::pair(trace, own_blocks, other_blocks);
         let starts_a_difference = |&at: &usize| pairs[at].differs() && (at == 0 || !pairs[at - 1].differs());
@@ -154,12 +163,12 @@ mod tests {
     fn compare(options: &Options, rival: Rival, pasted: &str) -> Comparison {
         let module = Module::read(SPILL).unwrap();
         let function = module.functions().next().unwrap();
-        Comparison::new(function, options, &function.trace(options).unwrap(), rival, pasted).unwrap()
+        Comparison::new(function, options, (&function.trace(options).unwrap(), None), rival, pasted).unwrap()
     }
 
     #[test]
     fn a_switch_with_no_effect_leaves_no_difference() {
-        let comparison = compare(&Options::default(), Rival::Switch(4), "");
+        let comparison = compare(&Options::default(), Rival::named("carry-fallback").unwrap(), "");
         assert!(comparison.differences.is_empty() && comparison.divergence.is_none());
         assert_eq!(comparison.sides.map(|side| side.spills), [1, 1]);
     }

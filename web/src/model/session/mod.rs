@@ -239,7 +239,7 @@ impl Session {
             options: link.options.clone(),
             options_are_borrowed: !matches!(origin, Origin::Draft(_)),
             after: link.after.as_str().into(),
-            rival: Rival::all().find(|rival| Some(rival.key()) == link.compare.as_deref()),
+            rival: link.compare.as_deref().and_then(Rival::named),
             work: Some(Work::Read),
             wish: Wish {
                 function: link.function.clone(),

@@ -75,7 +75,7 @@ fn a_link_restores_the_view() {
     let mut session = after([
         example("Already scavenged"),
         Action::Go(Move::Next),
-        Action::Compare(Some(Rival::Switch(2))),
+        Action::Compare(Rival::named("exclude-scavenged")),
     ]);
     let second = scene(&session).trace().cells().nth(1).unwrap();
     session.apply(Action::Select(second));

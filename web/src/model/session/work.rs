@@ -8,7 +8,7 @@ use regscope_engine::{Module, Options};
 use super::Session;
 use crate::model::compare::{Comparison, Rival};
 use crate::model::context::Context;
-use crate::model::run::{Move, Run};
+use crate::model::run::{self, Move, Run};
 use crate::model::scene::Scene;
 
 /// Work on less text than this, or on fewer instructions, is over within a blink.
@@ -119,9 +119,9 @@ impl Session {
         let source = self.module.as_ref().zip(self.machine_function());
         self.context =
             source.map(|(module, function)| Rc::new(Context::new(module, function, &self.options)));
-        let finished = self.scene.as_ref().is_ok_and(|scene| scene.trace().outcome.is_ok());
-        let function = self.machine_function().filter(|_| finished);
-        self.report = function.and_then(|function| function.check(&self.options).ok()).map(Rc::new);
+        let traced = self.machine_function().zip(self.scene.as_ref().ok());
+        let report = traced.map(|(function, scene)| run::check(function, &self.options, scene.trace()));
+        self.report = report.and_then(Result::ok).map(Rc::new);
         if let (Ok(scene), Some(report)) = (&mut self.scene, &self.report)
             && report.verdict == Verdict::Wrong
             && (self.course.is_none() || scene.step == scene.trace().last_step())
@@ -134,7 +134,10 @@ impl Session {
         let rival = self.rival.filter(|&rival| rival != Rival::Pasted || !self.after.trim().is_empty());
         let compare = |rival| {
             let (function, trace) = (self.machine_function()?, self.scene.as_ref().ok()?.trace());
-            Some(Comparison::new(function, &self.options, trace, rival, &self.after).map(Rc::new))
+            Some(
+                Comparison::new(function, &self.options, (trace, self.report.clone()), rival, &self.after)
+                    .map(Rc::new),
+            )
         };
         self.comparison = rival.and_then(compare);
     }

@@ -76,7 +76,7 @@ impl Thumb1<'_> {
             let is_result = |reg: &Reg| exit.physical_regs().any(|(named, _)| named == *reg);
             carriers.extend(ARGUMENTS.into_iter().filter(|reg| !is_result(reg)));
         }
-        carriers.sort_unstable();
+        tiny_sort::stable::sort(&mut carriers);
         let borrows_r0 = carriers.is_empty() && !high.is_empty();
         if borrows_r0 {
             ed.emit(spot, copy(IP, r(0), Flags::KILL));

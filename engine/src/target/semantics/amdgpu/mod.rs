@@ -49,7 +49,7 @@ fn listed(func: &Function, key: &str) -> Vec<Reg> {
     let nodes = [node].into_iter().chain(node.items().unwrap_or_default());
     let mut regs: Vec<Reg> =
         nodes.filter_map(|node| func.regs().find(node.text().strip_prefix('$')?)).collect();
-    regs.sort_unstable();
+    tiny_sort::stable::sort(&mut regs);
     regs
 }
 
