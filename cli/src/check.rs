@@ -7,7 +7,8 @@ use regscope_engine::check::{self, Finding, Severity, Side, Site, Verdict};
 use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options};
 use serde::Serialize;
 
-use crate::{Report, read};
+use crate::read;
+use crate::report::Report;
 
 /// Someone's own llc's output.
 pub(crate) struct After {
@@ -20,8 +21,8 @@ impl After {
     /// `None` once the file has been reported as malformed.
     pub(crate) fn read(path: &Path, before: &mut Report) -> io::Result<Option<Self>> {
         let mut report = Report::new(path);
-        report.text = read(path).inspect_err(|_| before.file.clone_from(&report.file))?;
-        let module = Module::read(report.text.as_str()).inspect_err(|error| report.add(None, error));
+        report.text = read(path).inspect_err(|_| before.file.clone_from(&report.file))?.into();
+        let module = Module::read_shared(report.text.clone()).inspect_err(|error| report.add(None, error));
         report.code.into_iter().for_each(|code| before.fail(code));
         Ok(module.ok().map(|module| Self { module, report }))
     }

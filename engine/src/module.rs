@@ -1,5 +1,7 @@
 //! A text with machine functions in it, and the way from one of them to a result.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::check::{self, Report};
@@ -43,7 +45,15 @@ impl Module {
     /// If the text is past a [limit](crate::limits), or has no machine function. Then the message
     /// says what it has, and how to capture the right thing.
     pub fn read(text: impl Into<String>) -> Result<Self, Error> {
-        Input::read(text.into()).map(|input| Self { input })
+        Self::read_shared(Arc::new(text.into()))
+    }
+
+    /// As [`read`](Self::read), for a caller that keeps the text too.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_shared(text: Arc<String>) -> Result<Self, Error> {
+        Input::read(text).map(|input| Self { input })
     }
 
     /// What kind of text it is.
@@ -124,6 +134,11 @@ impl<'a> MachineFunction<'a> {
     /// The line where it starts.
     pub fn line(self) -> u32 {
         self.entry.line()
+    }
+
+    /// The bytes of text in its body, which is a fair measure of the work that it takes.
+    pub fn text_len(self) -> usize {
+        self.entry.body(&self.input.text).len()
     }
 
     /// Runs the pass, and gives the result as a MIR document.

@@ -124,7 +124,7 @@ pub(super) fn relocate(ed: &mut Editor, ir: Ir<'_>, site: FrameUse, place: Place
     }
     ed.update(site.inst, |inst| {
         inst.operands[site.operand] = Operand::read(place.base);
-        inst.operands[at] = Operand::Other(format_smolstr!("!DIExpression({})", expression.0.join(", ")));
+        inst.operands[at] = Operand::text(format_smolstr!("!DIExpression({})", expression.0.join(", ")));
         if now_direct {
             inst.operands[1] = Operand::read(Register::None);
         }

@@ -23,21 +23,25 @@ impl Usage {
     }
 
     fn ignoring_writes(func: &Function, ignored: impl Fn(InstId) -> bool) -> Self {
-        let mut usage = Self::default();
+        // Operands repeat a few registers, so each is noted once and turned into units at the end.
+        let (mut usage, mut uses) = (Self::default(), vec![[false; 2]; func.regs().count()]);
         for id in func.code.all_insts().filter(|&id| !func.code[id].is(Traits::DEBUG)) {
             let counts = !ignored(id);
             for inst in func.code[id].members() {
                 for (reg, operand) in inst.physical_regs() {
-                    usage.named.insert(func.regs().units(reg));
-                    if counts && operand.is_def() {
-                        usage.written.insert(func.regs().units(reg));
-                    }
+                    uses[usize::from(reg.0)][usize::from(counts && operand.is_def())] = true;
                 }
                 for mask in inst.masks() {
                     if !usage.masks.contains(&mask) {
                         usage.masks.push(mask);
                     }
                 }
+            }
+        }
+        for (reg, [_, written]) in (0..).map(Reg).zip(uses).filter(|(_, uses)| uses.contains(&true)) {
+            usage.named.insert(func.regs().units(reg));
+            if written {
+                usage.written.insert(func.regs().units(reg));
             }
         }
         usage

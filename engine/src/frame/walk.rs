@@ -26,24 +26,43 @@ pub(super) fn eliminate_all(
     ed.record(|recorder, _| recorder.parked());
     ed.step(Event::Walk, None);
     for block in ed.code.blocks() {
-        let mut sp_adjust = align_to(open_call_frame(ed, block, switches.walk), target.stack().align);
-        let mut scavenger = Scavenger::enter(ed, switches, block, switches.walk);
-        ed.step(Event::Enter { block, sp_adjust }, None);
-        while let Some(id) = scavenger.ahead(ed) {
-            if ed.code[id].is_call_frame() {
-                let shift = calls::sp_shift(&ed.code[id], target)?;
-                sp_adjust += if switches.walk == Direction::Forward { shift } else { -shift };
-                calls::lower(ed, target, id)?;
-                ed.step(Event::CallFrame { sp_adjust }, Some(id));
-            } else if let Some(first) = next_use(ed, id, sp_adjust)? {
-                eliminate_in(ed, target, ir, &mut scavenger, first, switches.walk)
-                    .map_err(|error| error.at(ed.code[id].location))?;
-            } else {
-                scavenger.cross(ed, id);
-            }
+        // Crossing a block with nothing to rewrite only shows its liveness.
+        if ed.recorder.is_some() || has_work(ed, block) {
+            eliminate_in_block(ed, target, ir, switches, block)?;
         }
         // Later blocks see this, as they do in LLVM: a back edge's target reports no open sequence.
         ed.func.code[block].call_frame_size = 0;
+    }
+    Ok(())
+}
+
+fn has_work(func: &Function, block: BlockId) -> bool {
+    let mut insts = func.code.insts(block).flat_map(|id| func.code[id].members());
+    insts.any(|inst| inst.is_call_frame() || inst.frame_operands().next().is_some())
+}
+
+fn eliminate_in_block(
+    ed: &mut Editor,
+    target: &dyn Lowering,
+    ir: Ir<'_>,
+    switches: Switches,
+    block: BlockId,
+) -> Result<()> {
+    let mut sp_adjust = align_to(open_call_frame(ed, block, switches.walk), target.stack().align);
+    let mut scavenger = Scavenger::enter(ed, switches, block, switches.walk);
+    ed.step(Event::Enter { block, sp_adjust }, None);
+    while let Some(id) = scavenger.ahead(ed) {
+        if ed.code[id].is_call_frame() {
+            let shift = calls::sp_shift(&ed.code[id], target)?;
+            sp_adjust += if switches.walk == Direction::Forward { shift } else { -shift };
+            calls::lower(ed, target, id)?;
+            ed.step(Event::CallFrame { sp_adjust }, Some(id));
+        } else if let Some(first) = next_use(ed, id, sp_adjust)? {
+            eliminate_in(ed, target, ir, &mut scavenger, first, switches.walk)
+                .map_err(|error| error.at(ed.code[id].location))?;
+        } else {
+            scavenger.cross(ed, id);
+        }
     }
     Ok(())
 }

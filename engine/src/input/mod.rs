@@ -16,7 +16,7 @@ mod unwrap;
 mod words;
 pub(crate) mod wrong;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -87,7 +87,7 @@ impl Entry {
         Some((Self::Dump { dump: after.clone(), after: None }, &after.whole))
     }
 
-    fn body<'a>(&self, text: &'a str) -> &'a str {
+    pub(crate) fn body<'a>(&self, text: &'a str) -> &'a str {
         match self {
             Self::Document(function) | Self::Fragment(function) => {
                 function.body.as_ref().map_or("", |body| body.of(text))
@@ -101,7 +101,7 @@ impl Entry {
 #[derive(Default)]
 pub(crate) struct Input {
     /// Has the lines of the user's text, less their margins.
-    pub(crate) text: String,
+    pub(crate) text: Arc<String>,
     pub(crate) run_lines: Vec<RunLine>,
     pub(crate) ir_span: Option<Span>,
     pub(crate) entries: Vec<Entry>,
@@ -112,10 +112,11 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub(crate) fn read(text: String) -> Result<Self> {
+    pub(crate) fn read(text: Arc<String>) -> Result<Self> {
         limits::require(text.len(), MAX_TEXT_BYTES, "bytes of text", None)?;
         let count = |end| memchr::memchr_iter(end, text.as_bytes()).count();
-        limits::require(count(b'\n').max(count(b'\r')), MAX_LINES, "lines of text", None)?;
+        let lines = Some(count(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| count(b'\r'));
+        limits::require(lines, MAX_LINES, "lines of text", None)?;
         let (text, margins) = unwrap::unwrap(text);
         let mut input = Self { text, margins, ..Self::default() };
         input.find_entries().map_err(|error| input.relocate(error))?;

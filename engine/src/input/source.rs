@@ -82,7 +82,7 @@ impl Input {
         };
         let mut source = Source {
             command: self.command(options)?,
-            text: Cow::Borrowed(&self.text),
+            text: Cow::Borrowed(self.text.as_str()),
             function,
             ir: Ir { text: &self.text, index: &self.ir },
             made_up_ir: None,

@@ -1,6 +1,8 @@
 //! Takes off what reviews, chats and web pages put around a text: fences, diff marks, quote marks,
 //! indentation and log prefixes. A line may be shortened or emptied, but never moves.
 
+use std::sync::Arc;
+
 use memchr::memmem;
 
 use super::log::HEADING;
@@ -38,24 +40,25 @@ impl Margins {
     }
 }
 
-pub(super) fn unwrap(mut text: String) -> (String, Margins) {
+/// A text with nothing around it is given back as it is, not copied.
+pub(super) fn unwrap(mut text: Arc<String>) -> (Arc<String>, Margins) {
     let contains = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
     if !contains(&text, "\n") {
-        text = text.replace('\r', "\n");
+        text = text.replace('\r', "\n").into();
     }
     // Web pages indent with no-break spaces, and files that were joined have a BOM each.
     let is_ascii = text.is_ascii();
     for (odd, plain) in [("\u{feff}", ""), ("\u{a0}", " "), ("\u{200b}", "")] {
         if !is_ascii && contains(&text, odd) {
-            text = text.replace(odd, plain);
+            text = text.replace(odd, plain).into();
         }
     }
     if contains(&text, ESCAPE) {
-        text = without_colours(&text);
+        text = without_colours(&text).into();
     }
     let mut margins = Margins::default();
     if let Some(fence) = ["```", "~~~"].into_iter().find(|fence| has_fences(&text, fence)) {
-        text = outside_fences_emptied(&text, fence, &mut margins);
+        text = outside_fences_emptied(&text, fence, &mut margins).into();
     }
     let margin = margin_of(&text).unwrap_or_default().to_owned();
     let is_diff = margin.contains('+') && is_made_of_marks(&margin)
@@ -63,10 +66,10 @@ pub(super) fn unwrap(mut text: String) -> (String, Margins) {
     if is_diff {
         let outer = margin.split_once('+').map_or("", |(outer, _)| outer);
         let mut diff = Diff::default();
-        text = margins.cut(&text, |line| diff.new_side(without_margin(line, outer)));
+        text = margins.cut(&text, |line| diff.new_side(without_margin(line, outer))).into();
     }
     if let Some(margin) = margin_of(&text).filter(|margin| !margin.is_empty()) {
-        text = margins.cut(&text, |line| without_margin(line, margin));
+        text = margins.cut(&text, |line| without_margin(line, margin)).into();
     }
     (text, margins)
 }

@@ -112,17 +112,18 @@ impl RegOperand {
     }
 }
 
+/// Text is boxed, because most operands are registers and numbers, and a function has very many.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
     Reg(RegOperand),
     Imm(i64),
     /// An immediate with the `/* comment */` that llc printed after it.
-    NotedImm(i64, SmolStr),
+    NotedImm(Box<(i64, SmolStr)>),
     Frame(ObjectId),
     Block(BlockId),
     Mask(MaskId),
     /// Symbols, metadata and all else that the pass only carries along.
-    Other(SmolStr),
+    Other(Box<SmolStr>),
 }
 
 impl Operand {
@@ -138,6 +139,14 @@ impl Operand {
         Self::reg(reg, Flags::KILL)
     }
 
+    pub(crate) fn noted(value: i64, note: &str) -> Self {
+        Self::NotedImm(Box::new((value, note.into())))
+    }
+
+    pub(crate) fn text(text: impl Into<SmolStr>) -> Self {
+        Self::Other(Box::new(text.into()))
+    }
+
     pub(crate) fn as_reg(&self) -> Option<&RegOperand> {
         match self {
             Self::Reg(operand) => Some(operand),
@@ -151,7 +160,8 @@ impl Operand {
 
     pub(crate) fn as_imm(&self) -> Option<i64> {
         match *self {
-            Self::Imm(value) | Self::NotedImm(value, _) => Some(value),
+            Self::Imm(value) => Some(value),
+            Self::NotedImm(ref noted) => Some(noted.0),
             _ => None,
         }
     }
@@ -241,7 +251,7 @@ impl Inst {
     }
 
     pub(crate) fn text(self, operand: impl Into<SmolStr>) -> Self {
-        self.with(Operand::Other(operand.into()))
+        self.with(Operand::text(operand))
     }
 
     pub(crate) fn memory(self, memory: impl Into<SmolStr>) -> Self {

@@ -187,7 +187,7 @@ pub(crate) fn write_value(out: &mut String, func: &Function, operand: &Operand) 
             tied_def.map_or(Ok(()), |def| write!(out, "(tied-def {def})"))
         }
         Operand::Imm(value) => out.write_str(itoa::Buffer::new().format(*value)),
-        Operand::NotedImm(value, note) => write!(out, "{value} {note}"),
+        Operand::NotedImm(noted) => write!(out, "{} {}", noted.0, noted.1),
         Operand::Frame(id) => write!(out, "{}", func.frame[*id]),
         Operand::Block(id) => {
             out.push_str("%bb.");

@@ -67,8 +67,13 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
 }
 
 pub(crate) fn require_readable_size(body: &str, first_line: u32) -> Result<()> {
-    // The limit that takes the fewest bytes to pass.
-    if body.len() < MAX_BLOCKS * "bb.0:".len() {
+    let count = |byte| memchr::memchr_iter(byte, body.as_bytes()).count();
+    // Bounds that are quick to find clear nearly every body.
+    let is_small = body.len() < MAX_BLOCKS * "bb.0:".len()
+        || count(b'\n') < MAX_BLOCKS
+            && count(b',') <= MAX_OPERANDS
+            && lines(body).all(|(_, line)| line.len() <= MAX_LINE_BYTES);
+    if is_small {
         return Ok(());
     }
     let (mut blocks, mut operands) = (0, 0);
@@ -113,7 +118,7 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
 }
 
 fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
-    block.live_ins.reserve(list.len() / ", $x1".len());
+    block.live_ins.reserve(memchr::memchr_iter(b'$', list.as_bytes()).count());
     for item in split_outer(list, b',') {
         if let Some(reg) = item.strip_prefix('$').and_then(|name| names.isa.regs.find(name)) {
             block.live_ins.push(LiveIn { reg, lanes: None });

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::scan::{find_outer, first_word, integer, leading_number, offset_in, split_outer};
+use super::scan::{find_outer, first_word, integer, leading_number, offset_in, split_outer, word_length};
 use super::{Flags, Inst, InstSet, Operand, RegOperand, Register, Stage, Virtual, VirtualId};
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
@@ -91,6 +91,8 @@ pub(super) struct Names {
     pub(super) objects: FxHashMap<(bool, u32), ObjectId>,
     pub(super) virtuals: Vec<Virtual>,
     virtual_ids: FxHashMap<SmolStr, VirtualId>,
+    /// Room to collect an instruction's operands in, so that each gets a list of the exact size.
+    operands: Vec<Operand>,
 }
 
 impl Names {
@@ -101,6 +103,7 @@ impl Names {
             objects: FxHashMap::default(),
             virtuals: Vec::new(),
             virtual_ids: FxHashMap::default(),
+            operands: Vec::new(),
         }
     }
 
@@ -141,6 +144,7 @@ impl Names {
 /// Reads `text`, a part of `line` with no comment or bundle brace.
 pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result<Inst> {
     let mut inst = Inst { location: Some(line.locate(text)), ..Inst::default() };
+    inst.operands = std::mem::take(&mut names.operands);
     let (first, _) = first_word(text);
     let mut rest = text;
     if text.starts_with(['$', '%', '_']) || register_flag(first).is_some() {
@@ -158,7 +162,13 @@ pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result
     rest = read_opcode(&mut inst, line, rest)?;
     inst.traits = names.isa.traits_of(&inst.opcode);
 
+    let is_cfi = inst.opcode == "CFI_INSTRUCTION";
     while !rest.is_empty() {
+        if let Some((operand, next)) = plain_operand(names, rest).filter(|_| !is_cfi) {
+            inst.operands.push(operand);
+            rest = next;
+            continue;
+        }
         let end = find_outer(rest, |rest| matches!(rest, [b',', ..] | [b':', b':', ..]));
         let (part, tail) = rest.split_at(end.unwrap_or(rest.len()));
         if !part.is_empty() || tail.starts_with(',') {
@@ -176,7 +186,34 @@ pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result
             }
         }
     }
+    let exact = inst.operands.drain(..).collect();
+    names.operands = std::mem::replace(&mut inst.operands, exact);
     Ok(inst)
+}
+
+/// A shortcut for nearly all operands: a number or a physical register, spelled as llc prints it.
+/// Gives the text from the next operand on.
+fn plain_operand<'a>(names: &Names, mut text: &'a str) -> Option<(Operand, &'a str)> {
+    let mut flags = Flags::empty();
+    loop {
+        let (word, rest) = text.split_at(word_length(text));
+        let operand = match word.as_bytes().first()? {
+            b'$' => Operand::reg(names.isa.regs.find(&word[1..])?, flags),
+            b'0'..=b'9' | b'-' if flags.is_empty() => Operand::Imm(word.parse().ok()?),
+            _ => {
+                flags |= register_flag(word).filter(|flag| !flag.is_empty())?;
+                text = rest.strip_prefix(' ')?;
+                continue;
+            }
+        };
+        return match rest.as_bytes() {
+            [] => Some((operand, rest)),
+            [b',', b' ', next, ..] if !next.is_ascii_whitespace() && *next != b':' => {
+                Some((operand, &rest[2..]))
+            }
+            _ => None,
+        };
+    }
 }
 
 /// Reads what stands between two commas.
@@ -189,7 +226,7 @@ fn read_argument(names: &mut Names, inst: &mut Inst, text: &str) -> Result<()> {
         let comma = if inst.annotations.is_empty() { "" } else { ", " };
         inst.annotations = smol_str::format_smolstr!("{}{comma}{text}", inst.annotations);
     } else if inst.opcode == "CFI_INSTRUCTION" {
-        inst.operands.push(Operand::Other(text.into()));
+        inst.operands.push(Operand::text(text));
     } else {
         inst.operands.push(read_operand(names, text)?);
     }
@@ -249,7 +286,7 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
     if text.starts_with(['@', '&', '!', '<'])
         || ["const.", "jump-table.", "subreg.", "ir.", "ir-block."].into_iter().any(is_table)
     {
-        return Ok(Operand::Other(without_needless_quotes(text)));
+        return Ok(Operand::text(without_needless_quotes(text)));
     }
     if let Some(operand) = read_register(names, text, Flags::empty())? {
         return Ok(operand);
@@ -257,12 +294,10 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
     let (word, rest) = first_word(text);
     let keyword = word.split('(').next().unwrap_or(word);
     match integer(word) {
-        Some(value) if rest.starts_with("/*") && rest.ends_with("*/") => {
-            Ok(Operand::NotedImm(value, rest.into()))
-        }
+        Some(value) if rest.starts_with("/*") && rest.ends_with("*/") => Ok(Operand::noted(value, rest)),
         Some(value) => alone(text).map(|_| Operand::Imm(value)),
         None if KEYWORDS.contains(&keyword) || word.strip_prefix('i').and_then(leading_number).is_some() => {
-            Ok(Operand::Other(text.into()))
+            Ok(Operand::text(text))
         }
         None => names.isa.regs.find_mask(text).map(Operand::Mask).ok_or_else(|| match text {
             "" => Error::bad_input("expected an operand"),

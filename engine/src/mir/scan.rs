@@ -40,6 +40,11 @@ const IN_WORD: [bool; 256] = {
     table
 };
 
+/// How many bytes at the start of `text` belong to a name or a number.
+pub(crate) fn word_length(text: &str) -> usize {
+    text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())
+}
+
 /// The first punctuation that `wanted` accepts outside all quotes, brackets and `/* comments */`.
 pub(crate) fn find_outer(text: &str, wanted: impl Fn(&[u8]) -> bool) -> Option<usize> {
     let bytes = text.as_bytes();

@@ -105,6 +105,10 @@ impl RegFile {
         self.masks.push(Mask { name, clobbered: all.without(&self.units_of(kept)), truncated });
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.regs.len()
+    }
+
     pub(crate) fn unit_count(&self) -> usize {
         self.lane_bits.len()
     }

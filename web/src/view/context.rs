@@ -76,7 +76,7 @@ fn log(logged: &LoggedResult, store: &Store, look: &Look) -> Html {
             .session()
             .context
             .as_ref()
-            .and_then(|context| Some(context.logged.as_ref()?.text.as_str().into()));
+            .and_then(|context| Some(context.logged.as_ref()?.text.clone().into()));
         store.dispatch_all(
             after.map(Action::EditAfter).into_iter().chain([Action::Compare(Some(Rival::Pasted))]),
         );

@@ -1,6 +1,6 @@
 //! The text boxes.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gloo::timers::callback::Timeout;
 use regscope_engine::{Error, Location};
@@ -29,11 +29,11 @@ pub(super) fn pane(session: &Session, error: Option<&Error>, store: &Store) -> H
 
 /// Equal only to itself, since comparing megabytes would slow every step.
 #[derive(Clone)]
-pub(super) struct Text(pub(super) Rc<str>);
+pub(super) struct Text(pub(super) Arc<String>);
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) struct TextBoxProps {
     pub(super) text: Text,
     /// Set if the text has an error, with its place if it has one.
     pub(super) fault: Option<Option<Location>>,
-    pub(super) onedit: Callback<Rc<str>>,
+    pub(super) onedit: Callback<Arc<String>>,
 }
 
 #[component]
@@ -66,7 +66,7 @@ pub(super) fn TextBox(TextBoxProps { label, text, fault, onedit }: &TextBoxProps
         move || {
             let _spent = timer.take();
             let Some(input) = input.cast::<HtmlTextAreaElement>() else { return };
-            let text: Rc<str> = input.value().into();
+            let text: Arc<String> = input.value().into();
             typed.replace(Some(Text(text.clone())));
             onedit.emit(text);
         }

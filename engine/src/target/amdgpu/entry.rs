@@ -145,7 +145,7 @@ impl Amdgpu {
                 ed.emit(spot, copy(resource, Operand::kill(arriving)));
             }
         } else {
-            let symbol = |name: &str| Operand::Other(name.into());
+            let symbol = |name: &str| Operand::text(name);
             let values = [
                 symbol("&SCRATCH_RSRC_DWORD0"),
                 symbol("&SCRATCH_RSRC_DWORD1"),

@@ -6,6 +6,7 @@ mod tests;
 mod work;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use regscope_engine::check::Report;
 use regscope_engine::trace::{InstId, RegId};
@@ -31,7 +32,7 @@ pub(crate) enum Origin {
 }
 
 pub(crate) enum Action {
-    Edit(Rc<str>),
+    Edit(Arc<String>),
     /// A file's text, which starts a new draft.
     Load(String),
     OpenExample(usize),
@@ -43,7 +44,7 @@ pub(crate) enum Action {
     Configure(Options),
     Compare(Option<Rival>),
     /// A change to the output of the user's own llc.
-    EditAfter(Rc<str>),
+    EditAfter(Arc<String>),
     /// Leaves the comparison for the step where this side makes the first decision that differs.
     Inspect(usize),
     Go(Move),
@@ -71,7 +72,7 @@ pub(crate) enum Action {
 
 #[derive(Clone)]
 pub(crate) struct Session {
-    pub(crate) text: Rc<str>,
+    pub(crate) text: Arc<String>,
     pub(crate) origin: Origin,
     pub(crate) drafts: Drafts,
     pub(crate) module: Option<Rc<Module>>,
@@ -84,7 +85,7 @@ pub(crate) struct Session {
     /// The checker's report on the scene's run.
     pub(crate) report: Option<Rc<Report>>,
     pub(crate) context: Option<Rc<Context>>,
-    pub(crate) after: Rc<str>,
+    pub(crate) after: Arc<String>,
     pub(crate) rival: Option<Rival>,
     pub(crate) comparison: Option<Result<Rc<Comparison>, Error>>,
     pub(crate) course: Option<Course>,
@@ -99,7 +100,7 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn new(drafts: Drafts) -> Self {
         Self {
-            text: "".into(),
+            text: Arc::default(),
             origin: Origin::Given,
             drafts,
             module: None,
@@ -109,7 +110,7 @@ impl Session {
             scene: Err(None),
             report: None,
             context: None,
-            after: "".into(),
+            after: Arc::default(),
             rival: None,
             comparison: None,
             course: None,
@@ -234,11 +235,11 @@ impl Session {
 
     fn show(&mut self, link: &Link, origin: Origin) {
         *self = Self {
-            text: link.text.as_str().into(),
+            text: link.text.clone().into(),
             origin,
             options: link.options.clone(),
             options_are_borrowed: !matches!(origin, Origin::Draft(_)),
-            after: link.after.as_str().into(),
+            after: link.after.clone().into(),
             rival: link.compare.as_deref().and_then(Rival::named),
             work: Some(Work::Read),
             wish: Wish {

@@ -26,6 +26,10 @@ fn example(title: &str) -> Action {
     Action::OpenExample(EXAMPLES.iter().position(|example| example.title == title).unwrap())
 }
 
+fn edit(text: &str) -> Action {
+    Action::Edit(text.to_owned().into())
+}
+
 #[test]
 fn opens_on_a_sound_run_with_a_spill() {
     let session = Session::default();
@@ -44,15 +48,10 @@ fn every_example_has_a_trace_with_a_decision() {
 
 #[test]
 fn neither_opening_an_example_nor_editing_it_loses_the_users_text() {
-    let session = after([
-        Action::Edit("one".into()),
-        Action::Edit("mine".into()),
-        Action::OpenExample(1),
-        Action::Edit("other".into()),
-    ]);
+    let session = after([edit("one"), edit("mine"), Action::OpenExample(1), edit("other")]);
     let mut reloaded = Session::new(Drafts::from_stored(&session.drafts.to_stored().unwrap()));
     reloaded.apply(Action::OpenDraft(1));
-    assert_eq!((&*reloaded.text, reloaded.drafts.count()), ("mine", 2));
+    assert_eq!((reloaded.text.as_str(), reloaded.drafts.count()), ("mine", 2));
 }
 
 #[test]
@@ -60,13 +59,13 @@ fn a_draft_from_a_later_release_is_kept() {
     let mut session = Session::new(Drafts::from_stored("v9.later"));
     session.apply(Action::OpenDraft(0));
     assert!(session.notice.is_some());
-    session.apply(Action::Edit("mine".into()));
+    session.apply(edit("mine"));
     assert!(session.drafts.to_stored().unwrap().ends_with("\nv9.later"));
 }
 
 #[test]
 fn pasted_text_does_not_inherit_an_examples_walk() {
-    let session = after([example("Already scavenged"), Action::Edit(EXAMPLES[0].text.into())]);
+    let session = after([example("Already scavenged"), edit(EXAMPLES[0].text)]);
     assert_eq!(session.options, Options::default());
 }
 

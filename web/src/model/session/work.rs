@@ -54,7 +54,8 @@ impl Session {
 
     pub(super) fn do_light_work(&mut self) {
         let is_light = |session: &Self, work| match work {
-            Work::Read | Work::Run => session.text.len() < LIGHT_BYTES,
+            Work::Read => session.text.len() < LIGHT_BYTES,
+            Work::Run => session.machine_function().is_none_or(|function| function.text_len() < LIGHT_BYTES),
             Work::Compare if session.rival.is_none() => true,
             _ => session.scene.as_ref().map_or(0, |scene| scene.trace().lines.len()) < LIGHT_LINES,
         };
@@ -87,7 +88,7 @@ impl Session {
 
     fn read(&mut self) {
         self.context = None;
-        let module = Module::read(&*self.text).map(Rc::new);
+        let module = Module::read_shared(self.text.clone()).map(Rc::new);
         self.module = module.map_err(|error| self.scene = Err(Some(error))).ok();
         let Some(module) = &self.module else { return };
         let wished = self.wish.function.as_deref().map(|name| name.trim_start_matches('@'));

@@ -1,0 +1,58 @@
+//! `regscope run`: each function's result.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options};
+
+use crate::report::Report;
+
+const MOST_THREADS: usize = 4;
+
+pub(crate) fn print(
+    module: &Module,
+    functions: &[MachineFunction<'_>],
+    options: &Options,
+    out: &mut impl Write,
+    report: &mut Report,
+) -> io::Result<()> {
+    let results = side_by_side(functions, options);
+    // The IR is printed with the first result, so that a run with none prints nothing.
+    let mut is_first = true;
+    for (&function, result) in functions.iter().zip(results) {
+        match result {
+            Ok(mir) => {
+                if std::mem::take(&mut is_first) {
+                    out.write_all(module.ir_document().as_bytes())?;
+                }
+                out.write_all(mir.as_bytes())?;
+            }
+            // Only a trace can say why LLVM fails.
+            Err(error) if error.kind == ErrorKind::Fatal => drop(report.trace(function, options)),
+            Err(error) => report.add(Some(function.name()), &error),
+        }
+    }
+    Ok(())
+}
+
+/// Functions do not depend on each other, so a few threads share them, the longest first.
+fn side_by_side(functions: &[MachineFunction<'_>], options: &Options) -> Vec<Result<String, Error>> {
+    let results: Vec<_> = functions.iter().map(|_| OnceLock::new()).collect();
+    let mut jobs: Vec<_> = functions.iter().zip(&results).collect();
+    jobs.sort_by_key(|(function, _)| Reverse(function.text_len()));
+    let taken = AtomicUsize::new(0);
+    let work = || {
+        while let Some((function, result)) = jobs.get(taken.fetch_add(1, Ordering::Relaxed)) {
+            result.get_or_init(|| function.run(options));
+        }
+    };
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs.len());
+    thread::scope(|scope| {
+        (1..threads).for_each(|_| drop(scope.spawn(work)));
+        work();
+    });
+    results.into_iter().map(|result| result.into_inner().expect("every job is taken")).collect()
+}
