@@ -67,9 +67,7 @@ pub(crate) fn pristine(func: &Function) -> UnitSet {
 
 fn listed_live_ins(func: &Function, block: BlockId) -> UnitSet {
     let live_ins = func.code[block].live_ins.iter();
-    live_ins
-        .flat_map(|live_in| func.regs().units_in_lanes(live_in.reg, live_in.lanes.unwrap_or(u64::MAX)))
-        .collect()
+    live_ins.flat_map(|live_in| live_in.units(func.regs())).collect()
 }
 
 pub(crate) fn live_in(func: &Function, block: BlockId) -> UnitSet {

@@ -59,13 +59,47 @@ async function timeMoves({ moves, jump }) {
   return costs.sort((a, b) => a - b)[moves / 2];
 }
 
-/** @type {{ open: number[], step: { step: number, jump: number }[] }} */
-const found = { open: [], step: [] };
+/**
+ * The longest that the page has been unable to answer, if that was over 50 ms.
+ * @returns {number}
+ */
+function longestTask() {
+  const observer = new PerformanceObserver(() => {});
+  observer.observe({ type: "longtask", buffered: true });
+  return Math.max(0, ...observer.takeRecords().map((task) => task.duration));
+}
+
+/**
+ * The median time from a key in the MIR input to the frame that shows it.
+ * @param {import("@playwright/test").Page} page
+ * @returns {Promise<number>}
+ */
+async function timeKeys(page) {
+  await page.getByRole("button", { name: "Edit MIR" }).click();
+  return page.getByRole("textbox", { name: "MIR input" }).evaluate(async (box, keys) => {
+    /** @type {number[]} */
+    const costs = [];
+    box.focus();
+    /** @type {HTMLTextAreaElement} */ (box).setSelectionRange(0, 0);
+    for (const key of keys) {
+      await new Promise(requestAnimationFrame);
+      const start = performance.now();
+      document.execCommand("insertText", false, key);
+      await new Promise((resolve) => setTimeout(resolve));
+      costs.push(performance.now() - start);
+    }
+    return costs.sort((a, b) => a - b)[costs.length >> 1];
+  }, "# a remark, typed into the input");
+}
+
+/** @type {{ open: number[], key: number[], step: { step: number, jump: number, stall: number }[] }} */
+const found = { open: [], key: [], step: [] };
 for (const file of files.open) {
   let best = Infinity;
   for (let repeat = 0; repeat < REPEATS; repeat++) {
     const { page, ms } = await open(file);
     best = Math.min(best, ms);
+    if (repeat === 0) found.key.push(await timeKeys(page));
     await page.close();
   }
   found.open.push(best);
@@ -73,9 +107,10 @@ for (const file of files.open) {
 for (const file of files.step) {
   const { page } = await open(file);
   const time = (/** @type {boolean} */ jump) => page.evaluate(timeMoves, { moves: MOVES, jump });
+  const stall = await page.evaluate(longestTask);
   // The first round warms the compiler up.
   await time(true);
-  found.step.push({ step: await time(false), jump: await time(true) });
+  found.step.push({ step: await time(false), jump: await time(true), stall });
   await page.close();
 }
 await browser.close();

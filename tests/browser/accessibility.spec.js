@@ -44,7 +44,9 @@ test("a lesson is opened and answered by keyboard alone", async ({ page }) => {
   await press(button(page, "Lessons"));
   await press(page.getByRole("button", { name: "Reading a real failure" }));
   for (let turn = 0; turn < 3; turn++) await press(button(page, "Continue"));
-  await press(cell(page, "$x11"));
+  await tabTo(page, cell(page, "$x0"));
+  for (let number = 0; number < 11; number++) await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
   await expect(page.locator(".question")).toContainText("Right");
   await page.keyboard.press("End");
   await expect(sentence(page)).toContainText("no emergency slot was reserved");

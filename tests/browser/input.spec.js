@@ -62,9 +62,70 @@ test("no example overflows a 360 px screen", async ({ page }) => {
   }
 });
 
+test("the toolbar keeps to one row on a laptop", async ({ page }) => {
+  await example(page, "No emergency slot");
+  for (const width of [1200, 1280, 1366, 1920]) {
+    await page.setViewportSize({ width, height: 720 });
+    const [logo, help] = await Promise.all([page.locator("h1"), button(page, "Help")].map((part) => part.boundingBox()));
+    expect(help.y, `at ${width}`).toBeLessThan(logo.y + logo.height);
+    expect(help.x + help.width, `at ${width}`).toBeLessThanOrEqual(width);
+  }
+});
+
+test.describe("a long text", () => {
+  const long = Array.from({ length: 6000 }, (_, at) => `# remark ${at + 1}\n`).join("") + far;
+  const part = (page) => page.locator(".pager .note");
+
+  test.beforeEach(async ({ page }) => {
+    await button(page, "Edit MIR").click();
+    await page.locator("input[type=file]").setInputFiles({ name: "long.mir", mimeType: "text/plain", buffer: Buffer.from(long) });
+    await expect(part(page)).toContainText(/Lines 600\d–/);
+  });
+
+  test("is edited a part at a time, and nothing else changes", async ({ page }) => {
+    await button(page, "Earlier").click();
+    await input(page).press("Control+Home");
+    await input(page).pressSequentially("# new\n");
+    const [first] = (await part(page).innerText()).match(/\d+/);
+    await button(page, "Show all").click();
+    await expect(input(page)).toHaveValue(long.replace(`# remark ${first}\n`, "# new\n$&"));
+  });
+
+  test("leads to an error in another part", async ({ page }) => {
+    await input(page).evaluate((box) => box.setRangeText("$x99", box.value.indexOf("SD $x10") + 3, box.value.indexOf("SD $x10") + 7));
+    await input(page).dispatchEvent("input");
+    await button(page, "Earlier").click();
+    await button(page, "Go to line 6012").click();
+    expect(await input(page).evaluate((box) => box.value.slice(box.selectionStart, box.selectionEnd))).toBe("$x99, %stack.0, 0");
+  });
+
+  test("is copied and replaced whole when all of its part is selected", async ({ page, context }) => {
+    await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+    await input(page).press("Control+a");
+    await input(page).press("Control+c");
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(long);
+    await example(page, "A free register");
+    await example(page, "Your MIR");
+    await expect(part(page)).toBeVisible();
+    await input(page).fill(far);
+    await expect(part(page)).toBeHidden();
+    await expect(input(page)).toHaveValue(far);
+  });
+
+  test("survives a crash whole", async ({ page }) => {
+    await crash(page);
+    await expect(input(page)).toHaveValue(long);
+  });
+});
+
 test("a crash says so and keeps the text", async ({ page }) => {
-  page.removeAllListeners("pageerror");
   await paste(page, far);
+  await crash(page);
+  await expect(input(page)).toHaveValue(far);
+});
+
+async function crash(page) {
+  page.removeAllListeners("pageerror");
   // Yew panics when the document refuses to make an element.
   await page.evaluate(() => {
     const create = document.createElement.bind(document);
@@ -72,5 +133,4 @@ test("a crash says so and keeps the text", async ({ page }) => {
   });
   await button(page, "Help").click();
   await expect(page.getByRole("alert")).toContainText("regscope has crashed");
-  await expect(input(page)).toHaveValue(far);
-});
+}

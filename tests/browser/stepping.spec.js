@@ -109,3 +109,12 @@ test("a long function draws only the rows near the cursor", async ({ page }) => 
   await expect(page.locator(".line.current")).toBeInViewport();
   expect(await page.locator(".line").count()).toBeLessThan(200);
 });
+
+test("the register grid is one Tab stop, and the up and down keys move through it", async ({ page }) => {
+  const stop = page.locator('.cell[data-reg][tabindex="0"]');
+  await expect(stop).toHaveAttribute("data-reg", "$x8");
+  await stop.press("ArrowDown");
+  await expect(cell(page, "$x9")).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(stop).toHaveAttribute("data-reg", "$x9");
+});

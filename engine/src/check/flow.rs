@@ -61,8 +61,7 @@ fn needs_on_exit(func: &Function, block: BlockId, needs: &[UnitSet]) -> UnitSet 
 
 fn unlisted_on_exit(func: &Function, block: BlockId) -> UnitSet {
     let live_ins = func.code[block].successors.iter().flat_map(|&successor| &func.code[successor].live_ins);
-    let listed = live_ins
-        .flat_map(|live_in| func.regs().units_in_lanes(live_in.reg, live_in.lanes.unwrap_or(u64::MAX)));
+    let listed = live_ins.flat_map(|live_in| live_in.units(func.regs()));
     UnitSet::ALL.without(&listed.collect())
 }
 

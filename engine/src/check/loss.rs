@@ -47,11 +47,7 @@ impl Machine<'_> {
         let is_local = block == self.output.func.code.block_of(reader) && writer < reader;
         let live_outs = func.code[block].successors.iter().flat_map(|&next| &func.code[next].live_ins);
         let mut naming = live_outs.filter(|live_in| self.regs.units(live_in.reg).contains(&unit)).peekable();
-        let lists_it = |live_in: &LiveIn| {
-            self.regs
-                .units_in_lanes(live_in.reg, live_in.lanes.unwrap_or(u64::MAX))
-                .any(|other| other == unit)
-        };
+        let lists_it = |live_in: &LiveIn| live_in.units(self.regs).any(|other| other == unit);
         !is_local && (reads_tuple || naming.peek().is_some()) && !naming.any(lists_it)
     }
 

@@ -55,8 +55,8 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
                 request::tally(trace, request).iter().try_for_each(|line| detail(line))
             }
             Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
-                let (mut lines, sheet) = (written_for(trace, index), listing.at(trace, index));
-                tiny_sort::stable::sort_by_key(&mut lines, |&line| sheet.position(Row::Line(line)));
+                let mut lines = written_for(trace, index);
+                tiny_sort::stable::sort_by_key(&mut lines, |&line| listing.place(Row::Line(line)));
                 lines.into_iter().try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
             }
             _ => Ok(()),

@@ -125,7 +125,7 @@ pub(super) fn bound_liveness(func: &mut Function, live_out: &str) -> Result<()> 
             let written = inst.physical_regs().filter(|(_, operand)| operand.flags.contains(Flags::DEF));
             written.for_each(|(reg, _)| known.insert(file.units(reg)));
         }
-        func.code[entry].live_ins.extend(read_first.into_iter().map(|reg| LiveIn { reg, lanes: None }));
+        func.code[entry].live_ins.extend(read_first.into_iter().map(LiveIn::whole));
     }
     let mut next = Block::labelled("bb.1");
     for name in live_out.split([',', ' ']).filter(|name| !name.is_empty()) {

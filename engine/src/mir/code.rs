@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::{Inst, Traits};
 use crate::ids::{BlockId, InstId};
-use crate::regs::Reg;
+use crate::regs::{Reg, RegFile, Unit};
 
 /// A gap between instructions. What is inserted at a point goes above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,22 @@ pub(crate) enum Point {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LiveIn {
     pub(crate) reg: Reg,
-    pub(crate) lanes: Option<u64>,
+    /// A mask of the parts that are live.
+    pub(crate) lanes: u64,
+}
+
+impl LiveIn {
+    pub(crate) fn whole(reg: Reg) -> Self {
+        Self { reg, lanes: u64::MAX }
+    }
+
+    pub(crate) fn is_partial(self) -> bool {
+        self.lanes != u64::MAX
+    }
+
+    pub(crate) fn units(self, file: &RegFile) -> impl Iterator<Item = Unit> {
+        file.units_in_lanes(self.reg, self.lanes)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -52,8 +67,8 @@ impl Block {
 
     pub(crate) fn add_live_in(&mut self, reg: Reg) {
         match self.live_ins.iter_mut().find(|live_in| live_in.reg == reg) {
-            Some(known) => known.lanes = None,
-            None => self.live_ins.push(LiveIn { reg, lanes: None }),
+            Some(known) => *known = LiveIn::whole(reg),
+            None => self.live_ins.push(LiveIn::whole(reg)),
         }
     }
 }

@@ -99,8 +99,8 @@ fn write_block(out: &mut String, func: &Function, id: BlockId) {
     }
     for (at, live_in) in block.live_ins.iter().enumerate() {
         out.extend([if at == 0 { "    liveins: $" } else { ", $" }, func.regs().name(live_in.reg)]);
-        if let Some(lanes) = live_in.lanes {
-            let _ = write!(out, ":0x{lanes:016X}");
+        if live_in.is_partial() {
+            let _ = write!(out, ":0x{:016X}", live_in.lanes);
         }
     }
     if !block.live_ins.is_empty() {

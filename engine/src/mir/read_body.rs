@@ -121,7 +121,7 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
     block.live_ins.reserve(memchr::memchr_iter(b'$', list.as_bytes()).count());
     for item in split_outer(list, b',') {
         if let Some(reg) = item.strip_prefix('$').and_then(|name| names.isa.regs.find(name)) {
-            block.live_ins.push(LiveIn { reg, lanes: None });
+            block.live_ins.push(LiveIn::whole(reg));
             continue;
         }
         let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
@@ -129,7 +129,7 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
         let lanes = lanes.map(|lanes| {
             integer(lanes.trim_ascii()).ok_or_else(|| line.error(lanes, "expected a lane mask"))
         });
-        let lanes = lanes.transpose()?.map(i64::cast_unsigned).filter(|&lanes| lanes != u64::MAX);
+        let lanes = lanes.transpose()?.map_or(u64::MAX, i64::cast_unsigned);
         block.live_ins.push(LiveIn { reg, lanes });
     }
     Ok(())

@@ -100,7 +100,8 @@ impl Listing {
         Sheet { listing: self, trace, step, starts }
     }
 
-    fn place(&self, row: Row) -> usize {
+    /// Rows are in this order at every step.
+    pub(crate) fn place(&self, row: Row) -> usize {
         match row {
             Row::Block(block) => self.header_places[block.index()],
             Row::Line(line) => self.line_places[line.index()],

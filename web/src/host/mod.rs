@@ -12,13 +12,15 @@ use web_sys::Response;
 use crate::model::session::Action;
 use store::Store;
 
-const STYLES: [&str; 9] = [
+const STYLES: &[&str] = &[
     include_str!("../../style/theme.css"),
     include_str!("../../style/layout.css"),
+    include_str!("../../style/timeline.css"),
     include_str!("../../style/dialogs.css"),
     include_str!("../../style/editor.css"),
     include_str!("../../style/code.css"),
     include_str!("../../style/registers.css"),
+    include_str!("../../style/request.css"),
     include_str!("../../style/frame.css"),
     include_str!("../../style/results.css"),
     include_str!("../../style/embed.css"),

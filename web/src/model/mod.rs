@@ -4,6 +4,7 @@ pub(crate) mod compare;
 pub(crate) mod context;
 pub(crate) mod course;
 pub(crate) mod drafts;
+pub(crate) mod excerpt;
 pub(crate) mod frame;
 pub(crate) mod glossary;
 pub(crate) mod grid;

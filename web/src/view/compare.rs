@@ -7,8 +7,8 @@ use yew::prelude::*;
 
 use super::code_line::short_name;
 use super::controls::{self, Picker, choice, link};
-use super::editor::{Text, TextBox};
 use super::scrolling::use_viewport;
+use super::text_box::{Text, TextBox};
 use super::{files, problem, prose, sending, verdict};
 use crate::host::store::Store;
 use crate::model::compare::{Comparison, Entry, Pair, Rival, Side};

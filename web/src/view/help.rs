@@ -10,11 +10,12 @@ const INTRODUCTION: &str = "Late in code generation, LLVM replaces each `%stack.
     temporary register, but allocation is over, so the register scavenger finds a free one or spills one to an emergency slot. \
     This page replays that, one decision at a time.";
 
-const KEYS: [(&str, &str); 5] = [
+const KEYS: [(&str, &str); 6] = [
     ("← →", "Previous or next step"),
     ("Shift + ← →", "Previous or next decision"),
     ("Home, End", "First or last step"),
     ("Space", "Play or pause"),
+    ("↑ ↓", "Previous or next register, in the grid"),
     ("?", "This help"),
 ];
 

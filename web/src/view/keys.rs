@@ -1,6 +1,7 @@
 //! The keyboard. Keys act only inside the widget, and do not reach the page around it.
 
-use web_sys::Element;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::{Dialog, UseLayout, arranging};
@@ -38,4 +39,25 @@ pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEve
         event.prevent_default();
         event.stop_propagation();
     })
+}
+
+/// The up and down keys move the focus through the register grid.
+pub(super) fn among_cells(event: KeyboardEvent) {
+    let shift = match event.key().as_str() {
+        "ArrowUp" => -1,
+        "ArrowDown" => 1,
+        _ => return,
+    };
+    let focused = event.target_unchecked_into::<Element>();
+    let Ok(Some(Ok(cells))) =
+        focused.closest(".scroller").map(|grid| grid.map(|grid| grid.query_selector_all(".cell")))
+    else {
+        return;
+    };
+    let at = (0..cells.length()).find(|&at| focused.is_same_node(cells.get(at).as_ref()));
+    if let Some(next) = at.and_then(|at| cells.get(at.checked_add_signed(shift)?)) {
+        let _ = next.unchecked_into::<HtmlElement>().focus();
+    }
+    event.prevent_default();
+    event.stop_propagation();
 }

@@ -23,6 +23,7 @@ mod request;
 mod scrolling;
 mod share;
 mod switches;
+mod text_box;
 mod timeline;
 mod toolbar;
 mod verdict;

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::controls::{self, link};
 use super::prose::glossed;
-use super::{configuring, sending};
+use super::{configuring, keys, sending};
 use crate::host::store::Store;
 use crate::model::grid::{Grid, Group, Status};
 use crate::model::scene::Scene;
@@ -24,11 +24,28 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
     // Each unfolded group, by its first register's name.
     let unfolded = use_state(Vec::<String>::new);
     let (trace, grid) = (scene.trace(), Grid::new(scene));
+    let is_unfolded = |bank: &Bank, group: &Group| {
+        !group.folds || unfolded.iter().any(|key| *key == trace[bank.cells[group.cells.start].0].name)
+    };
+    // Tab stops at one register, and the up and down keys lead to the others.
+    let drawn = trace.banks.iter().zip(&scene.run.groups).flat_map(|(bank, groups)| {
+        groups
+            .iter()
+            .filter(|group| is_unfolded(bank, group))
+            .flat_map(|group| &bank.cells[group.cells.clone()])
+    });
+    let wanted = scene.selected.or(scene.taken());
+    let entry = drawn
+        .map(|(reg, _)| *reg)
+        .min_by_key(|&reg| !wanted.is_some_and(|wanted| trace.overlap(wanted, reg)));
     let group = |bank: &Bank, group: &Group| {
         let cells = &bank.cells[group.cells.clone()];
         let key = trace[cells[0].0].name.to_string();
-        if !group.folds || unfolded.contains(&key) {
-            return cells.iter().map(|(reg, label)| cell(scene, &grid, *reg, label, store)).collect();
+        if is_unfolded(bank, group) {
+            return cells
+                .iter()
+                .map(|(reg, label)| cell(scene, &grid, (*reg, label), Some(*reg) == entry, store))
+                .collect();
         }
         let (status, summary) = grid.summary(cells.iter().map(|(reg, _)| *reg));
         let unfolded = unfolded.clone();
@@ -48,11 +65,11 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
     };
     let body = html! {
         <>
-            <div class="scroller">
+            <div class="scroller" onkeydown={keys::among_cells}>
                 for (bank, groups) in trace.banks.iter().zip(&scene.run.groups) {
                     <div class="bank" role="group" aria-label={bank.name.to_string()}>
                         <h3>{ bank.name.as_str() }</h3>
-                        <div class={classes!("cells", bank.cells.iter().any(|(_, label)| label.len() > 4).then_some("wide"), (bank.columns == 4).then_some("fours"))}>
+                        <div class={classes!("cells", bank.cells.iter().any(|(_, label)| label.len() > 3).then_some("wide"), (bank.columns == 4).then_some("fours"))}>
                             { for groups.iter().map(|each| group(bank, each)) }
                         </div>
                     </div>
@@ -64,7 +81,7 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
     controls::pane("registers", "Registers".into(), legend, body)
 }
 
-fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, store: &Store) -> Html {
+fn cell(scene: &Scene, grid: &Grid<'_>, (reg, label): (RegId, &str), is_entry: bool, store: &Store) -> Html {
     let (trace, cell) = (scene.trace(), grid.cell(reg));
     let name = trace[reg].name.to_string();
     let verdict = cell.verdict.map(Verdict::label);
@@ -85,7 +102,7 @@ fn cell(scene: &Scene, grid: &Grid<'_>, reg: RegId, label: &str, store: &Store) 
     });
     html! {
         <button class={classes!("cell", struck.then_some("struck"), cell.taken.then_some("taken"))}
-            data-reg={name} data-status={cell.status.label()} data-verdict={verdict}
+            tabindex={if is_entry { "0" } else { "-1" }} data-reg={name} data-status={cell.status.label()} data-verdict={verdict}
             aria-label={description.clone()} title={description} aria-pressed={selected.to_string()}
             onclick={sending(store, move || Action::Select(reg))}>
             <span class="label">{ label }</span>

@@ -25,7 +25,7 @@ pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
             html! {
                 <>
                     <p class="ask">
-                        <code>{ trace[request.asker].versions[0].opcode.as_str() }</code>{ " needs a " }<code>{ request.class.as_str() }</code>
+                        <code>{ trace[request.asker].versions[0].opcode.as_str() }</code>{ " needs one " }<code>{ request.class.as_str() }</code>
                         { format!(" for {}. ", request.purpose) }
                         <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
                     </p>
@@ -55,7 +55,7 @@ fn idle(scene: &Scene, store: &Store) -> Html {
     let done = trace.requests.partition_point(|request| request.asked_at <= scene.step);
     let text = match trace.requests.len() {
         0 => "Nothing in this run asks the scavenger for a register.".into(),
-        count => format!("No request is open at this step. The run has {count}, and {done} so far."),
+        count => format!("No request is open at this step. Made so far: {done} of {count}."),
     };
     let first = done.saturating_sub(LISTED / 2).min(trace.requests.len().saturating_sub(LISTED));
     let entry = |(index, request): (usize, &Request)| {

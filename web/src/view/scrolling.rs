@@ -1,6 +1,8 @@
 //! Long lists, of which only the rows in view are drawn.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use gloo::events::EventListener;
 use gloo::utils::window;
@@ -21,31 +23,42 @@ const SHORT_LIST: usize = 80;
 pub(super) struct Viewport {
     scroller: NodeRef,
     sheet: NodeRef,
-    top: UseStateHandle<usize>,
+    /// The first row in view, rounded down to the stride.
+    top: Rc<Cell<usize>>,
+    redraw: UseForceUpdateHandle,
     height: usize,
 }
 
 /// For a list of `height` rows, in which `focus` is brought into view whenever `moment` changes.
 #[hook]
-pub(super) fn use_viewport<M: PartialEq + 'static>(
+pub(super) fn use_viewport<M: Clone + PartialEq + 'static>(
     height: usize,
     focus: Option<usize>,
     moment: M,
 ) -> (Viewport, Range<usize>) {
-    let viewport =
-        Viewport { scroller: use_node_ref(), sheet: use_node_ref(), top: use_state_eq(|| 0), height };
-    let following = viewport.clone();
-    use_effect_with((moment, focus), move |(_, focus)| {
-        focus.iter().for_each(|&row| following.keep_in_view(row))
+    let viewport = Viewport {
+        scroller: use_node_ref(),
+        sheet: use_node_ref(),
+        top: use_memo((), |()| Cell::new(0)),
+        redraw: use_force_update(),
+        height,
+    };
+    // The rows of the new place are drawn before the list scrolls there, which saves drawing twice.
+    use_memo((moment.clone(), focus), |&(_, focus)| {
+        if let Some((offset, row_height)) = focus.and_then(|row| viewport.offset_to_show(row)) {
+            viewport.top.set(first_row(offset, row_height));
+        }
     });
-    let redraw = use_force_update();
+    let following = viewport.clone();
+    use_effect_with((moment, focus), move |&(_, focus)| following.follow(focus));
+    let redraw = viewport.redraw.clone();
     use_memo((), |()| EventListener::new(&window(), "resize", move |_| redraw.force_update()));
     let pixels = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
     let visible = LEAST_ROWS.max(((pixels - BARS_HEIGHT) / ROW_HEIGHT) as usize);
     if height <= SHORT_LIST {
         return (viewport, 0..height);
     }
-    let top = (*viewport.top).min(height);
+    let top = viewport.top.get().min(height);
     (viewport, top.saturating_sub(STRIDE)..height.min(top + visible + STRIDE))
 }
 
@@ -56,30 +69,44 @@ impl Viewport {
         html! {
             <div class="scroller" tabindex="0" ref={&self.scroller} onscroll={move |_| viewport.note_top()}>
                 { heading }
-                <div class="sheet" ref={&self.sheet} style={format!("--rows: {}; --skipped: {}", self.height, window.start)}>{ rows }</div>
+                <div class="sheet" ref={&self.sheet} data-rows={self.height.to_string()} style={format!("--rows: {}; --skipped: {}", self.height, window.start)}>{ rows }</div>
             </div>
         }
     }
 
     fn measure(&self) -> Option<(HtmlElement, f64)> {
-        let row_height = f64::from(self.sheet.cast::<HtmlElement>()?.offset_height()) / self.height as f64;
-        Some((self.scroller.cast()?, row_height.max(1.0)))
+        let sheet = self.sheet.cast::<HtmlElement>()?;
+        // The sheet may still be that of another step, with another count of rows.
+        let rows: f64 = sheet.get_attribute("data-rows")?.parse::<u32>().ok()?.into();
+        Some((self.scroller.cast()?, (f64::from(sheet.offset_height()) / rows).max(1.0)))
     }
 
     fn note_top(&self) {
-        if let Some((scroller, row_height)) = self.measure() {
-            self.top.set((f64::from(scroller.scroll_top()) / row_height) as usize / STRIDE * STRIDE);
+        let top = self.measure().map(|(scroller, row_height)| first_row(scroller.scroll_top(), row_height));
+        if top.is_some_and(|top| self.top.replace(top) != top) {
+            self.redraw.force_update();
         }
     }
 
-    /// Scrolls only if the row is near an edge or beyond it, so that stepping rarely moves the list.
-    fn keep_in_view(&self, row: usize) {
-        let Some((scroller, row_height)) = self.measure() else { return };
+    /// Where to scroll for a row, with a row's height. None unless the row is near an edge or beyond
+    /// it, so that stepping rarely moves the list.
+    fn offset_to_show(&self, row: usize) -> Option<(i32, f64)> {
+        let (scroller, row_height) = self.measure()?;
         let (top, height) = (f64::from(scroller.scroll_top()), f64::from(scroller.client_height()));
-        let y = row as f64 * row_height;
-        if y < top + row_height || y > top + height - 3.5 * row_height {
-            scroller.set_scroll_top((y - height / 2.0 + row_height) as i32);
-            self.note_top();
-        }
+        let (y, furthest) = (row as f64 * row_height, (self.height + 1) as f64 * row_height - height);
+        let is_astray = y < top + row_height || y > top + height - 3.5 * row_height;
+        is_astray.then_some(((y - height / 2.0 + row_height).min(furthest).max(0.0) as i32, row_height))
     }
+
+    fn follow(&self, focus: Option<usize>) {
+        let offset = focus.and_then(|row| self.offset_to_show(row));
+        if let (Some((offset, _)), Some(scroller)) = (offset, self.scroller.cast::<HtmlElement>()) {
+            scroller.set_scroll_top(offset);
+        }
+        self.note_top();
+    }
+}
+
+fn first_row(offset: i32, row_height: f64) -> usize {
+    (f64::from(offset) / row_height) as usize / STRIDE * STRIDE
 }

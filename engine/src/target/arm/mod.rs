@@ -152,7 +152,7 @@ fn require_ordinary(func: &Function) -> Result<()> {
         );
     }
     let live_ins = func.code.blocks().flat_map(|block| &func.code[block].live_ins);
-    let mut partial = live_ins.filter(|live_in| live_in.lanes.is_some());
+    let mut partial = live_ins.filter(|live_in| live_in.is_partial());
     if partial.any(|live_in| registers::is_pair(func.regs(), live_in.reg)) {
         return Err(Error::unsupported("a lane mask on a pair of core registers"));
     }

@@ -62,7 +62,7 @@ impl Llvm10 {
         setup.require_modelled(&["fastcc", "coldcc"], |name| lists(ATTRIBUTES, name))?;
         setup::require_stack_ids(func, &[LANES])?;
         // That release gives a dword one bit of a lane mask, where later ones give it two.
-        if func.code.blocks().any(|block| func.code[block].live_ins.iter().any(|reg| reg.lanes.is_some())) {
+        if func.code.blocks().any(|block| func.code[block].live_ins.iter().any(|reg| reg.is_partial())) {
             return Err(declined("a live-in with a lane mask"));
         }
         let wave_offset = func.target_info().get("scratchWaveOffsetReg");
