@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::read_inst::{Line, MAX_PREFIX_BYTES, Names, read_inst};
-use super::scan::{find_outer, integer, leading_number, lines, split_outer};
+use super::scan::{find_outer, integer, leading_number, lines, split_outer, word_length};
 use super::{Block, Code, LiveIn, Operand, Point, Traits};
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, InstId};
@@ -119,11 +119,16 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
 
 fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {
     block.live_ins.reserve(memchr::memchr_iter(b'$', list.as_bytes()).count());
+    let mut list = list.trim_ascii();
+    // Lists run to hundreds of plain registers, which need no care for quotes or brackets.
+    while let Some((name, rest)) = list.strip_prefix('$').map(|text| text.split_at(word_length(text)))
+        && let Some(rest) = rest.strip_prefix(", ")
+        && let Some(reg) = names.isa.regs.find(name)
+    {
+        block.live_ins.push(LiveIn::whole(reg));
+        list = rest;
+    }
     for item in split_outer(list, b',') {
-        if let Some(reg) = item.strip_prefix('$').and_then(|name| names.isa.regs.find(name)) {
-            block.live_ins.push(LiveIn::whole(reg));
-            continue;
-        }
         let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
         let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
         let lanes = lanes.map(|lanes| {
