@@ -169,9 +169,10 @@ test("the keyboard alone gets into an embed, works it, and gets out", async ({ p
   await page.keyboard.press("End");
   await expect(sentence(embed)).toContainText("Done");
 
-  await tabTo(cell(embed, "$x11"));
+  await tabTo(embed.locator('.cell[data-reg][tabindex="0"]'));
+  await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
-  await expect(cell(embed, "$x11")).toHaveAttribute("aria-pressed", "true");
+  await expect(embed.locator(".cell[data-reg]:focus")).toHaveAttribute("aria-pressed", "true");
   await tabTo(button(embed, "First step"));
   await page.keyboard.press(" ");
   expect(await stepOf(embed)).toBe(1);

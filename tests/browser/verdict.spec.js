@@ -68,7 +68,7 @@ test("the second text box checks another llc's output", async ({ page }) => {
 async function flip(page, name) {
   await page.locator("summary", { hasText: "Switches" }).click();
   await page.getByRole("checkbox", { name }).click();
-  await page.locator(".backdrop").click();
+  await page.locator(".backdrop").click({ position: { x: 5, y: 5 } });
 }
 
 test.describe("each switch shows its patch", () => {
