@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{case, run, trace};
+use common::{case, instructions, run, trace};
 use regscope_engine::explain::{self, Cause};
 use regscope_engine::trace::{Event, ObjectUse};
 use regscope_engine::{ErrorKind, Options};
@@ -57,4 +57,31 @@ fn what_is_not_modelled_is_named() {
         let error = run(&mir.replace(from, to), &Options::default()).unwrap_err();
         assert!(error.kind == ErrorKind::Unsupported && error.message.contains(named), "{error}");
     }
+}
+
+/// `NAME.compile.mir` is from `llc -stop-after=prologepilog`, on the IR that the case was made from.
+#[test]
+fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
+    for name in ["base-register", "base-register-in-later-block", "no-base-register", "protector"] {
+        let trace = trace(&case(&format!("aarch64/unreadable/{name}.mir")), &Options::default());
+        let compiled = instructions(&case(&format!("aarch64/recorded/{name}.compile.mir")));
+        assert_eq!(instructions(trace.outcome.as_ref().unwrap()), compiled, "{name}");
+        assert_eq!(trace.caveats, [""; 0], "{name}");
+    }
+}
+
+#[test]
+fn such_a_file_is_declined_if_a_pointer_may_be_a_base_register() {
+    let unnamed = case("aarch64/unreadable/base-register-in-later-block.mir")
+        .replace(" into %stack.0", "")
+        .replace(" from %stack.0", "")
+        .replace(" into %stack.1", "")
+        .replace(" from %stack.1", "");
+    let error = run(&unnamed, &Options::default()).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Unsupported);
+    assert!(error.message.contains("cannot read back") && error.message.contains("base register"), "{error}");
+
+    // One bit less than llc's limit, and `llc -run-pass` has an answer again.
+    let readable = trace(&unnamed.replace("s320000", "s65535"), &Options::default());
+    assert!(readable.outcome.is_ok() && readable.caveats[0].contains("base register"));
 }

@@ -232,3 +232,17 @@ quad across_calls(quad a, quad b) {
   produce(rows, sizeof rows);
   return a + b + rows[150];
 }
+
+/* At -O0, a constant index into 8 KiB or more gives AArch64 MIR that llc cannot read back. */
+int read_magic(int expected) {
+  char block[8192], seen = 0;
+  if (produce(block, sizeof block) > 1) seen = block[0] ^ block[1];
+  return seen == expected || expected < 0;
+}
+
+void send_zero(void) {
+  char block[10000];
+  short size = 1;
+  block[0] = 0;
+  consume(block, size);
+}

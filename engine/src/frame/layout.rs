@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use super::lost_layout::local_offset;
 use crate::ids::ObjectId;
 use crate::mir::{Frame, Function, Object, ObjectKind, align_to};
 use crate::target::{Lowering, StackRules};
@@ -59,6 +60,16 @@ impl Extent {
             }
         }
     }
+
+    fn place_block(&mut self, frame: &mut Frame, block: &[(ObjectId, i64)]) {
+        let align = block.iter().map(|&(id, _)| frame[id].align).fold(1, i64::max);
+        let start = align_to(self.used, align);
+        self.max_align = self.max_align.max(align);
+        for &(id, within) in block {
+            frame[id].offset = within - start;
+            self.used = self.used.max(start - within);
+        }
+    }
 }
 
 /// Gives an object the first bytes that suit it. The gaps are depths in a stack that grows down.
@@ -97,6 +108,13 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
     let mut ordinary: Vec<ObjectId> =
         frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack()).filter(is_ordinary).collect();
     target.order_objects(func, &mut ordinary);
+    let mut protector = frame.protector;
+    let mut block = Vec::new();
+    if target.keeps_local_block() {
+        let locals = ordinary.iter().copied().chain(protector.take());
+        block.extend(locals.filter_map(|id| Some((id, local_offset(&frame[id])?))));
+        ordinary.retain(|&id| local_offset(&frame[id]).is_none());
+    }
 
     let frame = &mut func.frame;
     let fixed = frame.objects().filter(|object| object.fixed && object.stack_id.is_none());
@@ -115,9 +133,9 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
     if target.fills_gaps() && frame.protector.is_none() {
         ordinary.retain(|&id| !place_in_gap(&mut frame[id], &mut gaps));
     }
-    let order =
-        early_slots.into_iter().chain(frame.protector).chain(ordinary).chain(late_slots.iter().copied());
-    extent.place(frame, order);
+    extent.place(frame, early_slots);
+    extent.place_block(frame, &block);
+    extent.place(frame, protector.into_iter().chain(ordinary).chain(late_slots.iter().copied()));
 
     let unpadded = extent.used + outgoing;
     let padded = align_to(unpadded, align.max(extent.max_align));

@@ -1,12 +1,49 @@
 //! What a compile knows about the order of locals and `llc -run-pass` does not, on any target.
 
+use std::cmp::Reverse;
+
+use crate::error::{Error, Result};
+use crate::ids::ObjectId;
 use crate::mir::{Function, Object, ObjectKind, align_to};
+use crate::target::Lowering;
+
+/// The widest scalar that llc reads in a memory operand.
+const MAX_ACCESS_BITS: u64 = 65_535;
+
+/// Whether llc's reader rejects the function for the size of an access. The fast instruction selector gives
+/// each access the size of its whole object, so a local of 8 KiB is enough. Only the compile has an answer then.
+pub(crate) fn has_oversized_access(func: &Function) -> bool {
+    let is_oversized = |rest: &str| {
+        let bits = rest.split_once([')']).and_then(|(digits, _)| digits.parse::<u64>().ok());
+        bits.is_some_and(|bits| bits > MAX_ACCESS_BITS)
+    };
+    let mut types = func.code.all_insts().flat_map(|id| func.code[id].memory.split(['(']));
+    types.any(|text| text.strip_prefix('s').is_some_and(is_oversized))
+}
+
+/// A caveat falls back on what `llc -run-pass` does, so there can be none where that does nothing.
+pub(super) fn require_no_caveat(func: &Function, target: &dyn Lowering) -> Result<()> {
+    let Some(caveat) = target.caveats(func).into_iter().next() else { return Ok(()) };
+    let lost = caveat.split_once(". ").map_or(caveat.as_str(), |(first, _)| first);
+    Err(Error::unsupported(format_args!("the state of a compile whose MIR llc cannot read back ({lost})")))
+}
+
+/// Where an earlier pass put a local within its block.
+pub(crate) fn local_offset(object: &Object) -> Option<i64> {
+    object.rest.get("local-offset").number().ok().flatten()
+}
+
+/// A compile puts the objects that the protector guards first, as it did when it set their `local-offset`.
+pub(crate) fn rebuild_order(func: &Function, objects: &mut [ObjectId]) {
+    if func.frame.protector.is_some() {
+        tiny_sort::stable::sort_by_key(objects, |&id| Reverse(local_offset(&func.frame[id])));
+    }
+}
 
 /// The locals that an earlier pass arranged as one block, lowest first, each with its place in it.
 fn block(func: &Function) -> Vec<(i64, &Object)> {
     let sized = func.frame.objects().filter(|object| object.size > 0);
-    let mut block: Vec<_> =
-        sized.filter_map(|object| Some((object.rest.get("local-offset").number().ok()??, object))).collect();
+    let mut block: Vec<_> = sized.filter_map(|object| Some((local_offset(object)?, object))).collect();
     tiny_sort::stable::sort_by_key(&mut block, |&(offset, _)| offset);
     block
 }

@@ -43,6 +43,7 @@ pub(crate) fn run(
 }
 
 fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Switches) -> Result<()> {
+    let is_unreadable = lost_layout::has_oversized_access(ed);
     calls::measure(ed, target)?;
 
     let (entry, exits) = (ed.frame.save_point.unwrap_or(ed.code.entry()), exits(ed));
@@ -59,6 +60,9 @@ fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Sw
         recorder.step(func, Event::Prologue { inserted: inserted.count() }, None);
     });
 
+    if is_unreadable {
+        lost_layout::require_no_caveat(ed, target)?;
+    }
     target.before_walk(ed)?;
     walk::eliminate_all(ed, target, ir, switches)
 }

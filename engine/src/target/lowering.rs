@@ -118,6 +118,11 @@ pub(crate) trait Lowering {
         false
     }
 
+    /// Whether the locals stay together, at their `local-offset`s. For a stack that grows down.
+    fn keeps_local_block(&self) -> bool {
+        false
+    }
+
     /// Sorts the ordinary objects into the order of layout.
     fn order_objects(&self, _func: &Function, _objects: &mut [ObjectId]) {}
 

@@ -1,6 +1,7 @@
 //! AArch64 on ELF systems and on Darwin, for frames with no scalable part.
 
 mod arithmetic;
+mod base_register;
 mod dialect;
 mod elimination;
 mod frame;
@@ -73,6 +74,10 @@ struct AArch64 {
     has_frame: bool,
     allows_red_zone: bool,
     optimises_layout: bool,
+    /// Set where llc cannot read the file back, so that the compile is the only reference.
+    follows_compile: bool,
+    /// Whether that compile keeps the locals as a block, if the code tells.
+    has_local_block: Option<bool>,
     unwinding: Unwinding,
     signing: Signing,
     probes: Option<Interval>,
@@ -129,7 +134,10 @@ impl AArch64 {
         if probes.is_some() && (frame.has_variable_sized || frame.max_align > STACK_ALIGN) {
             return Err(Error::unsupported("`probe-stack` in a realigned or variable-sized frame"));
         }
+        let follows_compile = lost_layout::has_oversized_access(func);
         Ok(Self {
+            follows_compile,
+            has_local_block: follows_compile.then(|| base_register::is_present(func)).flatten(),
             probes,
             subtarget,
             realigns,
@@ -214,6 +222,16 @@ impl Lowering for AArch64 {
         self.optimises_layout
     }
 
+    fn keeps_local_block(&self) -> bool {
+        self.has_local_block == Some(true)
+    }
+
+    fn order_objects(&self, func: &Function, objects: &mut [ObjectId]) {
+        if self.follows_compile {
+            lost_layout::rebuild_order(func, objects);
+        }
+    }
+
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
         if ed.frame.size >= limits::LARGEST_FRAME {
             return Err(Error::unsupported("a frame of 8 GiB or more on AArch64"));
@@ -253,7 +271,8 @@ impl Lowering for AArch64 {
         let early_slots = frame.emergency_slots.iter().filter(|_| self.keeps_slots_near_entry(func));
         let above = early_slots.map(|&slot| -frame[slot].offset).fold(self.area.size, i64::max);
         let may_be_far = frame.has_variable_sized || frame.size + SPILL_ALLOWANCE > opcodes::ADDITION.max;
-        let block = || lost_layout::local_block(func, above).filter(|_| may_be_far);
+        let may_have_block = may_be_far && self.has_local_block.is_none();
+        let block = || lost_layout::local_block(func, above).filter(|_| may_have_block);
         lost_layout::protector(func).or_else(block).into_iter().collect()
     }
 

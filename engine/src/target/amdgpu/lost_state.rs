@@ -2,7 +2,8 @@
 
 use super::Amdgpu;
 use super::saves::Home;
-use crate::mir::{Function, Object, align_to};
+use crate::frame::lost_layout::local_offset;
+use crate::mir::{Function, align_to};
 use crate::target::setup::register_in;
 
 impl Amdgpu {
@@ -65,11 +66,10 @@ impl Amdgpu {
 /// An earlier pass lays the locals out as a block, which is kept only if that pass shared a base register.
 fn local_block(func: &Function) -> Option<String> {
     let locals = || {
-        let local_offset = |object: &Object| object.rest.get("local-offset").number().ok().flatten();
         func.frame
             .objects()
             .filter(|object| object.is_on_stack())
-            .filter_map(move |object| Some((object, local_offset(object)?)))
+            .filter_map(|object| Some((object, local_offset(object)?)))
     };
     let align = locals().map(|(object, _)| object.align).max()?;
     let start = align_to(locals().map(|(object, _)| object.offset).min()?, align);

@@ -3,21 +3,19 @@
 //! Usually regscope follows `llc -run-pass` and says so in a caveat. But llc cannot read back all the ARM
 //! MIR that it prints. For such a file only the compile has an answer, so its state is rebuilt.
 
-use std::cmp::Reverse;
-
 use super::registers::{ARGUMENTS, CPSR};
 use super::subtarget::Mode;
 use super::{Arm, STACK_ALIGN, WORD};
 use crate::error::Result;
 use crate::frame::lost_layout;
-use crate::ids::ObjectId;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, align_to};
 
 /// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
 const SPILL_ALLOWANCE: i64 = 128;
 
-/// Whether llc's reader rejects the function: for a global in its pool, or a carry that sets no flags.
+/// Whether llc's reader rejects the function: for a global in its pool, a carry that sets no flags, or
+/// the size of an access.
 pub(super) fn is_unreadable(func: &Function) -> Result<bool> {
     let is_symbolic = |entry: &Node| {
         entry.get("isTargetSpecific").text() == "true" || entry.get("value").text().starts_with("ptr @")
@@ -27,7 +25,8 @@ pub(super) fn is_unreadable(func: &Function) -> Result<bool> {
             && !inst.physical_regs().any(|(reg, operand)| reg == CPSR && operand.is_def())
     };
     Ok(func.header.get("constants").items()?.iter().any(is_symbolic)
-        || func.code.all_insts().any(|id| lacks_flags(&func.code[id])))
+        || func.code.all_insts().any(|id| lacks_flags(&func.code[id]))
+        || lost_layout::has_oversized_access(func))
 }
 
 /// The frame's alignment without that of the stack arguments, if the file tells.
@@ -44,14 +43,6 @@ impl Arm {
         self.argument_area =
             if bytes % WORD == 0 && bytes / WORD <= ARGUMENTS.len() as i64 { bytes } else { 0 };
         self.follows_compile = true;
-    }
-
-    /// A compile puts the objects that the protector guards first, as it did when it set their `local-offset`.
-    pub(super) fn rebuild_order(&self, func: &Function, objects: &mut [ObjectId]) {
-        if self.follows_compile && func.frame.protector.is_some() {
-            let local_offset = |id: ObjectId| func.frame[id].rest.get("local-offset").number().ok().flatten();
-            tiny_sort::stable::sort_by_key(objects, |&id| Reverse(local_offset(id)));
-        }
     }
 
     pub(super) fn lost_state(&self, func: &Function) -> Vec<String> {

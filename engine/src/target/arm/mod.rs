@@ -23,6 +23,7 @@ use self::wide::Wide;
 use super::{FrameUse, Lowering, Setup, StackRules, Target, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
+use crate::frame::lost_layout;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, InstSet, Traits};
@@ -259,7 +260,9 @@ impl Lowering for Arm {
     }
 
     fn order_objects(&self, func: &Function, objects: &mut [ObjectId]) {
-        self.rebuild_order(func, objects);
+        if self.follows_compile {
+            lost_layout::rebuild_order(func, objects);
+        }
     }
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
