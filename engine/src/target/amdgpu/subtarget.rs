@@ -64,22 +64,28 @@ const SWITCHABLE: &[(&str, Has)] = &[
     ("wavefrontsize64", Has::WAVE_64),
     ("cumode", Has::CU_MODE),
     ("trap-handler", Has::TRAP_HANDLER),
-    (
-        "16-bit-insts ashr-pk-insts atomic-buffer-global-pk-add-f16-insts atomic-buffer-pk-add-bf16-inst \
-         atomic-ds-pk-add-16-insts atomic-fadd-rtn-insts atomic-flat-pk-add-16-insts atomic-fmin-fmax-global-f32 \
-         atomic-fmin-fmax-global-f64 atomic-global-pk-add-bf16-inst bf8-cvt-scale-insts bitop3-insts ci-insts \
-         cube-insts cvt-pknorm-vop2-insts dl-insts dot1-insts dot2-insts dot3-insts dot4-insts dot5-insts \
-         dot6-insts dot7-insts dot8-insts dot9-insts dot10-insts dot11-insts dot12-insts dot13-insts dpp \
-         f16bf16-to-fp6bf6-cvt-scale-insts f32-to-f16bf16-cvt-sr-insts flat-for-global fp4-cvt-scale-insts \
-         fp6bf6-cvt-scale-insts fp8-conversion-insts fp8-cvt-scale-insts fp8-insts gws image-insts lerp-inst \
-         load-store-opt permlane16-swap permlane32-swap prng-inst promote-alloca qsad-insts real-true16 \
-         s-memrealtime s-memtime-inst sad-insts sramecc unaligned-access-mode vmem-to-lds-load-insts xf32-insts",
-        Has::empty(),
-    ),
+    ("flat-for-global load-store-opt promote-alloca real-true16 sramecc unaligned-access-mode", Has::empty()),
 ];
 
-/// Features that are only accepted on a processor that has them anyway.
-const IMPLIED: &[(&str, (u8, Has))] = &[
+/// Features that may only be turned on, by what the processor needs for that to change nothing.
+/// Turning one off also turns off whatever implies it, which can be the processor's whole generation.
+const ADDABLE: &[(&str, (u8, Has))] = &[
+    (
+        "16-bit-insts ashr-pk-insts atomic-buffer-pk-add-bf16-inst atomic-ds-pk-add-16-insts \
+         atomic-flat-pk-add-16-insts atomic-fmin-fmax-global-f32 atomic-fmin-fmax-global-f64 \
+         bf8-cvt-scale-insts bitop3-insts ci-insts cube-insts cvt-pknorm-vop2-insts dl-insts dot1-insts \
+         dot2-insts dot3-insts dot4-insts dot5-insts dot6-insts dot7-insts dot8-insts dot9-insts dot10-insts \
+         dot11-insts dot12-insts dot13-insts dpp f16bf16-to-fp6bf6-cvt-scale-insts \
+         f32-to-f16bf16-cvt-sr-insts fp4-cvt-scale-insts fp6bf6-cvt-scale-insts fp8-conversion-insts \
+         fp8-cvt-scale-insts fp8-insts gws image-insts lerp-inst permlane16-swap permlane32-swap prng-inst \
+         qsad-insts s-memrealtime s-memtime-inst sad-insts vmem-to-lds-load-insts xf32-insts",
+        (6, Has::empty()),
+    ),
+    // These bring flat addressing with them.
+    (
+        "atomic-buffer-global-pk-add-f16-insts atomic-fadd-rtn-insts atomic-global-pk-add-bf16-inst",
+        (7, Has::empty()),
+    ),
     ("gfx8-insts", (8, Has::empty())),
     ("gfx9-insts", (9, Has::empty())),
     ("mai-insts", (9, Has::AGPRS)),
@@ -124,12 +130,14 @@ impl Subtarget {
         let mut has = built_in;
         has.set(Has::TRAP_HANDLER, system == System::Hsa);
         for (on, feature) in &setup.features {
-            let is_implied = |(since, needs)| *on && generation >= since && built_in.contains(needs);
+            let is_idle = |(since, needs)| *on && generation >= since && built_in.contains(needs);
+            // Before gfx10, the generation implies wave64 and would go with it.
+            let drops_generation = !*on && feature == "wavefrontsize64" && generation < 10;
             if feature == "xnack" {
                 has.set(Has::XNACK, *on && built_in.contains(Has::XNACK));
-            } else if let Some(switched) = look_up(SWITCHABLE, feature) {
+            } else if let Some(switched) = look_up(SWITCHABLE, feature).filter(|_| !drops_generation) {
                 has.set(switched, *on);
-            } else if !look_up(IMPLIED, feature).is_some_and(is_implied) {
+            } else if !look_up(ADDABLE, feature).is_some_and(is_idle) {
                 let sign = if *on { '+' } else { '-' };
                 return Err(Error::unsupported(format_args!("the feature `{sign}{feature}` on {name}")));
             }
