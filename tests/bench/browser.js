@@ -48,13 +48,18 @@ async function timeMoves({ moves, jump }) {
     await new Promise(requestAnimationFrame);
     // The golden ratio spreads the jumps evenly.
     slider.value = String(jump ? Math.floor(((move * 0.618) % 1) * last) : Math.floor(last / 2 - moves / 2) + move);
+    const position = `${Number(slider.value) + 1} `;
     const start = performance.now();
     slider.dispatchEvent(new Event("input", { bubbles: true }));
     // Yew draws in microtasks.
     for (let turn = 0; turn < 20; turn++) await null;
+    // After 16 ms it leaves the rest to a later task. That wait is part of the cost.
+    while (!document.querySelector(".position")?.textContent?.startsWith(position)) {
+      if (performance.now() - start > 1000) throw new Error("not drawn");
+      await new Promise((resolve) => setTimeout(resolve));
+    }
     document.body.getBoundingClientRect();
     costs.push(performance.now() - start);
-    if (!document.querySelector(".position")?.textContent?.startsWith(`${Number(slider.value) + 1} `)) throw new Error("not drawn");
   }
   return costs.sort((a, b) => a - b)[moves / 2];
 }
