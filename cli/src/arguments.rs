@@ -15,7 +15,7 @@ const EXIT_CODES: &str = "Exit codes: 0 fine; 1 LLVM fails here, or the code is 
 pub(crate) enum Command {
     /// Print the resulting MIR
     Run(Input),
-    /// Print each decision and its reason
+    /// Print each decision and its reason, and the checker's findings
     Explain {
         #[command(flatten)]
         input: Input,
@@ -37,7 +37,7 @@ pub(crate) enum Command {
     Check {
         #[command(flatten)]
         input: Input,
-        /// What your own llc made of FILE [default: regscope's result]
+        /// What your own llc made of FILE [default: a log's dump from after the pass, else regscope's result]
         after: Option<PathBuf>,
         /// Print one JSON object for each function
         #[arg(long)]

@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use regscope_engine::check::{self, Finding, Severity, Side, Site, Verdict};
-use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options};
+use regscope_engine::check::{self, Finding, Judged, Severity, Side, Site, Verdict};
+use regscope_engine::trace::Trace;
+use regscope_engine::{Error, ErrorKind, Form, MachineFunction, Module, Options};
 use serde::Serialize;
 
 use crate::read;
 use crate::report::Report;
+use crate::terminal::one_line;
 
 /// Someone's own llc's output.
 pub(crate) struct After {
@@ -54,8 +56,10 @@ impl Checker<'_> {
             serde_json::to_writer(&mut *out, &Entry { function: function.name(), result: &result })?;
             return writeln!(out);
         }
-        writeln!(out, "@{}: {}", function.name(), result.verdict)?;
-        result.findings.iter().try_for_each(|finding| self.print_finding(finding, out))
+        let after = self.after.as_ref().map(|after| after.report.file.as_str());
+        let files = Files::new(result.judged, &self.report.file, after);
+        writeln!(out, "@{}: {}\n  judged: {}", one_line(function.name()), result.verdict, files.subject)?;
+        result.findings.iter().try_for_each(|finding| files.print(finding, out))
     }
 
     fn check(&mut self, function: MachineFunction<'_>) -> Option<check::Report> {
@@ -77,8 +81,53 @@ impl Checker<'_> {
             _ => self.report.add(Some(function.name()), error),
         }
     }
+}
 
-    fn print_finding(&self, finding: &Finding, out: &mut impl Write) -> io::Result<()> {
+/// The end of `explain`: the verdict on the traced result, and on the log's own if there is one.
+pub(crate) fn append_verdicts(
+    function: MachineFunction<'_>,
+    form: Form,
+    trace: &Trace,
+    options: &Options,
+    file: &str,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let own = trace
+        .outcome
+        .as_ref()
+        .ok()
+        .and_then(|mir| function.check_against(&Module::read(mir).ok()?, options).ok());
+    let logged = (form == Form::Dump).then(|| function.check(options).ok()).flatten();
+    let logged = logged.filter(|result| result.judged == Judged::Log);
+    for (judged, result) in [(Judged::Replay, own), (Judged::Log, logged)] {
+        let Some(result) = result else { continue };
+        let files = Files::new(judged, file, None);
+        writeln!(out, "\nThe checker finds {} {}.", files.subject, result.verdict)?;
+        result.findings.iter().try_for_each(|finding| files.print(finding, out))?;
+    }
+    Ok(())
+}
+
+/// Where the two sides of a check are.
+struct Files<'a> {
+    input: &'a str,
+    /// None for regscope's own result, which is in no file.
+    output: Option<&'a str>,
+    /// A noun phrase for the output.
+    subject: String,
+}
+
+impl<'a> Files<'a> {
+    fn new(judged: Judged, input: &'a str, after: Option<&'a str>) -> Self {
+        let (output, subject) = match (judged, after) {
+            (Judged::Log, _) => (Some(input), "the log's dump from after the pass".into()),
+            (_, Some(after)) => (Some(after), format!("the result in {after}")),
+            _ => (None, "regscope's own result".into()),
+        };
+        Self { input, output, subject }
+    }
+
+    fn print(&self, finding: &Finding, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "  {}: {}", finding.severity, finding.message)?;
         let cause = if finding.severity == Severity::Warning { "flagged" } else { "cause" };
         for (role, site) in [(cause, &finding.writer), ("affects", &finding.reader)] {
@@ -90,9 +139,9 @@ impl Checker<'_> {
     }
 
     fn place(&self, site: &Site) -> String {
-        match (site.side, &self.after, site.line) {
-            (Side::Input, _, Some(line)) => format!("{}:{line}", self.report.file),
-            (Side::Output, Some(after), Some(line)) => format!("{}:{line}", after.report.file),
+        match (site.side, self.output, site.line) {
+            (Side::Input, _, Some(line)) => format!("{}:{line}", self.input),
+            (Side::Output, Some(output), Some(line)) => format!("{output}:{line}"),
             _ => format!("block {}, instruction {}", site.block, site.index + 1),
         }
     }

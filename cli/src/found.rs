@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use regscope_engine::{Assumption, Basis, MachineFunction, Module, Options};
 use serde_json::json;
 
+use crate::terminal::{complain, one_line};
+
 pub(crate) fn list(
     module: &Module,
     functions: &[MachineFunction<'_>],
@@ -22,7 +24,7 @@ pub(crate) fn list(
         writeln!(out, "RUN {number}, line {}: {}{note}", run.line, run.command)?;
     }
     for function in functions {
-        writeln!(out, "@{}, line {}", function.name(), function.line())?;
+        writeln!(out, "@{}, line {}", one_line(function.name()), function.line())?;
         for Assumption { name, value, why, basis, open, .. } in function.assumptions(options) {
             let state = match basis {
                 Basis::Chosen => "chosen",
@@ -53,7 +55,7 @@ pub(crate) fn list_as_json(
 
 /// Says on standard error why a result may not be llc's, and whether it is the log's.
 pub(crate) fn warn(file: &str, function: MachineFunction<'_>, options: &Options) {
-    let (name, line) = (function.name(), function.line());
+    let (name, line) = (one_line(function.name()), function.line());
     for open in function.assumptions(options).iter().filter(|assumption| assumption.open) {
         let others: Vec<String> = open
             .choices
@@ -62,23 +64,23 @@ pub(crate) fn warn(file: &str, function: MachineFunction<'_>, options: &Options)
             .map(|choice| format!("`{choice}`"))
             .collect();
         let others = if others.is_empty() { String::new() } else { format!(" (or {})", others.join(", ")) };
-        eprintln!(
+        complain(format_args!(
             "{file}:{line}: warning: in @{name}: assumed {0}=`{1}`{others}, so llc's result may differ; settle it with --assume {0}=VALUE",
             open.name, open.value
-        );
+        ));
     }
     let Some(Ok(logged)) = function.logged_result(options) else { return };
     match logged.difference {
-        None => eprintln!(
+        None => complain(format_args!(
             "{file}:{}: note: in @{name}: the machine code is the same as in the log's dump from after the pass",
             logged.line
-        ),
-        Some(difference) => eprintln!(
+        )),
+        Some(difference) => complain(format_args!(
             "{file}:{}: warning: in @{name}: after the pass the log has `{}` where regscope has `{}`",
             difference.line.unwrap_or(logged.line),
             difference.logged,
             difference.computed
-        ),
+        )),
     }
 }
 

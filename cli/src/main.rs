@@ -5,8 +5,9 @@ mod check;
 mod found;
 mod report;
 mod run;
+mod terminal;
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ use serde::Serialize;
 
 use crate::arguments::{Command, Input};
 use crate::report::{BAD_INPUT, Report};
+use crate::terminal::{Escapes, complain};
 
 fn main() -> ExitCode {
     let command = Command::parse();
@@ -29,11 +31,11 @@ fn main() -> ExitCode {
     | Command::Link { input, .. }) = &command;
     let mut report = Report::new(&input.file);
     match execute(&command, input, &mut report) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            eprintln!("regscope: {}: {error}", report.file);
+        Err(error) => {
+            complain(format_args!("regscope: {}: {error}", report.file));
             ExitCode::from(BAD_INPUT)
         }
-        _ => ExitCode::from(report.code.unwrap_or(0)),
+        Ok(()) => ExitCode::from(report.code.unwrap_or(0)),
     }
 }
 
@@ -50,7 +52,16 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         Some(name) => vec![module.function(name).map_err(io::Error::other)?],
         None => module.functions().collect(),
     };
-    let (options, mut out) = (input.options(), BufWriter::new(io::stdout().lock()));
+    let is_json = matches!(
+        command,
+        Command::Trace(_) | Command::List { json: true, .. } | Command::Check { json: true, .. }
+    );
+    let (options, mut out) =
+        (input.options(), terminal::stdout(if is_json { Escapes::Json } else { Escapes::Llvm }));
+    // `run` finds the warnings as it goes, and so reads each header once.
+    if !matches!(command, Command::Run(_)) {
+        functions.iter().for_each(|function| report.warn(function.name(), &function.warnings(&options)));
+    }
     if !input.quiet && !matches!(command, Command::List { .. }) {
         found::require_known_names(&functions, &options)?;
         functions.iter().for_each(|&function| found::warn(&report.file, function, &options));
@@ -60,8 +71,11 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         Command::List { .. } => found::list_as_json(&module, &functions, &options, &mut out)?,
         Command::Run(_) => run::print(&module, &functions, &options, &mut out, report)?,
         Command::Explain { all, .. } => {
-            for trace in functions.iter().filter_map(|&function| report.trace(function, &options).ok()) {
-                writeln!(out, "{}", explain::transcript(&trace, *all))?;
+            for &function in &functions {
+                let Ok(trace) = report.trace(function, &options) else { continue };
+                write!(out, "{}", explain::transcript(&trace, *all))?;
+                check::append_verdicts(function, module.form(), &trace, &options, &report.file, &mut out)?;
+                writeln!(out)?;
             }
         }
         Command::Trace(_) => {

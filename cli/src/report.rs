@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use regscope_engine::trace::Trace;
-use regscope_engine::{Error, ErrorKind, MachineFunction, Options, explain};
+use regscope_engine::{Error, ErrorKind, Location, MachineFunction, Options, Warning, WarningKind, explain};
+
+use crate::terminal::{complain, one_line};
 
 pub(crate) const BAD_INPUT: u8 = 2;
 
@@ -16,12 +18,14 @@ pub(crate) struct Report {
     line_starts: Vec<usize>,
     /// The lowest failing code: a real failure of LLVM matters more than a function that was skipped.
     pub(crate) code: Option<u8>,
+    /// Every function has the same warning about the file's release.
+    has_named_release: bool,
 }
 
 impl Report {
     pub(crate) fn new(path: &Path) -> Self {
         let file = if path.as_os_str() == "-" { "<stdin>".into() } else { path.display().to_string() };
-        Self { file, text: Arc::default(), line_starts: Vec::new(), code: None }
+        Self { file, text: Arc::default(), line_starts: Vec::new(), code: None, has_named_release: false }
     }
 
     fn line(&mut self, number: u32) -> Option<&str> {
@@ -41,7 +45,7 @@ impl Report {
         if let Err(error) = &trace.outcome {
             let mut error = error.clone();
             if error.kind == ErrorKind::Fatal {
-                eprintln!("LLVM ERROR: {}", error.message);
+                complain(format_args!("LLVM ERROR: {}", error.message));
                 error.message =
                     explain::diagnose(&trace).map(|diagnosis| diagnosis.summary).unwrap_or_default();
             }
@@ -57,16 +61,41 @@ impl Report {
             ErrorKind::Unsupported => 3,
         };
         self.fail(code);
-        let place = error.location.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
-        let function =
-            function.filter(|name| !name.is_empty()).map(|name| format!("in @{name}: ")).unwrap_or_default();
-        eprintln!("{}{place}: error: {function}{}", self.file, error.message);
-        if let Some(at) = error.location
+        self.print("error", function, error.location, &error.message);
+        self.point_at(error.location);
+    }
+
+    pub(crate) fn warn(&mut self, function: &str, warnings: &[Warning]) {
+        for Warning { kind, message, location, .. } in warnings {
+            if *kind != WarningKind::OtherRelease {
+                self.print("warning", Some(function), *location, message);
+                self.point_at(*location);
+            } else if !std::mem::replace(&mut self.has_named_release, true) {
+                self.print("warning", None, *location, message);
+            }
+        }
+    }
+
+    pub(crate) fn print(
+        &self,
+        level: &str,
+        function: Option<&str>,
+        location: Option<Location>,
+        message: &str,
+    ) {
+        let place = location.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
+        let function = function.filter(|name| !name.is_empty());
+        let function = function.map(|name| format!("in @{}: ", one_line(name))).unwrap_or_default();
+        complain(format_args!("{}{place}: {level}: {function}{message}", self.file));
+    }
+
+    fn point_at(&mut self, location: Option<Location>) {
+        if let Some(at) = location
             && let Some(line) = self.line(at.line)
         {
             let skipped = (at.column as usize).saturating_sub(60);
             let excerpt: String = line.chars().skip(skipped).take(120).collect();
-            eprintln!("  {excerpt}\n  {:>1$}", "^", at.column as usize - skipped);
+            complain(format_args!("  {excerpt}\n  {:>1$}", "^", at.column as usize - skipped));
         }
     }
 }

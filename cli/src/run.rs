@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use regscope_engine::{Error, ErrorKind, MachineFunction, Module, Options};
+use regscope_engine::{ErrorKind, Location, MachineFunction, Module, Options, Outcome};
 
 use crate::report::Report;
 
@@ -22,7 +22,18 @@ pub(crate) fn print(
     let results = side_by_side(functions, options);
     // The IR is printed with the first result, so that a run with none prints nothing.
     let mut is_first = true;
-    for (&function, result) in functions.iter().zip(results) {
+    for (&function, Outcome { result, warnings, caveats, .. }) in functions.iter().zip(results) {
+        report.warn(function.name(), &warnings);
+        for caveat in caveats {
+            let message =
+                format!("this is the result of `llc -run-pass`, and the compile's may differ. {caveat}");
+            report.print(
+                "warning",
+                Some(function.name()),
+                Some(Location { line: function.line(), column: 1 }),
+                &message,
+            );
+        }
         match result {
             Ok(mir) => {
                 if std::mem::take(&mut is_first) {
@@ -39,14 +50,14 @@ pub(crate) fn print(
 }
 
 /// Functions do not depend on each other, so a few threads share them, the longest first.
-fn side_by_side(functions: &[MachineFunction<'_>], options: &Options) -> Vec<Result<String, Error>> {
+fn side_by_side(functions: &[MachineFunction<'_>], options: &Options) -> Vec<Outcome> {
     let results: Vec<_> = functions.iter().map(|_| OnceLock::new()).collect();
     let mut jobs: Vec<_> = functions.iter().zip(&results).collect();
     jobs.sort_by_key(|(function, _)| Reverse(function.text_len()));
     let taken = AtomicUsize::new(0);
     let work = || {
         while let Some((function, result)) = jobs.get(taken.fetch_add(1, Ordering::Relaxed)) {
-            result.get_or_init(|| function.run(options));
+            result.get_or_init(|| function.outcome(options));
         }
     };
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs.len());

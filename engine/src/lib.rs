@@ -41,10 +41,12 @@ mod regs;
 mod scavenger;
 mod target;
 pub mod trace;
+mod warning;
 
 pub use error::{Error, ErrorKind, Location};
 pub use input::{Assumption, Basis, Difference, Form, LoggedResult};
 pub use link::Link;
-pub use module::{MachineFunction, Module, RunCommand};
+pub use module::{MachineFunction, Module, Outcome, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
 pub use target::Preset;
+pub use warning::{Warning, WarningKind};

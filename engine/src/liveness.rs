@@ -65,21 +65,19 @@ pub(crate) fn pristine(func: &Function) -> UnitSet {
     func.regs().units_of(func.callee_saved.iter().copied()).without(&saved)
 }
 
-fn listed_live_ins(func: &Function, block: BlockId) -> UnitSet {
-    let live_ins = func.code[block].live_ins.iter();
-    live_ins.flat_map(|live_in| live_in.units(func.regs())).collect()
-}
-
 pub(crate) fn live_in(func: &Function, block: BlockId) -> UnitSet {
     let mut live = pristine(func);
-    live.add(&listed_live_ins(func, block));
+    live.add(&func.code[block].live_ins.iter().flat_map(|live_in| live_in.units(func.regs())).collect());
     live
 }
 
 pub(crate) fn live_out(func: &Function, block: BlockId) -> UnitSet {
     let mut live = pristine(func);
     for &successor in &func.code[block].successors {
-        live.add(&listed_live_ins(func, successor));
+        let next = &func.code[successor];
+        let unwinder: &[_] = if next.has_attribute("landing-pad") { &func.set_by_unwinder } else { &[] };
+        let passed_on = next.live_ins.iter().filter(|live_in| !unwinder.contains(&live_in.reg));
+        live.add(&passed_on.flat_map(|live_in| live_in.units(func.regs())).collect());
     }
     if func.frame.saves_known && func.code.returns(block) {
         let restored = func.frame.saves.iter().filter(|save| save.restored);

@@ -21,7 +21,7 @@ pub enum Direction {
 #[non_exhaustive]
 pub enum Pass {
     /// Callee saves, layout, prologue, epilogue and frame-index elimination.
-    #[serde(rename = "prologepilog")]
+    #[serde(rename = "prologepilog", alias = "prolog-epilog")]
     PrologEpilog,
     /// Only the replacement of virtual registers.
     #[serde(rename = "scavenger-test")]
@@ -32,7 +32,7 @@ pub enum Pass {
 }
 
 macro_rules! spelled {
-    ($type:ident: $($variant:ident = $word:literal),*) => {
+    ($type:ident: $($variant:ident = $word:literal $(| $alias:literal)?),*) => {
         impl fmt::Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str(match self { $(Self::$variant => $word),* })
@@ -44,7 +44,7 @@ macro_rules! spelled {
 
             fn from_str(word: &str) -> Result<Self, String> {
                 match word {
-                    $($word => Ok(Self::$variant),)*
+                    $($word $(| $alias)? => Ok(Self::$variant),)*
                     _ => Err(format!("expected one of {}", [$($word),*].join(", "))),
                 }
             }
@@ -53,7 +53,7 @@ macro_rules! spelled {
 }
 
 spelled!(Direction: Backward = "backward", Forward = "forward");
-spelled!(Pass: PrologEpilog = "prologepilog", ScavengerTest = "scavenger-test", PostRaPseudos = "postrapseudos");
+spelled!(Pass: PrologEpilog = "prologepilog" | "prolog-epilog", ScavengerTest = "scavenger-test", PostRaPseudos = "postrapseudos");
 
 /// Choices that override the file. What is left out comes from its `RUN:` line, then from its IR,
 /// then from LLVM's defaults.
@@ -87,6 +87,19 @@ pub struct Options {
     /// Changes that no LLVM would make by itself.
     #[serde(flatten)]
     pub what_if: WhatIf,
+}
+
+impl Options {
+    pub(crate) fn assuming(&self, name: &str, value: &str) -> Self {
+        let mut options = self.clone();
+        options.assume.insert(name.into(), value.into());
+        options
+    }
+
+    /// Whether they ask for something other than what LLVM 22 does.
+    pub(crate) fn alter_the_pass(&self) -> bool {
+        Switches::LLVM_22.overridden_by(self) != Switches::LLVM_22 || self.what_if != WhatIf::default()
+    }
 }
 
 /// Changes to a run that ask "what if?".

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 import re
 import subprocess
 import sys
@@ -14,8 +13,6 @@ import compiled
 import oracle
 from oracle import Answer
 
-# llc crashes on some of the IR, and would spend most of its time on the backtraces.
-os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"
 MOST_REJECTED_IN_A_ROW = 50
 
 

@@ -100,7 +100,7 @@ def mutant(rng: Random, before: str, after: str) -> tuple[str, str, bool] | None
 
 
 def survey(
-    command: list[str], suites: Iterable[verdicts.Suite], out: Path, count: int, seed: int
+    command: list[str], suites: Iterable[verdicts.Suite], out: Path, count: int, seed: int, at_least: float
 ) -> int:
     """Print a row for each suite and each mutation, and give the exit code."""
     kinds: dict[str, Counter[str]] = {mutation.__name__: Counter() for mutation in MUTATIONS}
@@ -131,4 +131,5 @@ def survey(
     total = sum(kinds.values(), Counter[str]())
     for name, tally in (*kinds.items(), ("all", total)):
         verdicts.print_row(name.replace("_", " "), [tally[column] for column in COLUMNS])
-    return 1 if total["missed"] else 0
+    too_few = 100 * total["wrong"] < at_least * total["harmful"]
+    return 1 if total["missed"] or too_few or not total["harmful"] else 0

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import documents
+import grading
 import oracle
 import simulator
 from opcodes import target_of
@@ -19,8 +21,11 @@ GRADES = (
     "missed",
     "unverified",
     "declined",
+    "refused",
     "crashed",
 )
+FAULTS = ("unconfirmed", "false-alarm", "missed", "refused", "crashed")
+ALARMS = {True: "confirmed", False: "false-alarm", None: "unconfirmed"}
 TRIALS = 3
 Suite = tuple[str, list[tuple[str, Answer]]]
 
@@ -38,20 +43,35 @@ def misbehaves(before: str, after: str) -> bool | None:
         return None
 
 
-def check(command: list[str], stem: Path, before: str, after: str) -> tuple[str, str]:
-    """The verdict on one function, and the findings behind it."""
-    files = {stem.with_suffix(".mir"): before, stem.with_suffix(".llc"): after}
+def check_each(command: list[str], stem: Path, before: str, after: str) -> list[tuple[str, str]]:
+    """The verdict on each function of the output, and the findings behind it."""
+    head, inputs = documents.split(before)
+    names = documents.split(after)[1]
+    files = {
+        stem.with_suffix(".mir"): head + "".join(inputs[name] for name in names),
+        stem.with_suffix(".llc"): after,
+    }
     for path, text in files.items():
         path.write_text(text)
     try:
         got = oracle.run(*command, "check", "--json", *map(str, files))
     except subprocess.TimeoutExpired:
-        return "crashed", "timed out"
-    if not got.stdout:
-        return ("declined" if got.returncode in (2, 3) else "crashed"), got.stderr
-    report = json.loads(got.stdout.splitlines()[0])
-    findings = (f for f in report["findings"] if f["severity"] != "warning")
-    return report["verdict"], "\n".join(f"{f['kind']}: {f['message']}" for f in findings)
+        return [("crashed", "timed out")]
+    reports = {report["function"]: report for report in map(json.loads, got.stdout.splitlines())}
+
+    def verdict(name: str) -> tuple[str, str]:
+        if name not in reports:
+            return grading.without_result(got, name)
+        findings = (f for f in reports[name]["findings"] if f["severity"] != "warning")
+        evidence = "\n".join(f"@{name}: {f['kind']}: {f['message']}" for f in findings)
+        return reports[name]["verdict"], evidence
+
+    return [verdict(name) for name in names]
+
+
+def check(command: list[str], stem: Path, before: str, after: str) -> tuple[str, str]:
+    """The same for a file of one function."""
+    return check_each(command, stem, before, after)[0]
 
 
 def keep_evidence(stem: Path, grade: str, evidence: str, dull: Iterable[str]) -> None:
@@ -66,11 +86,12 @@ def print_row(name: str, cells: Iterable[object]) -> None:
     print(f"{name:26}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
 
-def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
+def survey(command: list[str], suites: Iterable[Suite], out: Path, at_least: float) -> int:
     """Print a row for each suite, and give the exit code.
 
     The simulator runs the pressure suites. There "wrong" is `confirmed` or a `false-alarm`, and
     "sound" is `missed` if the output misbehaves. Elsewhere "wrong" stays `unconfirmed`.
+    `at_least` percent of each suite must be called either sound or wrong.
     """
     short = []
     print_row("suite", GRADES)
@@ -80,18 +101,17 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path) -> int:
             if answer.fatal:
                 continue
             stem = out / f"{suite.replace('/', '-')}-{n}"
-            grade, evidence = check(command, stem, mir, answer.mir)
+            results = check_each(command, stem, mir, answer.mir)
             is_broken = misbehaves(mir, answer.mir) if suite.startswith("pressure") else None
-            if grade == "wrong":
-                grade = {True: "confirmed", False: "false-alarm", None: "unconfirmed"}[is_broken]
-            elif grade == "sound" and is_broken:
-                grade = "missed"
-            tally[grade] += 1
-            keep_evidence(stem, grade, evidence, ["sound"])
+            renamed = {"wrong": ALARMS[is_broken], "sound": "missed" if is_broken else "sound"}
+            grades = [renamed.get(verdict, verdict) for verdict, _ in results]
+            tally.update(grades)
+            evidence = "\n".join(text for _, text in results if text)
+            keep_evidence(stem, max(grades, key=GRADES.index, default="sound"), evidence, ["sound"])
         print_row(suite, [tally[name] for name in GRADES])
-        allowed = (2 if suite.startswith("pressure") else 5) * tally.total()
-        faults = sum(tally[name] for name in ("unconfirmed", "false-alarm", "missed", "crashed"))
-        if faults or 100 * tally["unverified"] > allowed:
+        without_verdict = tally["unverified"] + tally["declined"]
+        too_few = 100 * (tally.total() - without_verdict) < at_least * tally.total()
+        if too_few or not tally or any(tally[name] for name in FAULTS):
             short.append(suite)
     print(f"short: {' '.join(short)}" if short else "no false alarms", f"(evidence in {out})")
     return 1 if short else 0

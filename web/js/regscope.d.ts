@@ -42,7 +42,17 @@ export interface Refusal {
 export interface RunResult {
   /** The file's IR and every finished function, as llc reads them. */
   mir: string;
-  functions: ({ function: string; mir: string; assumptions: Assumption[] } | Refusal)[];
+  functions: (
+    | { function: string; mir: string; assumptions: Assumption[]; warnings: Warning[]; caveats: string[] }
+    | Refusal
+  )[];
+}
+
+/** A YAML key that LLVM does not have, or a sign that the text is from a release other than the replay's. */
+export interface Warning {
+  kind: "stray-key" | "other-release";
+  message: string;
+  location: Fault["location"];
 }
 
 /** Something that a debug dump or a fragment leaves out. While one is `open`, llc's result may differ. */
@@ -76,6 +86,8 @@ export interface Trace {
   steps: Step[];
   /** Why the compile that the file came from may end differently. */
   caveats: string[];
+  /** Left out if there is none. */
+  warnings?: Warning[];
   outcome: { Ok: string } | { Err: Fault };
 }
 
@@ -124,6 +136,8 @@ export interface CheckResult {
 
 export interface Report {
   verdict: "sound" | "wrong" | "unverified";
+  /** Whose result it is: regscope's own, the one in the same log, or the `after` that was given. */
+  judged: "replay" | "log" | "given";
   /** The gravest first. */
   findings: Finding[];
 }
@@ -151,7 +165,7 @@ export function run(mir: string, options?: Options): Promise<RunResult>;
 /** Replays the pass and records every step. */
 export function trace(mir: string, options?: Options): Promise<TraceResult>;
 
-/** Checks `after`, which some llc made of `before`, or else regscope's own result. */
+/** Checks `after`, which some llc made of `before`, or else a log's dump from after the pass, or else regscope's own result. */
 export function check(before: string, after?: string | null, options?: Options): Promise<CheckResult>;
 
 export interface RegScopeElement extends HTMLElement {

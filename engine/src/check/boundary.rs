@@ -105,7 +105,8 @@ impl Machine<'_> {
             (!func.is_reserved(reg) || m.is_pointer(reg)) && !results.overlaps(m.regs.units(reg))
         };
         let pointers = self.abi.pointers.iter().filter(|&&reg| func.is_reserved(reg));
-        for &reg in self.abi.sp.iter().chain(pointers).chain(&func.callee_saved) {
+        let preserved = func.callee_saved.iter().filter(|_| !func.is_excused_from_saves);
+        for &reg in self.abi.sp.iter().chain(pointers).chain(preserved) {
             let (entry, have) = (self.on_entry(reg), self.get(Side::Output, reg));
             if is_owed(self, reg) && !self.values.agree_where_active(entry, have) {
                 self.report_not_preserved(id, reg, entry, have);

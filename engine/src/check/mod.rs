@@ -29,7 +29,7 @@ mod sweep;
 mod value;
 mod walk;
 
-pub use report::{Finding, Kind, Origin, Report, Severity, Side, Site, Verdict};
+pub use report::{Finding, Judged, Kind, Origin, Report, Severity, Side, Site, Verdict};
 
 use self::listing::{Draft, Listing};
 use self::machine::Machine;
@@ -112,7 +112,7 @@ fn run(mut machine: Machine<'_>) -> Report {
         Some(Severity::Unverified) => Verdict::Unverified,
         _ => Verdict::Sound,
     };
-    Report { verdict, findings, origins }
+    Report { verdict, judged: Judged::Given, findings, origins }
 }
 
 /// The gravest come first, and then the earliest.
@@ -125,7 +125,7 @@ fn declined(output: &Listing<'_>, message: String) -> Report {
     let findings = vec![output.cite(Draft::new(Kind::Unmatched), message)];
     let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false };
     let origins = output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect());
-    Report { verdict: Verdict::Unverified, findings, origins: origins.collect() }
+    Report { verdict: Verdict::Unverified, judged: Judged::Given, findings, origins: origins.collect() }
 }
 
 /// The least size of a frame that holds a function's objects, for a dump, which does not print it.

@@ -10,10 +10,27 @@ use serde::{Deserialize, Serialize};
 pub struct Report {
     /// What the findings add up to.
     pub verdict: Verdict,
+    /// Whose result was checked.
+    #[serde(default)]
+    pub judged: Judged,
     /// The gravest first.
     pub findings: Vec<Finding>,
     /// For each block of the output, where each of its instructions comes from.
     pub origins: Vec<Vec<Origin>>,
+}
+
+/// Whose result a [`Report`] is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Judged {
+    /// regscope's own.
+    #[default]
+    Replay,
+    /// The dump from after the pass, in the log that the input is in.
+    Log,
+    /// An output that was given beside the input.
+    Given,
 }
 
 /// Whether the output does what the input does.
@@ -91,6 +108,10 @@ pub enum Kind {
     UnknownInstruction,
     /// The output has no counterpart for some of the input.
     Unmatched,
+    /// The input or the output has a YAML key that LLVM does not, so what it means is unknown.
+    StrayKey,
+    /// The verdict hangs on something that the input leaves out.
+    OpenAssumption,
     /// A `killed` or `dead` flag is on a value that is read again.
     StaleFlag,
     /// A last read has no `killed` flag, and a frame access follows.
@@ -137,6 +158,32 @@ pub struct Origin {
     pub input: Option<usize>,
     /// Whether it saves a borrowed register in an emergency slot.
     pub is_emergency_store: bool,
+}
+
+impl Report {
+    /// Adds a reason why the output cannot be called sound.
+    pub(crate) fn doubt(&mut self, kind: Kind, message: String) {
+        let finding = Finding {
+            kind,
+            severity: Severity::Unverified,
+            register: None,
+            writer: None,
+            reader: None,
+            message,
+        };
+        let at = self.findings.partition_point(|other| other.severity <= Severity::Unverified);
+        self.findings.insert(at, finding);
+        if self.verdict == Verdict::Sound {
+            self.verdict = Verdict::Unverified;
+        }
+    }
+
+    /// Replaces the findings with the reason why they may be false.
+    pub(crate) fn retract(&mut self, message: String) {
+        self.findings.retain(|finding| finding.severity == Severity::Warning);
+        self.verdict = Verdict::Unverified;
+        self.doubt(Kind::OpenAssumption, message);
+    }
 }
 
 impl fmt::Display for Verdict {

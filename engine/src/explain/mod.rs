@@ -14,6 +14,7 @@ pub use diagnosis::{Cause, Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;
 
+use crate::WarningKind;
 use crate::trace::{Event, InstId, Listing, Role, Row, Step, Trace};
 
 /// The sentence that introduces [`Trace::caveats`].
@@ -23,10 +24,20 @@ pub const CAVEAT_HEADING: &str =
 /// What a run is comparable with, such as "as in LLVM 22" or "what-if: …".
 pub fn provenance(trace: &Trace) -> String {
     match trace.releases.as_deref() {
+        _ if has_stray_key(trace) => "ignores a key that llc would refuse".into(),
         Some(release) if release == trace.lowering => format!("as in {release}"),
         Some(release) => format!("{release}'s scavenging, with {}'s instructions", trace.lowering),
         None => "what-if: no LLVM release runs it this way".into(),
     }
+}
+
+/// Whether some release of llc does just this with the text.
+pub fn is_llvms(trace: &Trace) -> bool {
+    trace.releases.is_some() && !has_stray_key(trace)
+}
+
+fn has_stray_key(trace: &Trace) -> bool {
+    trace.warnings.iter().any(|warning| warning.kind == WarningKind::StrayKey)
 }
 
 /// A run as text: its decisions with their reasons, and its diagnosis if it fails.
@@ -34,6 +45,10 @@ pub fn provenance(trace: &Trace) -> String {
 pub fn transcript(trace: &Trace, all: bool) -> String {
     let (function, target, pass, walk) = (&trace.function, &trace.target, trace.pass, trace.switches.walk);
     let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
+    for warning in &trace.warnings {
+        let line = warning.location.map(|at| format!(", line {}", at.line)).unwrap_or_default();
+        let _ = writeln!(out, "Warning{line}: {}.", warning.message);
+    }
     let listing = Listing::new(trace);
     for (index, step) in trace.steps.iter().enumerate() {
         let routine = match step.event {

@@ -70,3 +70,21 @@ pub(crate) fn local_block(func: &Function, above: i64) -> Option<String> {
         places the locals by their `local-offset`, which gives other offsets than these.";
     block.iter().any(|(offset, object)| object.offset != offset - start).then(|| text.into())
 }
+
+/// For a function that may come from an `-O0` compile, which leaves the objects in their order below the saves.
+pub(crate) fn optimisation(func: &Function) -> Option<String> {
+    let frame = &func.frame;
+    let saves = || frame.saves.iter().map(|save| save.slot);
+    let is_ordinary = |&id: &ObjectId| {
+        let is_special = saves()
+            .chain(frame.protector)
+            .chain(frame.emergency_slots.iter().copied())
+            .any(|slot| slot == id);
+        !is_special && !frame[id].fixed && frame[id].is_on_stack()
+    };
+    let lowest_save = saves().filter(|&id| !frame[id].fixed).map(|id| frame[id].offset).min();
+    let offsets = lowest_save.into_iter().chain(frame.ids().filter(is_ordinary).map(|id| frame[id].offset));
+    let text = "MIR does not print the optimisation level, and this IR looks like that of `-O0`. At that level the \
+        objects stay in their order, and none goes among the saves. A first line `# RUN: llc -O0` replays it so.";
+    (!offsets.is_sorted_by_key(Reverse)).then(|| text.into())
+}

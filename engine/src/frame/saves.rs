@@ -67,9 +67,12 @@ impl Usage {
 
 /// The callee-saved registers that the function changes.
 pub(super) fn modified(func: &Function, ir: Ir<'_>) -> Vec<Reg> {
+    if func.is_excused_from_saves {
+        return Vec::new();
+    }
     let keeps_unwind_table = ir.signature(&func.name).is_some_and(|signature| signature.has("uwtable"));
     let usage = Usage::ignoring_writes(func, |id| !keeps_unwind_table && never_comes_back(func, ir, id));
-    let saves_all = func.header.get("callsUnwindInit").text() == "true";
+    let saves_all = func.header.get("callsUnwindInit").is_true();
     func.callee_saved.iter().copied().filter(|&reg| saves_all || usage.modifies(func, reg)).collect()
 }
 

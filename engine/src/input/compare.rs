@@ -54,3 +54,12 @@ pub(crate) fn first_difference(logged: &Function, computed: &Function) -> Option
     let ((logged, line), computed) = pairs.find(|((logged, _), computed)| logged != computed)?;
     Some(Difference { logged, line, computed })
 }
+
+/// How many instructions one has that the other lacks, wherever they stand.
+pub(crate) fn distance(logged: &Function, computed: &Function) -> usize {
+    let mut surplus = rustc_hash::FxHashMap::<String, isize>::default();
+    for (func, sign) in [(logged, 1), (computed, -1)] {
+        machine_code(func).for_each(|(text, _)| *surplus.entry(text).or_default() += sign);
+    }
+    surplus.values().map(|count| count.unsigned_abs()).sum()
+}

@@ -28,6 +28,8 @@ pub(crate) struct Draft<'a> {
     /// Empty for the C convention.
     pub(crate) convention: String,
     pub(crate) variadic: bool,
+    /// No other module can call it.
+    pub(crate) is_local: bool,
     /// As IR spells them, each after a space.
     pub(crate) attributes: String,
     /// Whether the log has the function's IR, which settles the convention and the plain attributes.
@@ -205,8 +207,9 @@ impl Draft<'_> {
     pub(super) fn ir(&mut self, name: &str, body: &str) -> Result<String> {
         let name = name.replace('\\', "\\5C").replace('"', "\\22");
         let parameters = if self.variadic { "..." } else { "" };
+        let linkage = if self.is_local { "internal" } else { "" };
         let mut ir = format!(
-            "define {} void @\"{name}\"({parameters}){} {{ unreachable }}\n",
+            "define {linkage} {} void @\"{name}\"({parameters}){} {{ unreachable }}\n",
             self.convention, self.attributes
         );
         let callees = dead_end_callees(body);

@@ -10,6 +10,7 @@ mod draft;
 mod fragment;
 mod frame_table;
 mod log;
+mod release;
 mod respell;
 mod source;
 mod unwrap;
@@ -34,7 +35,11 @@ use crate::error::{Error, Location, Result};
 use crate::limits::{self, MAX_FUNCTIONS, MAX_LINES, MAX_TEXT_BYTES};
 use crate::mir::document::{self, FunctionText, Span};
 use crate::mir::ir::IrIndex;
+use crate::mir::keys;
 use crate::mir::run_line::RunLine;
+use crate::mir::yaml::Node;
+use crate::target::Target;
+use crate::warning::Warning;
 
 /// What kind of text a [`Module`](crate::Module) was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +92,11 @@ impl Entry {
         Some((Self::Dump { dump: after.clone(), after: None }, &after.whole))
     }
 
+    /// Whether it is a dump whose banner says that the pass is yet to run.
+    pub(crate) fn is_before_pass(&self) -> bool {
+        matches!(self, Self::Dump { dump, .. } if dump.stage == log::Stage::Entering)
+    }
+
     pub(crate) fn body<'a>(&self, text: &'a str) -> &'a str {
         match self {
             Self::Document(function) | Self::Fragment(function) => {
@@ -109,6 +119,7 @@ pub(crate) struct Input {
     ir: IrIndex,
     log: Log,
     words: OnceLock<Words>,
+    other_release: OnceLock<Option<Warning>>,
 }
 
 impl Input {
@@ -141,11 +152,21 @@ impl Input {
     }
 
     /// Makes an error's column count the margin that was taken off its line.
-    pub(crate) fn relocate(&self, mut error: Error) -> Error {
-        if let Some(at) = &mut error.location {
-            at.column += self.margins.width(at.line);
-        }
-        error
+    pub(crate) fn relocate(&self, error: Error) -> Error {
+        Error { location: error.location.map(|at| self.with_margin(at)), ..error }
+    }
+
+    fn with_margin(&self, at: Location) -> Location {
+        Location { column: at.column + self.margins.width(at.line), ..at }
+    }
+
+    /// The warnings about the keys of a function's header. A dump's header is regscope's own work.
+    pub(crate) fn stray_keys(&self, entry: &Entry, header: &Node, target: &Target) -> Vec<Warning> {
+        let strays =
+            if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, target.info_keys) };
+        let relocate =
+            |stray: Warning| Warning { location: stray.location.map(|at| self.with_margin(at)), ..stray };
+        strays.into_iter().map(relocate).collect()
     }
 
     /// The opcodes and registers of all the functions, which say more of the target than one's do.

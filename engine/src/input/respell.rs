@@ -4,22 +4,10 @@
 use std::fmt::Write;
 
 use super::log::without_slot_index;
+use crate::mir::inline_asm;
 use crate::mir::scan::{find_outer, leading_number};
 
 pub(super) const MASK: &str = "<regmask";
-
-/// The bits of an `INLINEASM`'s second operand.
-const ASM_PROPERTIES: &[(&str, u32)] = &[
-    ("sideeffect", 1),
-    ("alignstack", 2),
-    ("inteldialect", 4),
-    ("mayload", 8),
-    ("maystore", 16),
-    ("isconvergent", 32),
-    ("unwind", 64),
-];
-/// The kinds of an `INLINEASM`'s operand groups, numbered from 1.
-const ASM_KINDS: &[&str] = &["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func"];
 
 /// The `<regmask ...>` in a line.
 pub(super) fn mask_in(line: &str) -> Option<&str> {
@@ -48,8 +36,7 @@ fn inline_asm(line: &str) -> Option<String> {
     let end = start
         + find_outer(&line[start..], |rest| matches!(rest[0], b',' | b';')).unwrap_or(line.len() - start);
     let properties = line[start..end].replace(['[', ']'], "");
-    let is_set = |name| properties.split(' ').any(|word| word == name);
-    let bits: u32 = ASM_PROPERTIES.iter().filter(|(name, _)| is_set(*name)).map(|(_, bit)| bit).sum();
+    let bits = inline_asm::properties(&properties)?;
     let mut out = format!("{}, {bits} /*{properties} */", &line[..start]);
 
     let (operands, tail) = line[end..].split_at(
@@ -73,10 +60,7 @@ fn inline_asm(line: &str) -> Option<String> {
         };
         let most = if group.starts_with("reg") || is_clobber { 4 } else { 8 };
         let count = operands[at + 1..].iter().take(most).take_while(is_member).count() as u32;
-        let kind = ASM_KINDS.iter().position(|kind| group.split([':', ' ']).next() == Some(kind))? as u32 + 1;
-        let tied = group.split_once("tiedto:$").and_then(|(_, rest)| leading_number(rest));
-        let tie = tied.map_or(0, |(group, _)| 1 << 31 | (group & 0x7fff) << 16);
-        let _ = write!(out, ", {} /* {group} */", tie | count << 3 | kind);
+        let _ = write!(out, ", {} /* {group} */", inline_asm::group(group, count)?);
     }
     Some(out + tail)
 }

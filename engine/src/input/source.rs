@@ -115,6 +115,7 @@ impl Input {
         let (define, attributes) = definition.map_or(("", ""), |(define, attributes)| {
             (&self.text[define.clone()], &self.text[attributes.clone()])
         });
+        let before_name = define.split('@').next().unwrap_or_default();
         Draft {
             body,
             words: Words::of([body]),
@@ -123,7 +124,8 @@ impl Input {
             sheet: Sheet::new(&options.assume),
             header,
             command: command.clone(),
-            convention: ir::convention(define.split('@').next().unwrap_or_default()).into(),
+            convention: ir::convention(before_name).into(),
+            is_local: ir::is_local(before_name),
             variadic: define.contains("...)"),
             attributes: attributes.into(),
             has_definition: definition.is_some(),
@@ -237,6 +239,11 @@ fn name_mask(draft: &mut Draft<'_>, dialect: &Dialect, listed: &str, at: Locatio
 }
 
 impl Source<'_> {
+    /// A text that names no target has had one inferred.
+    pub(crate) fn triple(&self, options: &Options) -> String {
+        options.triple.clone().or_else(|| self.command.triple(self.ir())).unwrap_or_default()
+    }
+
     pub(crate) fn ir(&self) -> Ir<'_> {
         self.made_up_ir.as_ref().map_or(self.ir, |(text, index)| Ir { text, index })
     }

@@ -7,10 +7,10 @@ use crate::mir::scan::lines;
 use crate::mir::{Function, Traits};
 
 const FROM_IR: &str = "`llc -stop-before=prologepilog input.ll -o input.mir`";
-const FROM_C: &str =
-    "`clang -O2 -S -mllvm -stop-before=prologepilog input.c -o input.mir`, with your own target and flags";
-const FROM_RUST: &str = "`rustc -O --emit=llvm-ir input.rs`, with your own `--target`, then `llc -stop-before=prologepilog input.ll -o input.mir`";
-const FROM_CRASH: &str = "the failing command plus `-stop-before=prologepilog -o input.mir` for llc, or plus `-S -mllvm -stop-before=prologepilog -o input.mir` for clang";
+const FROM_C: &str = "`clang -O2 -S -mllvm -stop-before=prologepilog input.c -o input.mir`, with your own target and flags but without `-flto`";
+const FROM_RUST: &str = "`rustc -O --crate-type=lib -C link-dead-code --emit=llvm-ir input.rs`, with your own `--target`, then `llc -stop-before=prologepilog input.ll -o input.mir`";
+const FROM_CRASH: &str = "the failing command plus `-stop-before=prologepilog -o input.mir` for llc, or plus `-S -mllvm -stop-before=prologepilog -o input.mir` for clang. If it is an `-flto` link, add `-Wl,--save-temps` and give llc the `.precodegen.bc` file";
+const NEW_NAME: &str = "From LLVM 23 on, the pass is named `prolog-epilog`";
 
 /// Telling lines come early, and the rest of a huge text is not worth the wait.
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -114,15 +114,17 @@ pub(super) fn identify(text: &str) -> Error {
         let message = "no machine function here: expected MIR with `name:` and `body: |`, a `# Machine code for function` dump, or machine instructions";
         (format!("{message}. Capture MIR with {FROM_IR}"), 1)
     });
-    Error::bad_input(message).at(Location::line_start(line))
+    Error::bad_input(format!("{message}. {NEW_NAME}")).at(Location::line_start(line))
 }
 
 /// Refuses a function from before register allocation or from after the pass.
 pub(crate) fn require_entering(entry: &Entry, func: &Function) -> Result<()> {
     let insts = || func.code.all_insts().map(|id| &func.code[id]).filter(|inst| !inst.is(Traits::DEBUG));
     let refuse = |what: &str, at| {
-        Err(Error::bad_input(format!("this is MIR from {what}. Capture the pass's input with {FROM_IR}"))
-            .at(at))
+        Err(Error::bad_input(format!(
+            "this is MIR from {what}. Capture the pass's input with {FROM_IR}. {NEW_NAME}"
+        ))
+        .at(at))
     };
     if let Some(inst) = insts().find(|inst| inst.virtual_regs().next().is_some()) {
         return refuse(
@@ -134,8 +136,7 @@ pub(crate) fn require_entering(entry: &Entry, func: &Function) -> Result<()> {
         Entry::Dump { dump, .. } => dump.stage == Stage::Finalised,
         _ => {
             // An earlier pass may save some registers, but leaves the call frames unmeasured.
-            func.frame.max_call_frame.is_some()
-                && func.frame.info.get("isCalleeSavedInfoValid").text() == "true"
+            func.frame.max_call_frame.is_some() && func.frame.info.get("isCalleeSavedInfoValid").is_true()
                 || func.frame.size > 0 && insts().any(|inst| inst.stage == crate::mir::Stage::Setup)
         }
     };

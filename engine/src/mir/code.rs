@@ -8,6 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use smol_str::SmolStr;
 
+use super::scan::word_length;
 use super::{Inst, Traits};
 use crate::ids::{BlockId, InstId};
 use crate::regs::{Reg, RegFile, Unit};
@@ -56,7 +57,25 @@ pub(crate) struct Block {
     last: Option<InstId>,
 }
 
+/// The first word of each attribute that LLVM has for a block.
+const BLOCK_ATTRIBUTES: &str = "address-taken machine-block-address-taken ir-block-address-taken landing-pad \
+    inlineasm-br-indirect-target ehscope-entry ehfunclet-entry align bbsections bb_id call-frame-size";
+
 impl Block {
+    /// Whether `text` starts with an attribute that LLVM has.
+    pub(crate) fn is_attribute(text: &str) -> bool {
+        let word = &text[..word_length(text)];
+        word.starts_with("%ir-block.") || BLOCK_ATTRIBUTES.split(' ').any(|known| known == word)
+    }
+
+    pub(super) fn opens_attributes(text: &str) -> bool {
+        text.strip_prefix('(').is_some_and(|list| Self::is_attribute(list.trim_ascii_start()))
+    }
+
+    pub(crate) fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute == name)
+    }
+
     pub(crate) fn labelled(label: &str) -> Self {
         Self { label: label.into(), ..Self::default() }
     }

@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use super::call_sites::CallSites;
 use super::yaml::Node;
 use super::{Code, Frame, Inst, Register, Traits, VirtualId};
 use crate::regs::{ClassId, Reg, RegFile, Reserved, UnitSet};
@@ -12,6 +13,8 @@ pub(crate) struct InstSet {
     pub(crate) regs: &'static RegFile,
     /// Of the target's own opcodes. An unknown one has none.
     pub(crate) traits: fn(&str) -> Traits,
+    /// Whether LLVM has a register of this name that `regs` leaves out.
+    pub(crate) omits: fn(&str) -> bool,
 }
 
 impl InstSet {
@@ -48,6 +51,11 @@ pub(crate) struct Function {
     pub(crate) reserved: Reserved,
     /// The registers that the calling convention has it preserve.
     pub(crate) callee_saved: Vec<Reg>,
+    /// Every caller is compiled with knowledge of what it overwrites, so it preserves none of those after all.
+    pub(crate) is_excused_from_saves: bool,
+    /// The registers in which a landing pad gets its exception. No block passes them on to it.
+    pub(crate) set_by_unwinder: Vec<Reg>,
+    pub(crate) call_sites: CallSites,
     pub(crate) quirks: Quirks,
     /// The document's keys, with the target's `machineFunctionInfo` among them.
     pub(crate) header: Node,

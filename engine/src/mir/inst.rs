@@ -117,8 +117,8 @@ impl RegOperand {
 pub(crate) enum Operand {
     Reg(RegOperand),
     Imm(i64),
-    /// An immediate with the `/* comment */` that llc printed after it.
-    NotedImm(Box<(i64, SmolStr)>),
+    /// An immediate that llc prints in another way: with a `/* comment */`, or as words.
+    SpeltImm(Box<(i64, SmolStr)>),
     Frame(ObjectId),
     Block(BlockId),
     Mask(MaskId),
@@ -139,8 +139,8 @@ impl Operand {
         Self::reg(reg, Flags::KILL)
     }
 
-    pub(crate) fn noted(value: i64, note: &str) -> Self {
-        Self::NotedImm(Box::new((value, note.into())))
+    pub(crate) fn spelt(value: i64, text: &str) -> Self {
+        Self::SpeltImm(Box::new((value, text.into())))
     }
 
     pub(crate) fn text(text: impl Into<SmolStr>) -> Self {
@@ -161,7 +161,7 @@ impl Operand {
     pub(crate) fn as_imm(&self) -> Option<i64> {
         match *self {
             Self::Imm(value) => Some(value),
-            Self::NotedImm(ref noted) => Some(noted.0),
+            Self::SpeltImm(ref spelt) => Some(spelt.0),
             _ => None,
         }
     }

@@ -2,11 +2,14 @@
 //!
 //! Only what the pass reads or changes is parsed. Everything else is kept as text.
 
+mod call_sites;
 mod code;
 pub(crate) mod document;
 mod function;
+pub(crate) mod inline_asm;
 mod inst;
 pub(crate) mod ir;
+pub(crate) mod keys;
 pub(crate) mod print;
 mod read_body;
 mod read_function;
@@ -14,6 +17,7 @@ mod read_inst;
 pub(crate) mod run_line;
 pub(crate) mod scan;
 mod stack;
+mod tidy;
 pub(crate) mod yaml;
 
 pub(crate) use code::{Block, Code, LiveIn, Point};

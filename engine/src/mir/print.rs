@@ -48,6 +48,7 @@ fn header(func: &Function) -> Node {
     }
     header.set("frameInfo", info);
     header.take("registers");
+    func.call_sites.write(func, &mut header);
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {
         let ids = frame.ids().filter(|&id| frame[id].fixed == fixed && !frame[id].removed);
         header.set(key, Node::list(ids.map(|id| object(func, id))));
@@ -187,7 +188,7 @@ pub(crate) fn write_value(out: &mut String, func: &Function, operand: &Operand) 
             tied_def.map_or(Ok(()), |def| write!(out, "(tied-def {def})"))
         }
         Operand::Imm(value) => out.write_str(itoa::Buffer::new().format(*value)),
-        Operand::NotedImm(noted) => write!(out, "{} {}", noted.0, noted.1),
+        Operand::SpeltImm(spelt) => out.write_str(&spelt.1),
         Operand::Frame(id) => write!(out, "{}", func.frame[*id]),
         Operand::Block(id) => {
             out.push_str("%bb.");

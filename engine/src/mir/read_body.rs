@@ -9,14 +9,31 @@ use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, InstId};
 use crate::limits::{self, MAX_BLOCKS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_OPERANDS};
 
-/// Each line that says something, with what it says.
+/// Each statement, with its line.
 fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &str)> {
-    (first_line..).zip(lines(body)).filter_map(|(number, (_, text))| {
-        let comment =
-            memchr::memchr(b';', text.as_bytes()).and_then(|_| find_outer(text, |rest| rest[0] == b';'));
-        let statement = text[..comment.unwrap_or(text.len())].trim_ascii();
-        (!statement.is_empty() && !statement.starts_with('#')).then_some((Line { number, text }, statement))
+    (first_line..).zip(lines(body)).flat_map(|(number, (_, text))| {
+        let is_plain = memchr::memchr2(b';', b'{', text.as_bytes()).is_none();
+        let comment = if is_plain { None } else { find_outer(text, |rest| rest[0] == b';') };
+        let mut rest = text[..comment.unwrap_or(text.len())].trim_ascii();
+        std::iter::from_fn(move || {
+            let end = match rest.as_bytes() {
+                [] | [b'#', ..] => return None,
+                // Another statement may follow a block's header, or a brace.
+                [b'b', b'b', b'.', ..] => find_outer(rest, |rest| rest[0] == b':'),
+                [b'}', ..] => Some(0),
+                _ if is_plain => None,
+                _ => find_outer(rest, |rest| rest.starts_with(b"{ ")),
+            };
+            let (statement, more) = rest.split_at(end.map_or(rest.len(), |at| at + 1));
+            rest = more.trim_ascii_start();
+            Some((Line { number, text }, statement))
+        })
     })
+}
+
+/// What follows `keyword:`.
+fn list_after<'a>(keyword: &str, text: &'a str) -> Option<&'a str> {
+    text.strip_prefix(keyword)?.trim_ascii_start().strip_prefix(':')
 }
 
 pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Result<Code> {
@@ -44,9 +61,9 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
             continue;
         }
         let block = current.ok_or_else(|| line.error(text, "expected a block header such as `bb.0:`"))?;
-        if let Some(list) = text.strip_prefix("liveins:") {
+        if let Some(list) = list_after("liveins", text) {
             read_live_ins(names, line, list, &mut code[block])?;
-        } else if let Some(list) = text.strip_prefix("successors:") {
+        } else if let Some(list) = list_after("successors", text) {
             read_successors(names, line, list, &mut code[block])?;
         } else if text == "}" {
             open_bundle.take().ok_or_else(|| line.error(text, "this `}` closes no bundle"))?;
@@ -111,7 +128,11 @@ fn read_header(line: Line<'_>, text: &str) -> Result<(u32, Block)> {
                 block.call_frame_size =
                     size.trim_ascii().parse::<u32>().map_err(|_| line.error(size, "expected a size"))?.into()
             }
-            None => block.attributes.push(attribute.into()),
+            None if Block::is_attribute(attribute) => block.attributes.push(attribute.into()),
+            None => {
+                let what = format_args!("the block attribute `{attribute}`");
+                return Err(Error::unsupported(what).at(line.locate(attribute)));
+            }
         }
     }
     Ok((number, block))
@@ -130,7 +151,7 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
     }
     for item in split_outer(list, b',') {
         let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
-        let reg = names.physical(name).map_err(|error| error.at(line.locate(item)))?;
+        let reg = names.physical(name.trim_ascii_end()).map_err(|error| error.at(line.locate(item)))?;
         let lanes = lanes.map(|lanes| {
             integer(lanes.trim_ascii()).ok_or_else(|| line.error(lanes, "expected a lane mask"))
         });

@@ -1,8 +1,10 @@
 //! Reads one function document: its YAML header, then its body.
 
+use super::call_sites::CallSites;
 use super::document::FunctionText;
 use super::read_body::read_body;
 use super::read_inst::Names;
+use super::tidy::tidy;
 use super::yaml::{self, Node};
 use super::{Frame, Function, InstSet, Object, ObjectKind, Save};
 use crate::error::{Error, Location, Result};
@@ -27,13 +29,15 @@ impl FunctionText {
             if part.entries().is_empty() {
                 return Err(part.expected("`key: value` lines").at(self.location()));
             }
-            if header.is_absent() {
-                header = part;
-            } else {
-                part.entries().iter().for_each(|(key, value)| header.set(key, value.clone()));
-            }
+            header.append(part);
         }
-        if self.is_named && header.get("name").text().is_empty() {
+        let name = header.get("name");
+        if self.is_named && name.text().is_empty() {
+            if !name.is_absent() {
+                return Err(
+                    Error::unsupported("a function that has only a number in the IR").at(name.location)
+                );
+            }
             return Err(Error::bad_input("expected a name after `name:`").at(self.location()));
         }
         Ok(header)
@@ -47,7 +51,8 @@ pub(crate) fn read_function(
     isa: InstSet,
 ) -> Result<Function> {
     let mut names = Names::new(isa);
-    let mut frame = read_frame_info(header.get("frameInfo"))?;
+    let mut frame = read_frame_info(header.get("frameInfo").require_map()?)?;
+    header.get("machineFunctionInfo").require_map()?;
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {
         for item in std::mem::take(header.entry(key)).into_items()? {
             limits::require(names.objects.len() + 1, MAX_OBJECTS, "stack objects", item.location)?;
@@ -64,7 +69,7 @@ pub(crate) fn read_function(
             .at(source.location())
     };
     let body = source.body.as_ref().ok_or_else(missing)?;
-    let code = read_body(&mut names, body.of(text), body.first_line)?;
+    let code = read_body(&mut names, &tidy(body.of(text), &frame), body.first_line)?;
 
     let protector = frame.info.get("stackProtector");
     if !protector.text().is_empty() {
@@ -78,11 +83,14 @@ pub(crate) fn read_function(
     Ok(Function {
         name: header.get("name").text().into(),
         isa,
+        call_sites: CallSites::read(&header, &code),
         code,
         frame,
         virtuals: names.virtuals,
         reserved: Reserved::default(),
         callee_saved: Vec::new(),
+        is_excused_from_saves: false,
+        set_by_unwinder: Vec::new(),
         quirks: super::Quirks::default(),
         header,
     })
@@ -92,7 +100,7 @@ fn read_frame_info(info: &Node) -> Result<Frame> {
     let mut frame = Frame::default();
     frame.size = info.get("stackSize").amount()?;
     frame.offset_adjustment = info.get("offsetAdjustment").number()?.unwrap_or(0);
-    frame.max_align = read_alignment(info.get("maxAlignment"))?;
+    frame.max_align = read_alignment(info.get("maxAlignment"), Node::amount)?;
     frame.adjusts_stack = info.get("adjustsStack").flag()?;
     frame.has_calls = info.get("hasCalls").flag()?;
     frame.address_taken = info.get("isFrameAddressTaken").flag()?;
@@ -102,9 +110,14 @@ fn read_frame_info(info: &Node) -> Result<Frame> {
     Ok(frame)
 }
 
+/// An object's alignment is the one number that llc reads in base ten, whatever its prefix.
+fn decimal(node: &Node) -> Result<i64> {
+    node.text().parse::<u32>().map_or_else(|_| node.amount(), |value| Ok(value.into()))
+}
+
 /// As in llc, zero means that none was given.
-fn read_alignment(node: &Node) -> Result<i64> {
-    let align = node.amount()?.max(1);
+fn read_alignment(node: &Node, number: fn(&Node) -> Result<i64>) -> Result<i64> {
+    let align = number(node)?.max(1);
     let valid = align.count_ones() == 1 && align <= 1 << 32;
     if valid { Ok(align) } else { Err(node.expected("an alignment that is a power of two, at most 2^32")) }
 }
@@ -125,7 +138,7 @@ fn read_object(mut item: Node, fixed: bool, frame: &mut Frame, names: &mut Names
         kind,
         offset: item.take("offset").number()?.unwrap_or(0),
         size: item.take("size").amount()?,
-        align: read_alignment(&item.take("alignment"))?,
+        align: read_alignment(&item.take("alignment"), decimal)?,
         stack_id: Some(item.take("stack-id").text().into())
             .filter(|id: &smol_str::SmolStr| !matches!(id.as_str(), "" | "0" | "default")),
         removed: false,

@@ -3,8 +3,10 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::scan::{find_outer, first_word, integer, leading_number, offset_in, split_outer, word_length};
-use super::{Flags, Inst, InstSet, Operand, RegOperand, Register, Stage, Virtual, VirtualId};
+use super::scan::{
+    find_outer, first_word, integer, leading_number, name_length, offset_in, split_outer, word_length,
+};
+use super::{Flags, Inst, InstSet, Operand, RegOperand, Register, Stage, Virtual, VirtualId, inline_asm};
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
 use crate::limits;
@@ -33,6 +35,7 @@ const MODIFIERS: &[&str] = &[
     "nusw",
     "samesign",
     "inbounds",
+    "lr-split",
 ];
 const ANNOTATIONS: &[&str] = &[
     "pre-instr-symbol",
@@ -109,7 +112,10 @@ impl Names {
 
     pub(super) fn physical(&self, text: &str) -> Result<Reg> {
         let reg = text.strip_prefix('$').and_then(|name| self.isa.regs.find(name));
-        reg.ok_or_else(|| Error::bad_input(format!("`{text}` is not a register of this target")))
+        reg.ok_or_else(|| match text.strip_prefix('$') {
+            Some(name) if (self.isa.omits)(name) => Error::unsupported(format_args!("the register `{text}`")),
+            _ => Error::bad_input(format!("`{text}` is not a register of this target")),
+        })
     }
 
     pub(super) fn block(&self, text: &str) -> Result<BlockId> {
@@ -176,9 +182,6 @@ pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result
                 .map_err(|error| error.at(line.locate(part)))?;
         }
         match tail.strip_prefix(',').map(str::trim_ascii_start) {
-            Some(next) if next.is_empty() || next.starts_with("::") => {
-                return Err(line.error(next, "expected an operand"));
-            }
             Some(next) => rest = next,
             None => {
                 inst.memory = tail.trim_start_matches(':').trim_ascii_start().into();
@@ -227,21 +230,31 @@ fn read_argument(names: &mut Names, inst: &mut Inst, text: &str) -> Result<()> {
         inst.annotations = smol_str::format_smolstr!("{}{comma}{text}", inst.annotations);
     } else if inst.opcode == "CFI_INSTRUCTION" {
         inst.operands.push(Operand::text(text));
+    } else if let Some(value) = asm_words(inst, text) {
+        inst.operands.push(Operand::spelt(value.into(), text));
     } else {
         inst.operands.push(read_operand(names, text)?);
     }
     Ok(())
 }
 
+/// The immediate of an `INLINEASM` that `text` spells as words, less a group's size.
+fn asm_words(inst: &Inst, text: &str) -> Option<u32> {
+    match inst.operands.len() {
+        _ if !inst.is_inline_asm() || text.is_empty() => None,
+        1 => inline_asm::properties(text),
+        _ => inline_asm::group(text, 0),
+    }
+}
+
 fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result<&'a str> {
     loop {
-        let (word, rest) = first_word(text);
-        let is_name = word.starts_with(|c: char| c.is_ascii_alphabetic())
-            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        let (word, rest) = text.split_at(name_length(text));
+        let rest = rest.trim_ascii_start();
         match word {
             "frame-setup" => inst.stage = Stage::Setup,
             "frame-destroy" => inst.stage = Stage::Destroy,
-            _ if is_name && word.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+            _ if is_opcode(word) => {
                 inst.opcode = word.into();
                 return Ok(rest);
             }
@@ -249,11 +262,22 @@ fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result
                 limits::require(inst.modifiers.len(), MAX_PREFIX_BYTES, "bytes of flags", inst.location)?;
                 inst.modifiers = smol_str::format_smolstr!("{}{word} ", inst.modifiers)
             }
-            "" => return Err(line.error(text, "expected an opcode")),
-            _ => return Err(line.error(text, format!("expected an opcode, found `{word}`"))),
+            _ if text.is_empty() => return Err(line.error(text, "expected an opcode")),
+            _ if word.starts_with(|c: char| c.is_ascii_lowercase()) && is_opcode(first_word(rest).0) => {
+                let what = format_args!("the instruction flag `{word}`");
+                return Err(Error::unsupported(what).at(line.locate(text)));
+            }
+            _ => return Err(line.error(text, format!("expected an opcode, found `{}`", first_word(text).0))),
         }
         text = rest;
     }
+}
+
+/// Every opcode has a capital, but for one of ARM's with `__` in it.
+fn is_opcode(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_alphabetic())
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && (word.bytes().any(|byte| byte.is_ascii_uppercase()) || word.contains("__"))
 }
 
 fn register_flag(word: &str) -> Option<Flags> {
@@ -294,14 +318,16 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
     let (word, rest) = first_word(text);
     let keyword = word.split('(').next().unwrap_or(word);
     match integer(word) {
-        Some(value) if rest.starts_with("/*") && rest.ends_with("*/") => Ok(Operand::noted(value, rest)),
+        Some(value) if rest.starts_with("/*") && rest.ends_with("*/") => Ok(Operand::spelt(value, text)),
         Some(value) => alone(text).map(|_| Operand::Imm(value)),
-        None if KEYWORDS.contains(&keyword) || word.strip_prefix('i').and_then(leading_number).is_some() => {
+        None if KEYWORDS.contains(&keyword)
+            || word.strip_prefix(['i', 's', 'p']).and_then(leading_number).is_some() =>
+        {
             Ok(Operand::text(text))
         }
         None => names.isa.regs.find_mask(text).map(Operand::Mask).ok_or_else(|| match text {
             "" => Error::bad_input("expected an operand"),
-            _ if text.starts_with("csr_") || keyword == "CustomRegMask" => {
+            _ if text.starts_with("csr_") || text.starts_with("amdgpu_all") || keyword == "CustomRegMask" => {
                 Error::unsupported(format_args!("the register mask `{keyword}`"))
             }
             _ => Error::bad_input(format!("expected an operand, found `{text}`")),

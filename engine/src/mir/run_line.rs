@@ -9,33 +9,12 @@ use crate::options::Pass;
 /// Enough for a clang command with every target feature spelt out.
 const MAX_COMMAND_BYTES: usize = 16 << 10;
 
-/// Flags that cannot change the pass's result. Any other must be modelled or declined.
-const HARMLESS: &[&str] = &[
-    "verify-machineinstrs",
-    "simplify-mir",
-    "debug",
-    "debug-only",
-    "stats",
-    "x",
-    "o",
-    "filetype",
-    "mtune",
-    "relocation-model",
-    "code-model",
-    "stop-after",
-    "stop-before",
-    "verify-each",
-    "asm-verbose",
-    "O",
-    "verify-regalloc",
-    "verify-coalescing",
-    "time-passes",
-    "filter-print-funcs",
-    "global-isel",
-    "global-isel-abort",
-    "fast-isel",
-    "opaque-pointers",
-];
+/// Flags that cannot change the pass's result, which the `audit` suites try against llc. Any other must be
+/// modelled or declined.
+const HARMLESS: &str = "asm-verbose code-model data-sections debug debug-entry-values debug-only debugger-tune \
+    disable-verify dwarf-version emit-call-site-info emulated-tls experimental-debug-variable-locations filetype \
+    filter-print-funcs function-sections global-isel global-isel-abort mir-debug-loc o opaque-pointers simplify-mir \
+    stats stop-after stop-before time-passes verify-coalescing verify-each verify-machineinstrs verify-regalloc x";
 
 /// Flags whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -44,6 +23,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "mcpu",
     "mattr",
     "mtune",
+    "O",
     "run-pass",
     "passes",
     "start-before",
@@ -67,6 +47,8 @@ const CLANG_FLAGS: &[(&str, &str)] = &[
     ("--target", "mtriple"),
     ("-target-cpu", "mcpu"),
     ("-mcpu", "mcpu"),
+    ("-tune-cpu", "mtune"),
+    ("-mrelocation-model", "relocation-model"),
     ("-target-feature", "mattr"),
     ("-target-abi", "target-abi"),
     ("-mabi", "target-abi"),
@@ -84,7 +66,12 @@ pub(crate) struct RunLine {
     pub(crate) features: Option<String>,
     pub(crate) abi: Option<String>,
     pub(crate) frame_pointer: Option<String>,
-    pub(crate) unoptimised: bool,
+    pub(crate) tuning: Option<String>,
+    pub(crate) relocation_model: Option<String>,
+    /// Whether it asks for more than `-O0`, if it gives a level.
+    pub(crate) optimises: Option<bool>,
+    /// What `-fast-isel` says, if it is there.
+    pub(crate) fast_selector: Option<bool>,
     passes: Option<String>,
     /// The flags that only a target can know, each with its dash and its value.
     others: Vec<(String, String)>,
@@ -131,6 +118,8 @@ impl RunLine {
                 word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
             if let Some((_, ours)) = CLANG_FLAGS.iter().find(|(theirs, _)| *theirs == flag) {
                 run.apply(ours, value.or_else(|| words.next())?.into());
+            } else if let Some(level) = word.strip_prefix("-O") {
+                run.optimises = Some(level != "0");
             }
         }
         Some(run)
@@ -175,8 +164,11 @@ impl RunLine {
             "frame-pointer" => self.frame_pointer = Some(value),
             "run-pass" | "passes" | "start-before" => append(&mut self.passes),
             "start-after" => self.passes = Some(format!("whatever follows {value}")),
-            "O0" | "O1" | "O2" | "O3" => self.unoptimised = flag == "O0",
-            _ if HARMLESS.contains(&flag)
+            "mtune" => self.tuning = Some(value),
+            "relocation-model" => self.relocation_model = Some(value),
+            "fast-isel" => self.fast_selector = Some(is_on(&value)),
+            "O" | "O0" | "O1" | "O2" | "O3" => self.optimises = Some(flag != "O0" && value != "0"),
+            _ if HARMLESS.split(' ').any(|known| known == flag)
                 || flag.starts_with("print-")
                 || flag.starts_with("pass-remarks") => {}
             _ => self.others.push((format!("-{flag}"), value)),
@@ -215,16 +207,14 @@ impl RunLine {
     /// The pass that the line names, if it names one.
     pub(crate) fn pass(&self) -> Result<Option<Pass>> {
         let Some(passes) = &self.passes else { return Ok(None) };
-        let pass = passes.replace("prolog-epilog", "prologepilog").parse();
-        pass.map(Some).map_err(|known| {
+        passes.parse().map(Some).map_err(|known| {
             Error::unsupported(format_args!("the pass list `{passes}` ({known})")).at(self.location)
         })
     }
 
-    /// Whether a target's own flag, named with its dash, is on.
-    pub(crate) fn turns_on(&self, flag: &str) -> bool {
-        let last = self.others.iter().rfind(|(name, _)| name == flag);
-        last.is_some_and(|(_, value)| !matches!(value.to_ascii_lowercase().as_str(), "0" | "false"))
+    /// Whether a target's own flag, named with its dash, is on. None if the line does not have it.
+    pub(crate) fn switch(&self, flag: &str) -> Option<bool> {
+        self.others.iter().rfind(|(name, _)| name == flag).map(|(_, value)| is_on(value))
     }
 
     pub(crate) fn require_known_flags(&self, own: impl Fn(&str) -> bool) -> Result<()> {
@@ -232,4 +222,8 @@ impl RunLine {
             Err(Error::unsupported(format_args!("the llc flag {flag}")).at(self.location))
         })
     }
+}
+
+fn is_on(value: &str) -> bool {
+    !matches!(value.to_ascii_lowercase().as_str(), "0" | "false")
 }

@@ -45,6 +45,15 @@ pub(crate) fn word_length(text: &str) -> usize {
     text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())
 }
 
+/// How many bytes at the start of `text` llc's lexer takes as a name without quotes.
+pub(crate) fn name_length(text: &str) -> usize {
+    text.bytes().position(|byte| !IN_WORD[usize::from(byte)] || byte == b'%').unwrap_or(text.len())
+}
+
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    name_length(name) == name.len()
+}
+
 /// The first punctuation that `wanted` accepts outside all quotes, brackets and `/* comments */`.
 pub(crate) fn find_outer(text: &str, wanted: impl Fn(&[u8]) -> bool) -> Option<usize> {
     let bytes = text.as_bytes();

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use smol_str::{SmolStr, format_smolstr};
 
+use super::scan::is_plain_name;
 use super::yaml::Node;
 use crate::ids::{BlockId, ObjectId};
 use crate::regs::Reg;
@@ -59,8 +60,10 @@ impl Object {
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let table = if self.fixed { "fixed-stack" } else { "stack" };
-        let dot = if self.name.is_empty() { "" } else { "." };
-        write!(f, "%{table}.{}{dot}{}", self.number, self.name)
+        // llc cannot read any other name here, and needs none.
+        let name = if is_plain_name(&self.name) { self.name.as_str() } else { "" };
+        let dot = if name.is_empty() { "" } else { "." };
+        write!(f, "%{table}.{}{dot}{name}", self.number)
     }
 }
 
@@ -125,7 +128,8 @@ impl Frame {
     /// For a stack that cannot be realigned: llc lowers each object's alignment as it reads it.
     pub(crate) fn limit_alignment(&mut self, limit: i64) {
         self.objects.iter_mut().for_each(|object| object.align = object.align.min(limit));
-        self.max_align = self.max_align.min(limit);
+        // What `frameInfo` states is not lowered.
+        self.max_align = self.max_align.min(limit).max(self.info.get("maxAlignment").amount().unwrap_or(0));
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {

@@ -1,6 +1,6 @@
 //! Tells a target from its code, for texts that name none.
 
-use super::{TARGETS, find};
+use super::{TARGETS, find, processor_in};
 use crate::Options;
 use crate::error::{Error, Result};
 use crate::input::{Basis, Draft};
@@ -56,7 +56,10 @@ const OTHERS: &[(&str, &str)] = &[
 /// Settles the draft's triple, processor and features, and gives its target's dialect.
 pub(crate) fn choose(draft: &mut Draft<'_>, options: &Options) -> Result<&'static Dialect> {
     let chosen = [("triple", &options.triple), ("cpu", &options.cpu), ("features", &options.features)];
-    let stated = [draft.command.stated_triple(), draft.command.cpu.clone(), draft.command.features.clone()];
+    let known =
+        options.triple.clone().or(options.assume.get("triple").cloned()).or(draft.command.stated_triple());
+    let cpu = draft.command.cpu.clone().or_else(|| processor_in(known.as_deref()?));
+    let stated = [draft.command.stated_triple(), cpu, draft.command.features.clone()];
     for ((name, chosen), stated) in chosen.into_iter().zip(stated) {
         if let Some(value) = chosen.as_ref().or(options.assume.get(name).filter(|_| name == "cpu")) {
             draft.sheet.note(Basis::Chosen, name, value, &[], "It is set in the options.");
@@ -64,8 +67,6 @@ pub(crate) fn choose(draft: &mut Draft<'_>, options: &Options) -> Result<&'stati
             draft.sheet.infer(name, &value, &[], "The command line in the text gives it.");
         }
     }
-    let known =
-        options.triple.clone().or(options.assume.get("triple").cloned()).or(draft.command.stated_triple());
     let dialect = match &known {
         Some(triple) => of_triple(triple),
         None => recognise(draft),

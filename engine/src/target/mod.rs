@@ -3,6 +3,7 @@
 mod aarch64;
 mod amdgpu;
 mod arm;
+mod attributes;
 pub(crate) mod dialect;
 mod lowering;
 mod probes;
@@ -13,9 +14,10 @@ mod setup;
 mod systemz;
 
 pub(crate) use lowering::{FrameUse, Lowering, StackRules};
-pub(crate) use setup::Setup;
+pub(crate) use setup::{Setup, is_llvm_10, require_plain_unwinding};
 
 use crate::error::{Error, Result};
+use crate::mir::keys::Keys;
 use crate::mir::{Function, InstSet};
 
 /// A target family, as the registry knows it.
@@ -25,6 +27,8 @@ pub(crate) struct Target {
     /// Configurations to offer in a picker, as triple and CPU.
     presets: &'static [(&'static str, &'static str)],
     pub(crate) isa: fn(&Setup<'_>) -> InstSet,
+    /// What may stand under `machineFunctionInfo`, in any release.
+    pub(crate) info_keys: &'static [Keys],
     /// Checks that it can model the function, and sets its reserved and callee-saved registers.
     pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
     dialect: &'static dialect::Dialect,
@@ -67,6 +71,11 @@ fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 
 fn architecture(triple: &str) -> &str {
     triple.split('-').next().unwrap_or(triple)
+}
+
+/// The processor that a triple names, as AMDGPU's do from LLVM 23 on.
+fn processor_in(triple: &str) -> Option<String> {
+    amdgpu::processor_in(architecture(triple))
 }
 
 pub(crate) fn find(triple: &str) -> Result<&'static Target> {

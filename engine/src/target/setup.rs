@@ -5,102 +5,13 @@
 
 use smol_str::SmolStr;
 
+use super::attributes;
 use crate::error::{Error, Result};
 use crate::mir::ir::{Ir, Signature};
 use crate::mir::run_line::RunLine;
 use crate::mir::{Function, yaml::Node};
 use crate::options::{Direction, Options, Pass, Switches};
 use crate::regs::Reg;
-
-/// Attributes that every target models, or that cannot change the pass's result.
-const KNOWN_ATTRIBUTES: &[&str] = &[
-    "addrspace",
-    "allockind",
-    "allocsize",
-    "alloc-family",
-    "alwaysinline",
-    "approx-func-fp-math",
-    "argmemonly",
-    "builtin",
-    "cold",
-    "comdat",
-    "convergent",
-    "correctly-rounded-divide-sqrt-fp-math",
-    "denormal-fp-math",
-    "denormal-fp-math-f32",
-    "disable_sanitizer_instrumentation",
-    "disable-tail-calls",
-    "frame-pointer",
-    "hot",
-    "inaccessiblemem_or_argmemonly",
-    "inaccessiblememonly",
-    "inlinehint",
-    "less-precise-fpmad",
-    "local_unnamed_addr",
-    "memory",
-    "min-legal-vector-width",
-    "minsize",
-    "modular-format",
-    "mustprogress",
-    "no-infs-fp-math",
-    "no-jump-tables",
-    "no-nans-fp-math",
-    "no-signed-zeros-fp-math",
-    "no-stack-arg-probe",
-    "no-trapping-math",
-    "nobuiltin",
-    "nocallback",
-    "nocf_check",
-    "nocreateundeforpoison",
-    "nodivergencesource",
-    "noduplicate",
-    "nofree",
-    "noimplicitfloat",
-    "noinline",
-    "nomerge",
-    "nonlazybind",
-    "nooutline",
-    "noprofile",
-    "norecurse",
-    "noredzone",
-    "noreturn",
-    "nosanitize_bounds",
-    "nosanitize_coverage",
-    "nosync",
-    "nounwind",
-    "null_pointer_is_valid",
-    "optdebug",
-    "optforfuzzing",
-    "optnone",
-    "optsize",
-    "patchable-function-entry",
-    "readnone",
-    "readonly",
-    "returns_twice",
-    "safestack",
-    "sanitize_address",
-    "sanitize_memory",
-    "sanitize_thread",
-    "skipprofile",
-    "speculatable",
-    "ssp",
-    "sspreq",
-    "sspstrong",
-    "stack-protector-buffer-size",
-    "stackrealign",
-    "strictfp",
-    "target-cpu",
-    "target-features",
-    "tune-cpu",
-    "uniform-work-group-size",
-    "unnamed_addr",
-    "unsafe-fp-math",
-    "uwtable",
-    "vscale_range",
-    "warn-stack-size",
-    "willreturn",
-    "writeonly",
-];
 
 pub(crate) struct Setup<'a> {
     pub(crate) ir: Ir<'a>,
@@ -113,13 +24,39 @@ pub(crate) struct Setup<'a> {
     pub(crate) switches: Switches,
     /// The file is AMDGPU MIR of LLVM 10, the one release besides 22 that is modelled.
     pub(crate) is_llvm_10: bool,
-    run_line: &'a RunLine,
+    /// When a frame pointer is kept although the frame needs none.
+    pub(crate) frame_pointer_policy: &'static str,
+    pub(super) run_line: &'a RunLine,
+}
+
+pub(crate) fn is_llvm_10(header: &Node) -> bool {
+    !header.get("machineFunctionInfo").get("scratchWaveOffsetReg").is_absent()
+}
+
+/// From LLVM 23 on the frame has a copy of the attribute, and that is what the pass reads.
+fn frame_pointer_policy(header: &Node, signature: &Signature, run_line: &RunLine) -> Result<&'static str> {
+    const POLICIES: [&str; 5] = ["none", "non-leaf", "non-leaf-no-reserve", "reserved", "all"];
+    let key = header.get("frameInfo").get("framePointerPolicy");
+    let given = Some(key.text()).filter(|text| !matches!(*text, "" | "none"));
+    let (policy, location) = match (given, signature.attribute("frame-pointer")) {
+        (Some(policy), _) => (policy, key.location),
+        (None, Some(attribute)) => (attribute.value.as_str(), Some(attribute.location)),
+        (None, None) => (run_line.frame_pointer.as_deref().unwrap_or("none"), run_line.location),
+    };
+    let known = POLICIES.into_iter().find(|known| *known == policy);
+    known.ok_or_else(|| Error::unsupported(format_args!("the frame-pointer policy `{policy}`")).at(location))
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(options: &Options, run_line: &'a RunLine, ir: Ir<'a>, header: &Node) -> Result<Self> {
+    pub(crate) fn new(
+        options: &Options,
+        triple: String,
+        run_line: &'a RunLine,
+        ir: Ir<'a>,
+        header: &Node,
+    ) -> Result<Self> {
         let name = header.get("name");
-        let signature = match ir.signature(name.text()) {
+        let mut signature = match ir.signature(name.text()) {
             None if ir.is_present() => {
                 return Err(Error::bad_input(format!(
                     "the IR does not define the function `{}`",
@@ -129,10 +66,10 @@ impl<'a> Setup<'a> {
             }
             signature => signature.unwrap_or_default(),
         };
-        // A text that names no target has had one inferred.
-        let triple = options.triple.clone().or_else(|| run_line.triple(ir)).unwrap_or_default();
+        attributes::inherit_protections(ir, &mut signature);
         // As in llc, -mcpu is only the default for functions that name no processor.
         let cpu = options.cpu.as_deref().or(signature.value("target-cpu")).or(run_line.cpu.as_deref());
+        let cpu = cpu.map(String::from).or_else(|| super::processor_in(&triple));
         let lists = [
             signature.value("target-features"),
             options.features.as_deref().or(run_line.features.as_deref()),
@@ -143,7 +80,7 @@ impl<'a> Setup<'a> {
             .flat_map(|list| list.split([',']))
             .map(str::trim_ascii)
             .filter(|word| !word.is_empty());
-        let is_llvm_10 = !header.get("machineFunctionInfo").get("scratchWaveOffsetReg").is_absent();
+        let is_llvm_10 = is_llvm_10(header);
         let defaults = if is_llvm_10 {
             Switches {
                 walk: Direction::Forward,
@@ -157,7 +94,7 @@ impl<'a> Setup<'a> {
         Ok(Self {
             ir,
             triple,
-            cpu: cpu.unwrap_or_default().into(),
+            cpu: cpu.unwrap_or_default(),
             features: features
                 .map(|word| (!word.starts_with('-'), word.strip_prefix(['+', '-']).unwrap_or(word).into()))
                 .collect(),
@@ -167,6 +104,7 @@ impl<'a> Setup<'a> {
             },
             switches: defaults.overridden_by(options),
             is_llvm_10,
+            frame_pointer_policy: frame_pointer_policy(header, &signature, run_line)?,
             signature,
             run_line,
         })
@@ -186,25 +124,31 @@ impl<'a> Setup<'a> {
 
     /// Whether the function must keep a frame pointer whatever its frame looks like.
     pub(crate) fn forces_frame_pointer(&self, func: &Function) -> bool {
-        match self.frame_pointer_policy() {
+        match self.frame_pointer_policy {
             "all" => true,
             "non-leaf" | "non-leaf-no-reserve" => func.frame.has_calls,
             _ => false,
         }
     }
 
-    pub(crate) fn frame_pointer_policy(&self) -> &str {
-        self.signature.value("frame-pointer").or(self.run_line.frame_pointer.as_deref()).unwrap_or("none")
-    }
-
     /// Whether layout may reorder objects and fill gaps. Only llc's `-O0` stops that; `optnone` does not.
     pub(crate) fn optimises_layout(&self) -> bool {
-        !self.run_line.unoptimised
+        self.run_line.optimises != Some(false)
     }
 
-    /// Whether the `RUN:` line turns on one of the target's own flags, named with its dash.
-    pub(crate) fn has_flag(&self, flag: &str) -> bool {
-        self.run_line.turns_on(flag)
+    /// Whether the IR looks like that of an `-O0` compile, and no command says how llc is to take it.
+    pub(crate) fn may_be_unoptimised(&self) -> bool {
+        self.run_line.optimises.is_none() && (self.signature.has("optnone") || self.ir.looks_unoptimised())
+    }
+
+    /// Whether register allocation across functions, where it is on, excuses this one from its saves.
+    pub(super) fn has_only_known_callers(&self, func: &Function) -> bool {
+        self.signature.is_local && self.signature.has("norecurse") && self.ir.is_only_called(&func.name)
+    }
+
+    /// Only a function with a personality gets anything from the unwinder.
+    pub(super) fn set_exception_registers(&self, func: &mut Function, regs: [Reg; 2]) {
+        func.set_by_unwinder.extend(regs.into_iter().filter(|_| self.signature.has_personality));
     }
 
     pub(crate) fn forces_realignment(&self) -> bool {
@@ -235,8 +179,7 @@ impl<'a> Setup<'a> {
         if self.ir.module_flag("override-stack-alignment").is_some() {
             return Err(Error::unsupported("the module flag `override-stack-alignment`"));
         }
-        let is_known =
-            |name: &str| KNOWN_ATTRIBUTES.contains(&name) || name.starts_with("no-builtin") || own(name);
+        let is_known = |name: &str| attributes::is_known(name) || own(name);
         attributes.iter().find(|attribute| !is_known(&attribute.name)).map_or(Ok(()), |attribute| {
             Err(Error::unsupported(format_args!("the function attribute `{}`", attribute.name))
                 .at(attribute.location))
@@ -246,6 +189,21 @@ impl<'a> Setup<'a> {
     pub(crate) fn unknown_cpu(&self) -> Error {
         Error::unsupported(format_args!("the processor `{}` for {}", self.cpu, self.architecture()))
     }
+}
+
+/// Declines Windows' way of unwinding: its codes, and funclets, each of which has a prologue of its own.
+pub(crate) fn require_plain_unwinding(func: &Function) -> Result<()> {
+    if let Some(block) = func.code.blocks().find(|&block| func.code[block].has_attribute("ehfunclet-entry")) {
+        let location = func.code.insts(block).next().and_then(|id| func.code[id].location);
+        return Err(Error::unsupported("funclets, such as this `ehfunclet-entry` block").at(location));
+    }
+    for (key, what) in [("hasEHFunclets", "funclets"), ("hasWinCFI", "Windows unwind codes")] {
+        let value = func.header.get(key);
+        if value.flag()? {
+            return Err(Error::unsupported(format_args!("{what} (`{key}`)")).at(value.location));
+        }
+    }
+    Ok(())
 }
 
 /// Declines stack objects that live anywhere but the ordinary stack or one of `known`.

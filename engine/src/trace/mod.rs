@@ -21,7 +21,7 @@ use smol_str::SmolStr;
 
 pub use crate::ids::{AccessId, BlockId, InstId, ObjectId, RegId, RequestId};
 pub use crate::regs::Unit;
-use crate::{Error, Pass, Switches, WhatIf};
+use crate::{Error, Pass, Switches, Warning, WhatIf};
 pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Role, Token, Version};
 pub use listing::{Listing, Row, Sheet};
@@ -98,6 +98,9 @@ pub struct Trace {
     /// Why the compile that the function came from may end differently: a sentence for each piece of
     /// state that matters here and that MIR does not print.
     pub caveats: Vec<String>,
+    /// What [`MachineFunction::warnings`](crate::MachineFunction::warnings) gives.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
     checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,

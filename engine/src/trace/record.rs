@@ -76,6 +76,7 @@ impl Recorder {
             what_if: heading.what_if,
             flag_at_risk: None,
             caveats: Vec::new(),
+            warnings: Vec::new(),
             registers: Vec::new(),
             banks: Vec::new(),
             blocks: func.code.blocks().map(block).collect(),

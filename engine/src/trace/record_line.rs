@@ -73,7 +73,7 @@ impl Recorder {
         let (mut flags, mut text) = (String::new(), String::new());
         print::write_flags(&mut flags, operand, is_result);
         match operand {
-            Operand::NotedImm(noted) => text = noted.0.to_string(),
+            Operand::SpeltImm(spelt) if spelt.1.ends_with("*/") => text = spelt.0.to_string(),
             _ => print::write_value(&mut text, func, operand),
         }
         let effect = operand.as_reg().filter(|_| is_real).and_then(|reg| match reg {

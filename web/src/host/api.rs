@@ -1,8 +1,8 @@
 //! `run`, `trace` and `check` for scripts. `api.js` is their outside, and `regscope.d.ts` has their types.
 
-use regscope_engine::check::{Finding, Report, Verdict};
+use regscope_engine::check::{Finding, Judged, Report, Verdict};
 use regscope_engine::trace::{FORMAT_VERSION, Trace};
-use regscope_engine::{Assumption, Error, MachineFunction, Module, Options};
+use regscope_engine::{Assumption, Error, MachineFunction, Module, Options, Outcome, Warning};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
@@ -11,10 +11,24 @@ use wasm_bindgen::prelude::*;
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Entry<'a> {
-    Ran { function: &'a str, mir: String, assumptions: Vec<Assumption> },
+    Ran {
+        function: &'a str,
+        mir: String,
+        assumptions: Vec<Assumption>,
+        warnings: Vec<Warning>,
+        caveats: Vec<String>,
+    },
     Traced(Box<Trace>),
-    Checked { function: &'a str, verdict: Verdict, findings: Vec<Finding> },
-    Refused { function: &'a str, error: Error },
+    Checked {
+        function: &'a str,
+        verdict: Verdict,
+        judged: Judged,
+        findings: Vec<Finding>,
+    },
+    Refused {
+        function: &'a str,
+        error: Error,
+    },
 }
 
 #[derive(Serialize)]
@@ -54,12 +68,15 @@ impl Job {
     pub fn run(self) -> Result<JsValue, JsValue> {
         let mut all = None;
         let functions = self.each(|function| {
-            let mir = function.run(&self.options)?;
+            let Outcome { result, warnings, caveats, .. } = function.outcome(&self.options);
+            let mir = result?;
             all.get_or_insert_with(|| self.module.ir_document()).push_str(&mir);
             Ok(Entry::Ran {
                 function: function.name(),
                 mir,
                 assumptions: function.assumptions(&self.options),
+                warnings,
+                caveats,
             })
         });
         plain(&Answer { version: None, mir: Some(all.unwrap_or_default()), functions })
@@ -79,8 +96,8 @@ impl Job {
                 Some(after) => function.check_against(after, &self.options),
                 None => function.check(&self.options),
             };
-            let Report { verdict, findings, .. } = report?;
-            Ok(Entry::Checked { function: function.name(), verdict, findings })
+            let Report { verdict, judged, findings, .. } = report?;
+            Ok(Entry::Checked { function: function.name(), verdict, judged, findings })
         });
         plain(&Answer { version: None, mir: None, functions })
     }

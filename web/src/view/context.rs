@@ -1,6 +1,6 @@
-//! What stands between the text and llc's answer: RUN lines, assumptions and caveats.
+//! What stands between the text and llc's answer: warnings, RUN lines, assumptions and caveats.
 
-use regscope_engine::{Assumption, Basis, LoggedResult, RunCommand, explain};
+use regscope_engine::{Assumption, Basis, LoggedResult, RunCommand, Warning, explain};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -19,7 +19,7 @@ const LISTED: usize = 100;
 pub(super) fn provenance(session: &Session, scene: &Scene) -> Html {
     let (text, is_llvms) = match session.context.as_deref().map(Context::open_assumptions) {
         None => return Html::default(),
-        Some(0) => (explain::provenance(scene.trace()), scene.trace().releases.is_some()),
+        Some(0) => (explain::provenance(scene.trace()), explain::is_llvms(scene.trace())),
         Some(_) => ("rests on open assumptions".into(), false),
     };
     html! { <span class={classes!("provenance", (!is_llvms).then_some("what-if"))}>{ text }</span> }
@@ -29,6 +29,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let Some(context) = &session.context else { return Html::default() };
     let caveats = session.scene.as_ref().map_or(&[][..], |scene| &scene.trace().caveats);
     let parts = [
+        (!context.warnings.is_empty()).then(|| context.warnings.iter().map(warning).collect()),
         (context.run_lines.len() > 1 && !look.readonly).then(|| run_lines(&context.run_lines, store)),
         context.logged.as_ref().map(|logged| log(logged, store, look)),
         (!context.assumptions.is_empty()).then(|| assumptions(context, store, look)),
@@ -44,6 +45,11 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     html! {
         if parts.iter().any(Option::is_some) { <div class="pane context" role="group" aria-label="context">{ for parts.map(Option::unwrap_or_default) }</div> }
     }
+}
+
+fn warning(Warning { message, location, .. }: &Warning) -> Html {
+    let line = location.map(|at| format!(", line {}", at.line)).unwrap_or_default();
+    html! { <p class="warning"><strong>{ format!("⚠ Warning{line}: ") }</strong>{ prose(message) }{ "." }</p> }
 }
 
 fn run_lines(runs: &[RunCommand], store: &Store) -> Html {

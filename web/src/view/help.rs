@@ -41,7 +41,7 @@ pub(super) fn dialog(close: Callback<()>) -> Html {
     html! {
         <Modal title="How to read this page" {close}>
             <p>{ prose(INTRODUCTION) }</p>
-            <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR.") }</p>
+            <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR. From LLVM 23 on, the pass is named `prolog-epilog`.") }</p>
             <h3>{ "Marks" }</h3>
             { table(&MARKS) }
             <h3>{ "Keys" }</h3>

@@ -14,7 +14,7 @@ pub(super) fn pane(error: &Error, session: &Session, look: &Look, layout: &UseLa
         ),
         _ => (
             "regscope cannot read this",
-            "`llc -stop-before=prologepilog file.ll -o file.mir` prints the MIR that regscope takes.",
+            "`llc -stop-before=prologepilog file.ll -o file.mir` prints the MIR that regscope takes. From LLVM 23 on, the pass is named `prolog-epilog`.",
         ),
     };
     html! {

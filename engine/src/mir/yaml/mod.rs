@@ -1,5 +1,6 @@
 //! The YAML of a function's header, as a tree that remembers where each value stood.
 
+mod dialect;
 mod printed;
 
 use std::fmt::Write;
@@ -32,9 +33,11 @@ enum Value {
 pub(crate) struct Node {
     value: Value,
     pub(crate) location: Option<Location>,
+    /// Where its key is, if it was read as an entry of a map.
+    pub(crate) key_location: Option<Location>,
 }
 
-static ABSENT: Node = Node { value: Value::Absent, location: None };
+static ABSENT: Node = Node::new(Value::Absent, None);
 
 /// Parses `text`, whose first line is line `first_line` of the file.
 pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
@@ -44,20 +47,21 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
 fn parse_any(text: &str, first_line: u32) -> Result<Node> {
     // The parser puts the end of the text on a line of its own.
     let lines = text.lines().count();
+    let dialect::Standard { text, padding } = dialect::standardise(text);
     let locate = |marker: &saphyr_parser::Marker| Location {
         line: first_line + (marker.line().min(lines) as u32).saturating_sub(1),
-        column: marker.col() as u32 + 1,
+        column: marker.col().saturating_sub(padding.get(&marker.line()).copied().unwrap_or(0)) as u32 + 1,
     };
     // Each open collection, with the key that waits for its value.
-    let mut open: Vec<(Node, Option<SmolStr>)> = Vec::new();
-    for (count, event) in Parser::new_from_str(text).enumerate() {
+    let mut open: Vec<(Node, Option<Node>)> = Vec::new();
+    for (count, event) in Parser::new_from_str(&text).enumerate() {
         let (event, span) = event.map_err(|error| {
             Error::bad_input(format!("invalid YAML: {}", error.info())).at(locate(error.marker()))
         })?;
         let location = Some(locate(&span.start));
         limits::require(count, MAX_VALUES, "YAML values in a function", location)?;
         limits::require(open.len(), MAX_NESTING, "levels of YAML", location)?;
-        let node = |value| Node { value, location };
+        let node = |value| Node::new(value, location);
         let finished = match event {
             Event::SequenceStart(..) => {
                 open.push((node(Value::List(Vec::new())), None));
@@ -68,7 +72,7 @@ fn parse_any(text: &str, first_line: u32) -> Result<Node> {
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => open.pop().unwrap_or_default().0,
-            Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty() || text == "~" => {
+            Event::Scalar(text, ScalarStyle::Plain, ..) if ["", "~", "<none>"].contains(&&*text) => {
                 node(Value::Absent)
             }
             Event::Scalar(text, ScalarStyle::Plain, ..) => node(Value::Plain(text.into())),
@@ -81,9 +85,9 @@ fn parse_any(text: &str, first_line: u32) -> Result<Node> {
             Some((Node { value: Value::Map(entries), .. }, key)) => match key.take() {
                 Some(key) => {
                     limits::require(entries.len(), MAX_KEYS, "keys in a YAML map", location)?;
-                    entries.push((key, finished));
+                    entries.push((key.text().into(), Node { key_location: key.location, ..finished }));
                 }
-                None => *key = Some(finished.text().into()),
+                None => *key = Some(finished),
             },
             Some((list, _)) => list.push(finished),
         }
@@ -112,6 +116,7 @@ impl Node {
         match &self.value {
             Value::List(items) => Ok(items),
             Value::Absent => Ok(&[]),
+            Value::Plain(text) if text.eq_ignore_ascii_case("null") => Ok(&[]),
             _ => Err(self.expected("a list")),
         }
     }
@@ -133,18 +138,33 @@ impl Node {
 
     pub(crate) fn flag(&self) -> Result<bool> {
         match self.text() {
-            "true" | "True" | "TRUE" => Ok(true),
-            "false" | "False" | "FALSE" => Ok(false),
+            "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Ok(true),
+            "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Ok(false),
             _ if self.is_absent() => Ok(false),
             _ => Err(self.expected("true or false")),
         }
     }
 
+    /// For a flag that was checked as the function was read, or where a bad one may count as false.
+    pub(crate) fn is_true(&self) -> bool {
+        self.flag() == Ok(true)
+    }
+
+    /// As in C, a prefix gives the base, and a leading zero means octal.
     pub(crate) fn number(&self) -> Result<Option<i64>> {
         if self.is_absent() {
             return Ok(None);
         }
-        let value = super::scan::integer(self.text()).filter(|n| (-MAX_OFFSET..=MAX_OFFSET).contains(n));
+        let (sign, text) = self.text().strip_prefix('-').map_or((1, self.text()), |digits| (-1, digits));
+        let (base, prefix) = match text.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (16, 2),
+            [b'0', b'b' | b'B', ..] => (2, 2),
+            [b'0', b'o', ..] => (8, 2),
+            [b'0', _, ..] => (8, 1),
+            _ => (10, 0),
+        };
+        let value = u64::from_str_radix(&text[prefix..], base).ok();
+        let value = value.filter(|&n| n <= MAX_OFFSET.cast_unsigned()).map(|n| sign * n.cast_signed());
         value.map(Some).ok_or_else(|| self.expected("a whole number of at most 40 bits"))
     }
 
@@ -154,6 +174,12 @@ impl Node {
         if value < 0 { Err(self.expected("a number that is not negative")) } else { Ok(value) }
     }
 
+    /// Refuses a list or a scalar, whose keys would all read as their defaults.
+    pub(crate) fn require_map(&self) -> Result<&Self> {
+        let is_map = matches!(self.value, Value::Map(_) | Value::Absent);
+        if is_map { Ok(self) } else { Err(self.expected("`key: value` entries")) }
+    }
+
     pub(crate) fn expected(&self, what: &str) -> Error {
         Error::bad_input(format!("expected {what}")).at(self.location)
     }
@@ -161,12 +187,16 @@ impl Node {
 
 /// Building.
 impl Node {
+    const fn new(value: Value, location: Option<Location>) -> Self {
+        Self { value, location, key_location: None }
+    }
+
     pub(crate) fn plain(value: impl ToSmolStr) -> Self {
-        Self { value: Value::Plain(value.to_smolstr()), location: None }
+        Self::new(Value::Plain(value.to_smolstr()), None)
     }
 
     pub(crate) fn quoted(value: impl ToSmolStr) -> Self {
-        Self { value: Value::Quoted(value.to_smolstr()), location: None }
+        Self::new(Value::Quoted(value.to_smolstr()), None)
     }
 
     pub(crate) fn at(self, location: Location) -> Self {
@@ -174,7 +204,7 @@ impl Node {
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Node>) -> Self {
-        Self { value: Value::List(items.into_iter().collect()), location: None }
+        Self::new(Value::List(items.into_iter().collect()), None)
     }
 
     pub(crate) fn push(&mut self, item: Node) {
@@ -199,6 +229,14 @@ impl Node {
 
     pub(crate) fn set(&mut self, key: &str, value: Node) {
         *self.entry(key) = value;
+    }
+
+    /// Adds another map's entries after this one's, repeated keys too.
+    pub(crate) fn append(&mut self, other: Node) {
+        match (&mut self.value, other.value) {
+            (Value::Map(entries), Value::Map(more)) => entries.extend(more),
+            (_, value) => *self = Self { value, ..other },
+        }
     }
 
     pub(crate) fn set_first(&mut self, key: &str, value: Node) {
@@ -257,17 +295,20 @@ impl Node {
     fn write_inline(&self, out: &mut String) {
         match &self.value {
             Value::Absent => out.push_str("''"),
-            Value::Plain(text) if !text.contains([',', '[', ']', '{', '}', '\n']) => out.push_str(text),
-            Value::Plain(text) | Value::Quoted(text) => {
-                out.push('\'');
+            Value::Plain(text) | Value::Quoted(text) if text.contains(char::is_control) => {
+                out.push('"');
                 for c in text.chars() {
-                    match c {
-                        '\'' => out.push_str("''"),
-                        '\n' => out.push_str("\n\n    "),
-                        _ => out.push(c),
-                    }
+                    let _ = match c {
+                        _ if c.is_control() => write!(out, "\\x{:02X}", u32::from(c)),
+                        '"' | '\\' => write!(out, "\\{c}"),
+                        _ => out.write_char(c),
+                    };
                 }
-                out.push('\'');
+                out.push('"');
+            }
+            Value::Plain(text) if !text.contains([',', '[', ']', '{', '}']) => out.push_str(text),
+            Value::Plain(text) | Value::Quoted(text) => {
+                out.extend(["'", &text.replace('\'', "''"), "'"]);
             }
             Value::List(items) => {
                 out.push('[');

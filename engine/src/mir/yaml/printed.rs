@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
     fn block_map(&mut self, depth: usize) -> Option<Node> {
         let (start, column, mut entries) = (self.location(), self.column(), Vec::new());
         loop {
-            let mut end = self.location();
+            let (key_location, mut end) = (Some(self.location()), self.location());
             let key = self.key().filter(|_| depth < MOST_DEPTH && entries.len() < MAX_KEYS)?;
             let value = if self.line == end.line {
                 self.inline(depth, column)?
@@ -94,11 +94,9 @@ impl<'a> Cursor<'a> {
             } else {
                 self.block_map(depth + 1)?
             };
-            entries.push((key.into(), value));
+            entries.push((key.into(), Node { key_location, ..value }));
             if !self.goes_on(column, end.line)? || !self.starts_line() {
-                return self
-                    .starts_line()
-                    .then_some(Node { value: Value::Map(entries), location: Some(start) });
+                return self.starts_line().then_some(Node::new(Value::Map(entries), Some(start)));
             }
         }
     }
@@ -117,9 +115,7 @@ impl<'a> Cursor<'a> {
                 None => self.inline(depth, column)?,
             });
             if !self.goes_on(column, line)? || !self.starts_line() {
-                return self
-                    .starts_line()
-                    .then_some(Node { value: Value::List(items), location: Some(start) });
+                return self.starts_line().then_some(Node::new(Value::List(items), Some(start)));
             }
         }
     }
@@ -139,13 +135,15 @@ impl<'a> Cursor<'a> {
                 Value::List(self.separated(b']', margin, |cursor| cursor.inline(depth + 1, margin))?)
             }
             [b'{', ..] => {
-                let entry =
-                    |cursor: &mut Self| Some((cursor.key()?.into(), cursor.inline(depth + 1, margin)?));
+                let entry = |cursor: &mut Self| {
+                    let key_location = Some(cursor.location());
+                    Some((cursor.key()?.into(), Node { key_location, ..cursor.inline(depth + 1, margin)? }))
+                };
                 Value::Map(self.separated(b'}', margin, entry).filter(|entries| entries.len() < MAX_KEYS)?)
             }
             _ => Value::Plain(self.take(self.word_length()?).into()),
         };
-        Some(Node { value, location: Some(location) })
+        Some(Node::new(value, Some(location)))
     }
 
     fn separated<T>(
@@ -180,7 +178,12 @@ mod tests {
             .filter(|_| !node.is_absent())
             .map(|at| (at.line, if node.text().is_empty() { 0 } else { at.column }));
         let kind = std::mem::discriminant(&node.value);
-        format!("{kind:?} {place:?} {} {:?}", node.text(), items.chain(entries).collect::<Vec<_>>())
+        format!(
+            "{kind:?} {:?} {place:?} {} {:?}",
+            node.key_location,
+            node.text(),
+            items.chain(entries).collect::<Vec<_>>()
+        )
     }
 
     #[test]

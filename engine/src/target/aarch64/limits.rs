@@ -20,6 +20,7 @@ pub(super) fn require_modelled(func: &Function, subtarget: &Subtarget) -> Result
             func.frame.objects().any(|object| object.fixed && object.offset < 0),
             "a fixed object below the stack pointer on entry",
         ),
+        (func.target_info().get("hasStreamingModeChanges").flag()?, "changes of streaming mode"),
         (live_ins().any(|live_in| live_in.is_partial()), "live-ins with lane masks on AArch64"),
         (
             func.code[func.code.entry()].live_ins.iter().any(|live_in| is_scalable(live_in.reg)),

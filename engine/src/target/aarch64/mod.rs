@@ -15,7 +15,7 @@ use smol_str::SmolStr;
 
 use self::arithmetic::Addition;
 use self::opcodes::UNSCALED;
-use self::registers::{BP, FP, SP, ZERO};
+use self::registers::{BP, FP, SP, ZERO, x};
 use self::saves::SaveArea;
 use self::subtarget::Subtarget;
 use super::probes::{self, Interval};
@@ -25,6 +25,7 @@ use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::{calls, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::keys::Keys;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, InstSet, Save};
 use crate::regs::Reg;
@@ -34,7 +35,11 @@ use crate::trace::{Role, SlotPlan};
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "aarch64" | "aarch64_be" | "arm64"),
     presets: &[("aarch64", "")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
+    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits, omits: registers::is_omitted },
+    info_keys: &[Keys {
+        parents: "machineFunctionInfo",
+        names: "hasRedZone hasStackFrame hasStreamingModeChanges stackSizePPR stackSizeSVE stackSizeZPR",
+    }],
     prepare,
     dialect: &dialect::DIALECT,
 };
@@ -45,7 +50,7 @@ const STACK_ALIGN: i64 = 16;
 const SPILL_ALLOWANCE: i64 = 128;
 const RED_ZONE_FLAG: &str = "-aarch64-redzone";
 const ATTRIBUTES: &str = "sign-return-address sign-return-address-key branch-target-enforcement \
-    guarded-control-stack patchable-function-entry patchable-function-prefix fmv-features";
+    guarded-control-stack fmv-features";
 
 /// Where unwinders must be able to find the caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +79,7 @@ struct AArch64 {
     has_frame: bool,
     allows_red_zone: bool,
     optimises_layout: bool,
+    may_be_unoptimised: bool,
     /// Set where llc cannot read the file back, so that the compile is the only reference.
     follows_compile: bool,
     /// Whether that compile keeps the locals as a block, if the code tells.
@@ -95,6 +101,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     limits::require_modelled(func, &subtarget)?;
     let target = AArch64::new(setup, func, subtarget)?;
 
+    setup.set_exception_registers(func, [x(0), x(1)]);
     let file = func.regs();
     func.reserve([SP], "as the stack pointer");
     func.reserve([ZERO], "as the constant zero");
@@ -102,7 +109,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     func.reserve(target.subtarget.user_reserved.iter().copied(), "by the platform or a `reserve-x` feature");
     func.reserve(target.reserves_bp.then_some(BP), "as the base pointer");
     let keeps_chain =
-        target.subtarget.is_darwin || matches!(setup.frame_pointer_policy(), "reserved" | "non-leaf");
+        target.subtarget.is_darwin || matches!(setup.frame_pointer_policy, "reserved" | "non-leaf");
     // llc fixes the reserved set as it reads a file, and only prologepilog revises it.
     let is_undecided = func.frame.max_call_frame.is_none() && setup.pass != Pass::PrologEpilog;
     func.reserve((target.has_fp || keeps_chain || is_undecided).then_some(FP), "as the frame pointer");
@@ -125,7 +132,8 @@ impl AArch64 {
         let unknown =
             || Error::unsupported("variable-sized objects, with features that may or may not imply SVE");
         let reserves_bp = has_bp || expects_scalable && subtarget.has_sve.ok_or_else(unknown)?;
-        let allows_red_zone = setup.has_flag(RED_ZONE_FLAG) && !signature.has("noredzone");
+        let allows_red_zone =
+            setup.run_line.switch(RED_ZONE_FLAG) == Some(true) && !signature.has("noredzone");
         if allows_red_zone && subtarget.lacks_neon {
             return Err(Error::unsupported("the red zone without NEON"));
         }
@@ -147,6 +155,7 @@ impl AArch64 {
             has_frame: func.target_info().get("hasStackFrame").flag()?,
             allows_red_zone,
             optimises_layout: setup.optimises_layout(),
+            may_be_unoptimised: setup.may_be_unoptimised(),
             unwinding: match signature.value("uwtable") {
                 Some("" | "async") if !signature.has("minsize") => Unwinding::AtAnyPoint,
                 _ if setup.needs_cfi() => Unwinding::AtCalls,
@@ -273,7 +282,8 @@ impl Lowering for AArch64 {
         let may_be_far = frame.has_variable_sized || frame.size + SPILL_ALLOWANCE > opcodes::ADDITION.max;
         let may_have_block = may_be_far && self.has_local_block.is_none();
         let block = || lost_layout::local_block(func, above).filter(|_| may_have_block);
-        lost_layout::protector(func).or_else(block).into_iter().collect()
+        let level = self.may_be_unoptimised.then(|| lost_layout::optimisation(func)).flatten();
+        lost_layout::protector(func).or_else(block).into_iter().chain(level).collect()
     }
 
     /// A debugger's offsets have no limit.

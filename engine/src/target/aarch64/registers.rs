@@ -158,3 +158,8 @@ fn add_vectors(file: &mut RegFile) -> Vec<Reg> {
     }
     quads
 }
+
+/// SME's tiles and strided tuples, and the upper halves that LLVM names only for its own liveness.
+pub(super) fn is_omitted(name: &str) -> bool {
+    name.starts_with("za") || name.starts_with('z') && name.contains("_z") || name.ends_with("_hi")
+}

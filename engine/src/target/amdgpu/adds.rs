@@ -72,7 +72,9 @@ impl Rewrite<'_> {
             self.ed.update(self.site.inst, |inst| {
                 inst.operands.remove(3);
                 inst.operands.remove(zero);
-                inst.opcode = if inst.operands[1].as_reg().is_some() { "COPY" } else { "S_MOV_B32" }.into();
+                // LLVM looks where the remaining source used to be, and may find an implicit register there.
+                let seen = inst.operands.get(at + other - zero).unwrap_or(&inst.operands[1]);
+                inst.opcode = if seen.as_reg().is_some() { "COPY" } else { "S_MOV_B32" }.into();
             });
         }
         Ok(())

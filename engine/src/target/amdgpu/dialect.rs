@@ -1,7 +1,7 @@
 //! What AMDGPU dumps show and omit. They omit all of `machineFunctionInfo`.
 
 use crate::error::Result;
-use crate::input::{Basis, Draft, invalid};
+use crate::input::{Basis, Draft, YES_NO, invalid};
 use crate::mir::scan::{lines, lines_with};
 use crate::mir::yaml::Node;
 use crate::target::dialect::{Dialect, DumpedMask, FramePointer};
@@ -123,7 +123,19 @@ fn complete(draft: &mut Draft<'_>) -> Result<()> {
     );
     assume_limit(draft, &cpu);
     assume_whole_wave(draft, is_gfx10_or_later(&cpu), features.contains("+wavefrontsize64"))?;
-    if is_entry { assume_inputs(draft, is_flat) } else { Ok(()) }
+    if is_entry { assume_inputs(draft, is_flat) } else { assume_callers(draft) }
+}
+
+fn assume_callers(draft: &mut Draft<'_>) -> Result<()> {
+    let why = "Whether it is `static`, not recursive and only ever called directly. Then it saves no register for its callers.";
+    let basis = if draft.has_definition && !draft.is_local { Basis::Inferred } else { Basis::Guessed };
+    let is_likely = draft.is_local && draft.attributes.contains("norecurse");
+    draft.is_local =
+        draft.sheet.pick(basis, "known-callers", if is_likely { "yes" } else { "no" }, YES_NO, why)? == "yes";
+    if draft.is_local {
+        draft.attributes += " norecurse";
+    }
+    Ok(())
 }
 
 /// Says whether it is an entry function.

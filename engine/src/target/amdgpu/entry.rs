@@ -14,12 +14,26 @@ use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::frame::saves::Usage;
 use crate::ids::BlockId;
+use crate::mir::yaml::Node;
 use crate::mir::{Flags, Function, Inst, Operand, Register};
 use crate::regs::Reg;
 use crate::trace::Role;
 
 /// The operands of `S_SETREG_B32` for the two halves of flat scratch.
 const FLAT_SCRATCH_SELECTORS: [i64; 2] = [-2028, -2027];
+
+/// Lists an argument that only the prologue reads as live into its block, and into the function.
+fn receive(func: &mut Function, block: BlockId, reg: Reg) -> Result<()> {
+    func.code[block].add_live_in(reg);
+    let name = format!("${}", FILE.name(reg));
+    let listed = func.header.entry("liveins");
+    if !listed.items()?.iter().any(|item| item.get("reg").text() == name) {
+        let mut item = Node::default();
+        item.set("reg", Node::quoted(name));
+        listed.push(item);
+    }
+    Ok(())
+}
 
 impl Amdgpu {
     pub(super) fn entry_needs_sp(&self, func: &Function) -> bool {
@@ -54,7 +68,7 @@ impl Amdgpu {
             );
         }
         if let Some(arriving) = arriving_offset.filter(|_| needs_resource || needs_flat_scratch) {
-            ed.func.code[block].add_live_in(arriving);
+            receive(&mut ed.func, block, arriving)?;
         }
         if needs_flat_scratch {
             self.set_up_flat_scratch(ed, &spot, wave_offset.into())?;
@@ -96,7 +110,7 @@ impl Amdgpu {
             return Err(Error::bad_input("this kernel needs a `flatScratchInit` pair under `argumentInfo:`"));
         };
         let block = ed.code.block_at(spot.at);
-        ed.func.code[block].add_live_in(pair);
+        receive(&mut ed.func, block, pair)?;
         let add = |to_low, to_high| {
             [
                 scalar("S_ADD_U32", to_low, Flags::empty()).read(low).read(wave_offset),
@@ -140,7 +154,7 @@ impl Amdgpu {
         }
         let whole = |inst: Inst| inst.implicit(resource, Flags::DEF);
         if let Some(arriving) = self.arriving_resource(ed)? {
-            ed.func.code[entry].add_live_in(arriving);
+            receive(&mut ed.func, entry, arriving)?;
             if arriving != resource {
                 ed.emit(spot, copy(resource, Operand::kill(arriving)));
             }

@@ -121,7 +121,7 @@ pub(super) fn mask_immediate(align: i64) -> i64 {
 
 /// Whether code in the body needs SP, calls apart.
 pub(super) fn moves_sp(func: &Function) -> bool {
-    let is_set = |key| func.frame.info.get(key).text() == "true";
+    let is_set = |key| func.frame.info.get(key).is_true();
     func.frame.has_variable_sized || is_set("hasStackMap") || is_set("hasPatchPoint")
 }
 

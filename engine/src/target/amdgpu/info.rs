@@ -5,9 +5,34 @@ use super::registers::{self, EXEC, FLAT_SCR, Kind, M0};
 use crate::error::{Error, Result};
 use crate::ids::ObjectId;
 use crate::mir::Function;
+use crate::mir::keys::Keys;
 use crate::mir::yaml::Node;
 use crate::regs::Reg;
 use crate::target::setup::register_in;
+
+pub(super) const KEYS: &[Keys] = &[
+    Keys {
+        parents: "machineFunctionInfo",
+        names: "explicitKernArgSize maxKernArgAlign ldsSize gdsSize dynLDSAlign isEntryFunction isChainFunction \
+            noSignedZerosFPMath memoryBound waveLimiter hasSpilledSGPRs hasSpilledVGPRs numWaveDispatchSGPRs \
+            numWaveDispatchVGPRs scratchRSrcReg scratchWaveOffsetReg frameOffsetReg stackPtrOffsetReg \
+            bytesInStackArgArea returnsVoid argumentInfo psInputAddr psInputEnable maxMemoryClusterDWords mode \
+            highBitsOf32BitAddress occupancy spillPhysVGPRs wwmReservedRegs scavengeFI vgprForAGPRCopy \
+            sgprForEXECCopy longBranchReservedReg hasInitWholeWave dynamicVGPRBlockSize \
+            scratchReservedForDynamicVGPRs numKernargPreloadSGPRs isWholeWaveFunction minNumAGPRs",
+    },
+    Keys { parents: "argumentInfo", names: ARGUMENTS },
+    Keys { parents: ARGUMENTS, names: "reg offset mask" },
+    Keys {
+        parents: "mode",
+        names: "ieee dx10-clamp fp32-denormals fp64-fp16-denormals fp32-input-denormals fp32-output-denormals \
+            fp64-fp16-input-denormals fp64-fp16-output-denormals",
+    },
+];
+
+const ARGUMENTS: &str = "privateSegmentBuffer dispatchPtr queuePtr kernargSegmentPtr dispatchID flatScratchInit \
+    privateSegmentSize firstKernArgPreloadReg workGroupIDX workGroupIDY workGroupIDZ workGroupInfo LDSKernelId \
+    privateSegmentWaveByteOffset implicitArgPtr implicitBufferPtr workItemIDX workItemIDY workItemIDZ";
 
 /// Keys that must be false or zero, with what they stand for.
 const DECLINED: [(&str, &str); 3] = [
@@ -46,9 +71,8 @@ pub(super) struct Info {
 impl Info {
     pub(super) fn read(func: &Function) -> Result<Self> {
         let info = func.target_info();
-        if let Some((key, what)) =
-            DECLINED.iter().find(|(key, _)| !matches!(info.get(key).text(), "" | "0" | "false"))
-        {
+        let is_set = |node: &Node| node.flag() != Ok(false) && node.number() != Ok(Some(0));
+        if let Some((key, what)) = DECLINED.iter().find(|(key, _)| is_set(info.get(key))) {
             return Err(Error::unsupported(what).at(info.get(key).location));
         }
         let optional = |key| optional_register(func, info.get(key));

@@ -37,6 +37,7 @@ use self::opcodes::SpillPseudo;
 use self::registers::{BP, Convention, EXEC, Kind, VCC, VCC_LO, vgpr};
 use self::saves::Saves;
 use self::shelter::Shelters;
+pub(super) use self::subtarget::processor_in;
 use self::subtarget::{Has, Subtarget, System};
 use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
@@ -54,7 +55,7 @@ use crate::{Direction, Pass, Switches};
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
 pub(super) const TARGET: Target = Target {
-    serves: |architecture| architecture == "amdgcn",
+    serves: |architecture| architecture == "amdgcn" || architecture.starts_with("amdgpu"),
     presets: &[
         (TRIPLE, "fiji"),
         (TRIPLE, "gfx900"),
@@ -64,7 +65,8 @@ pub(super) const TARGET: Target = Target {
         (TRIPLE, "gfx1030"),
         (TRIPLE, "gfx1100"),
     ],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
+    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits, omits: registers::is_omitted },
+    info_keys: info::KEYS,
     prepare,
     dialect: &dialect::DIALECT,
 };
@@ -90,7 +92,10 @@ const CONVENTIONS: &[&str] = &[
 /// Attributes, after their `amdgpu-`, that are modelled or cannot matter. So are all that go on with `no-`.
 const ATTRIBUTES: &str = "num-vgpr num-sgpr agpr-alloc flat-work-group-size waves-per-eu lds-size gds-size \
     max-num-workgroups cluster-dims implicitarg-num-bytes memory-bound wave-limiter ieee dx10-clamp \
-    git-ptr-high 32bit-address-high-bits unsafe-fp-atomics";
+    git-ptr-high 32bit-address-high-bits unsafe-fp-atomics calls stack-objects max-memory-cluster-dwords \
+    unroll-threshold";
+/// Allocation across functions, which is on here unless this flag turns it off.
+const IPRA_FLAG: &str = "-enable-ipra";
 
 struct Amdgpu {
     subtarget: Subtarget,
@@ -117,7 +122,9 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
 impl Amdgpu {
     fn new(setup: &Setup<'_>, func: &mut Function) -> Result<Self> {
         let is_known = |name: &str| name.starts_with("no-") || lists(ATTRIBUTES, name);
-        setup.require_modelled(CONVENTIONS, |name| name.strip_prefix("amdgpu-").is_some_and(is_known))?;
+        setup.require_modelled(CONVENTIONS, |name| {
+            name == IPRA_FLAG || name.strip_prefix("amdgpu-").is_some_and(is_known)
+        })?;
         setup::require_stack_ids(func, &[LANES])?;
         let (subtarget, mut info, signature) = (Subtarget::new(setup)?, Info::read(func)?, &setup.signature);
         let convention = match signature.convention.strip_prefix("amdgpu_") {
@@ -137,6 +144,8 @@ impl Amdgpu {
         info.agpr_bridge = subtarget.has_isolated_agprs().then(|| info.agpr_bridge.unwrap_or(last_vgpr));
 
         setup::set_callee_saved(func, convention.callee_saved(subtarget.has(Has::UNIFIED_VECTORS)))?;
+        func.is_excused_from_saves =
+            setup.run_line.switch(IPRA_FLAG).unwrap_or(true) && setup.has_only_known_callers(func);
         info.reserve(func, &limits);
         normalise(func, &subtarget);
         let target = Self {

@@ -239,3 +239,11 @@ fn add_masks(file: &mut RegFile) {
     }
     file.add_mask("csr_amdgpu_highregs", callee_saved_in_llvm_10(), Vec::new());
 }
+
+/// The VGPRs past 255, halves that no instruction names, and registers as one generation encodes them.
+pub(super) fn is_omitted(name: &str) -> bool {
+    let last_vgpr = name.rsplit_once("vgpr").and_then(|(_, number)| number.parse::<u16>().ok());
+    last_vgpr.is_some_and(|number| (256..1024).contains(&number))
+        || ["_hi16", "_lo16", "_ci", "_vi", "plus", "pre11"].iter().any(|end| name.ends_with(end))
+        || ["src_flat_scratch_base", "sgpr_null"].iter().any(|start| name.starts_with(start))
+}

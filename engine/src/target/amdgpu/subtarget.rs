@@ -201,6 +201,8 @@ impl Subtarget {
     pub(super) fn stack_reach(&self) -> Reach {
         match self.generation {
             _ if !self.uses_flat_scratch() => self.buffer_reach(),
+            // A hardware bug rules out negative offsets.
+            9 => Reach::unsigned(12),
             10 => Reach::signed(12),
             12 => Reach::signed(24),
             _ => Reach::signed(13),
@@ -215,4 +217,15 @@ impl Subtarget {
     pub(super) fn has_carryless_add(&self) -> bool {
         self.generation >= 9
     }
+}
+
+/// LLVM 23 spells gfx90a as `amdgpu9.0a`, and a family such as gfx10-3-generic as `amdgpu10.3`.
+pub(in crate::target) fn processor_in(architecture: &str) -> Option<String> {
+    let version = architecture.strip_prefix("amdgpu").filter(|version| !version.is_empty())?;
+    Some(match version.split_once('.') {
+        Some((major, minor)) if minor.len() == 2 => format!("gfx{major}{minor}"),
+        None if version == "8" => "gfx801".into(),
+        None if version == "6" || version == "7" => format!("gfx{version}00"),
+        _ => format!("gfx{}-generic", version.replace('.', "-")),
+    })
 }

@@ -18,7 +18,7 @@ const SPILL_ALLOWANCE: i64 = 128;
 /// the size of an access.
 pub(super) fn is_unreadable(func: &Function) -> Result<bool> {
     let is_symbolic = |entry: &Node| {
-        entry.get("isTargetSpecific").text() == "true" || entry.get("value").text().starts_with("ptr @")
+        entry.get("isTargetSpecific").is_true() || entry.get("value").text().starts_with("ptr @")
     };
     let lacks_flags = |inst: &Inst| {
         ["ADC", "SBC", "RSC"].iter().any(|stem| inst.opcode.trim_start_matches("t2").starts_with(stem))

@@ -25,6 +25,7 @@ use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::lost_layout;
 use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::keys::Keys;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, InstSet, Traits};
 use crate::regs::Reg;
@@ -40,8 +41,13 @@ pub(super) const TARGET: Target = Target {
     isa: |setup| {
         // A subtarget that is not modelled is declined once the function is read.
         let mode = Subtarget::new(setup).map_or(Mode::Arm, |subtarget| subtarget.mode);
-        InstSet { regs: registers::file(mode, setup.signature.has("minsize")), traits: opcodes::traits }
+        InstSet {
+            regs: registers::file(mode, setup.signature.has("minsize")),
+            traits: opcodes::traits,
+            omits: |_| false,
+        }
     },
+    info_keys: &[Keys { parents: "machineFunctionInfo", names: "isLRSpilled" }],
     prepare,
     dialect: &dialect::DIALECT,
 };
@@ -97,13 +103,13 @@ struct Arm {
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
     let (subtarget, signature) = (Subtarget::new(setup)?, &setup.signature);
     setup.require_modelled(&["fastcc", "coldcc", "arm_aapcscc", "arm_aapcs_vfpcc"], |name| match name {
-        "use-soft-float" | "interrupt" => true,
+        "interrupt" | "branch-target-enforcement" | "probe-stack" => true,
         "alignstack" => signature.value(name) == Some("8"),
         _ => false,
     })?;
     require_ordinary(func)?;
     let forces_fp = setup.forces_frame_pointer(func);
-    let reserves_fp = forces_fp || matches!(setup.frame_pointer_policy(), "non-leaf" | "reserved");
+    let reserves_fp = forces_fp || matches!(setup.frame_pointer_policy, "non-leaf" | "reserved");
     let forces_realignment = setup.forces_realignment() || signature.has("alignstack");
     let (info, live_ins) = (&func.frame.info, func.header.get("liveins").items()?.iter());
     let mut target = Arm {
@@ -136,22 +142,21 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     let interrupt = signature.value("interrupt").filter(|_| !target.subtarget.is_m_profile);
     target.set_callee_saved(func, interrupt)?;
 
+    setup.set_exception_registers(func, [r(0), r(1)]);
     let keeps_fp = reserves_fp || target.has_fp(func);
     func.reserve([SP], "as the stack pointer");
     func.reserve([PC], "as the program counter");
     func.reserve(keeps_fp.then_some(target.subtarget.fp), "as the frame pointer");
     func.reserve(target.reserved_bp.then_some(BP), "as the base pointer");
     func.reserve(target.subtarget.reserves_r9.then_some(r(9)), "by the `reserve-r9` feature");
+    let has_static_base =
+        setup.run_line.relocation_model.as_ref().is_some_and(|model| model.contains("rwpi"));
+    func.reserve(has_static_base.then_some(r(9)), "as the base of static data");
     Ok(Box::new(target))
 }
 
 fn require_ordinary(func: &Function) -> Result<()> {
     setup::require_stack_ids(func, &[])?;
-    if let Some((key, value)) = func.target_info().entries().iter().find(|(key, _)| key != "isLRSpilled") {
-        return Err(
-            Error::unsupported(format_args!("`{key}` in ARM's machineFunctionInfo")).at(value.location)
-        );
-    }
     let live_ins = func.code.blocks().flat_map(|block| &func.code[block].live_ins);
     let mut partial = live_ins.filter(|live_in| live_in.is_partial());
     if partial.any(|live_in| registers::is_pair(func.regs(), live_in.reg)) {

@@ -98,7 +98,7 @@ impl Condition {
     pub(super) fn append_to(&self, inst: Inst) -> Inst {
         match &self.0 {
             Some(code) => inst.with(code.clone()).read(CPSR),
-            None => inst.with(Operand::noted(14, "/* CC::al */")).read(Register::None),
+            None => inst.with(Operand::spelt(14, "14 /* CC::al */")).read(Register::None),
         }
     }
 }

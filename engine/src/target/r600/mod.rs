@@ -22,7 +22,12 @@ use crate::{Direction, Pass, Switches};
 pub(super) const TARGET: Target = Target {
     serves: |architecture| architecture == "r600",
     presets: &[("r600", "redwood")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: |opcode| look_up(TRAITS, opcode).unwrap_or_default() },
+    isa: |_| InstSet {
+        regs: &registers::FILE,
+        traits: |opcode| look_up(TRAITS, opcode).unwrap_or_default(),
+        omits: |name| name.starts_with("addr"),
+    },
+    info_keys: &[],
     prepare,
     dialect: &dialect::DIALECT,
 };

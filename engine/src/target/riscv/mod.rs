@@ -19,6 +19,7 @@ use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::{layout, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::keys::Keys;
 use crate::mir::{Flags, Function, Inst, InstSet, Operand, Save, Stage, Traits, align_to};
 use crate::regs::Reg;
 use crate::scavenger::Scavenger;
@@ -30,7 +31,9 @@ pub(super) const TARGET: Target = Target {
     isa: |setup| InstSet {
         regs: if setup.architecture() == "riscv64" { &registers::RV64 } else { &registers::RV32 },
         traits: opcodes::traits,
+        omits: registers::is_omitted,
     },
+    info_keys: &[Keys { parents: "machineFunctionInfo", names: "varArgsFrameIndex varArgsSaveSize" }],
     prepare,
     dialect: &dialect::DIALECT,
 };
@@ -78,6 +81,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         bulk: None,
     };
     setup::set_callee_saved(func, target.subtarget.callee_saved.clone())?;
+    setup.set_exception_registers(func, [x(10), x(11)]);
     let file = func.regs();
     func.reserve([ZERO], "as the constant zero");
     func.reserve([SP], "as the stack pointer");

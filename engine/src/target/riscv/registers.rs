@@ -149,3 +149,9 @@ fn add_classes(file: &mut RegFile, word: i64) {
         file.add_class(name, (size, size), FPR_ORDER.map(|number| view.reg(number)));
     }
 }
+
+/// The matrix tiles, and a placeholder.
+pub(super) fn is_omitted(name: &str) -> bool {
+    name.strip_prefix('t').and_then(|number| number.parse::<u8>().ok()).is_some_and(|number| number < 16)
+        || name == "dummy_reg_pair_with_x0"
+}

@@ -120,7 +120,7 @@ impl Subtarget {
     pub(super) fn new(setup: &Setup<'_>) -> Result<Self> {
         let cpu = if setup.cpu.is_empty() { "generic" } else { &setup.cpu };
         let base = look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?;
-        let tune = setup.signature.value("tune-cpu").unwrap_or(cpu);
+        let tune = setup.signature.value("tune-cpu").or(setup.run_line.tuning.as_deref()).unwrap_or(cpu);
         let tuning = look_up(PROCESSORS, tune)
             .or(look_up(TUNINGS, tune))
             .ok_or_else(|| Error::unsupported(format_args!("tuning for `{tune}`")))?;

@@ -24,7 +24,7 @@ type Constructor = fn(&Setup<'_>, &Function) -> Option<Box<dyn Semantics>>;
 const ARCHITECTURES: &[(&str, Constructor)] = &[
     ("aarch64", aarch64::new),
     ("arm64", aarch64::new),
-    ("amdgcn", amdgpu::new),
+    ("amdg", amdgpu::new),
     ("r600", r600::new),
     ("riscv", riscv::new),
     ("s390x", systemz::new),

@@ -28,7 +28,8 @@ use crate::trace::SlotPlan;
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "s390x" | "systemz"),
     presets: &[("s390x-linux-gnu", "")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits },
+    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits, omits: |_| false },
+    info_keys: &[],
     prepare,
     dialect: &dialect::DIALECT,
 };
@@ -43,6 +44,7 @@ struct SystemZ {
     has_fp: bool,
     is_variadic: bool,
     orders_objects: bool,
+    may_be_unoptimised: bool,
     probes: Option<Interval>,
 }
 
@@ -59,6 +61,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_fp: setup.forces_frame_pointer(func) || func.frame.has_variable_sized,
         is_variadic: setup.signature.variadic,
         orders_objects: setup.optimises_layout(),
+        may_be_unoptimised: setup.may_be_unoptimised(),
         probes: Interval::read(|name| setup.signature.value(name), STACK_ALIGN)?,
     };
     setup::set_callee_saved(func, registers::callee_saved())?;
@@ -66,6 +69,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         return Err(Error::unsupported("a `calleeSavedRegisters` list that is not the ELF ABI's"));
     }
     func.frame.limit_alignment(STACK_ALIGN);
+    setup.set_exception_registers(func, [r(6), r(7)]);
     let file = func.regs();
     func.reserve([SP], "as the stack pointer");
     func.reserve(target.has_fp.then_some(FP), "as the frame pointer");
@@ -214,8 +218,7 @@ impl Lowering for SystemZ {
 
     fn caveats(&self, func: &Function) -> Vec<String> {
         let code = &func.code;
-        let has_landing_pad =
-            code.blocks().any(|block| code[block].attributes.iter().any(|word| word == "landing-pad"));
+        let has_landing_pad = code.blocks().any(|block| code[block].has_attribute("landing-pad"));
         let arguments = "MIR does not print how many registers the named arguments take. So all of `$r2d` to `$r6d` \
             are stored here, where a compile stores only those that can carry unnamed ones.";
         let unwinder = "Reading MIR does not list the landing pads. A compile does, and saves `$r6d` and `$r7d`, \
@@ -223,7 +226,8 @@ impl Lowering for SystemZ {
         let saves_both = [r(6), r(7)].iter().all(|&reg| func.frame.saves.iter().any(|save| save.reg == reg));
         let own =
             [self.is_variadic.then_some(arguments), (has_landing_pad && !saves_both).then_some(unwinder)];
-        own.into_iter().flatten().map(String::from).chain(lost_layout::protector(func)).collect()
+        let level = self.may_be_unoptimised.then(|| lost_layout::optimisation(func)).flatten();
+        own.into_iter().flatten().map(String::from).chain(lost_layout::protector(func)).chain(level).collect()
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {

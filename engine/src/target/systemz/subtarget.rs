@@ -20,7 +20,7 @@ const HARMLESS_FEATURES: &str = "bear-enhancement concurrent-functions deflate-c
     vector-packed-decimal vector-packed-decimal-enhancement";
 
 pub(super) const ATTRIBUTES: &str =
-    "backchain packed-stack use-soft-float fentry-call mnop-mcount mrecord-mcount no-realign-stack";
+    "backchain packed-stack fentry-call mnop-mcount mrecord-mcount no-realign-stack";
 
 pub(super) struct Subtarget {
     pub(super) has_vectors: bool,

@@ -1,13 +1,16 @@
 //! The few facts that the pass takes from the embedded IR module.
 
-use std::ops::Range;
+mod callers;
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::document::Span;
-use super::scan::{find_outer, leading_number, lines, offset_in, split_outer};
 use crate::error::Location;
+use crate::mir::document::Span;
+use crate::mir::scan::{find_outer, leading_number, lines, offset_in, split_outer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
@@ -22,6 +25,8 @@ pub(crate) struct Signature {
     /// Empty for the C convention.
     pub(crate) convention: SmolStr,
     pub(crate) variadic: bool,
+    /// No other module can call it.
+    pub(crate) is_local: bool,
     /// One that changes which registers are callee-saved, or the frame record.
     pub(crate) has_swift_parameter: bool,
     pub(crate) has_personality: bool,
@@ -57,15 +62,42 @@ pub(crate) struct IrIndex {
     functions: FxHashMap<SmolStr, Line>,
     attribute_groups: FxHashMap<u32, Line>,
     metadata: FxHashMap<u32, Line>,
-    module_flags: Vec<u32>,
+    module_flags: FxHashMap<SmolStr, Range<usize>>,
     has_debug_info: bool,
+    looks_unoptimised: bool,
+    bytes: Range<usize>,
+    /// The functions that are used in any way but a plain call, once someone has asked.
+    otherwise_used: OnceLock<FxHashSet<SmolStr>>,
+}
+
+/// The most lines that a heading or a node is followed over.
+const MOST_LINES: usize = 100;
+
+/// Whether a hand-written heading, attribute group or node goes on in the next line.
+fn is_unfinished(text: &str) -> bool {
+    match text.split_once(' ').map_or(text, |(word, _)| word) {
+        "define" => {
+            !split_at_name(text).is_some_and(|(.., rest)| find_outer(rest, |rest| rest[0] == b'{').is_some())
+        }
+        "attributes" => !text.contains('}'),
+        word => {
+            (word == "declare" || word.starts_with('!')) && text.trim_ascii_end().ends_with([',', '(', '{'])
+        }
+    }
 }
 
 impl IrIndex {
     pub(crate) fn build(text: &str, span: &Span) -> Self {
-        let mut index = Self { present: true, ..Self::default() };
-        for (number, (_, line)) in (span.first_line..).zip(lines(span.of(text))) {
-            let line = line.trim_ascii_start();
+        let mut index = Self { present: true, bytes: span.bytes.clone(), ..Self::default() };
+        let (mut flags, mut units) = (Vec::new(), Vec::new());
+        let mut rest = (span.first_line..).zip(lines(span.of(text)));
+        while let Some((number, (_, line))) = rest.next() {
+            let mut line = line.trim_ascii_start();
+            for _ in 0..MOST_LINES {
+                let Some((_, (_, next))) = is_unfinished(line).then(|| rest.next()).flatten() else { break };
+                line = &text[offset_in(text, line)..offset_in(text, next) + next.len()];
+            }
+            let ids = |list: &str| list.split('!').filter_map(|id| Some(leading_number(id)?.0)).collect();
             let place = |part: &str| Line {
                 bytes: offset_in(text, part)..offset_in(text, part) + part.len(),
                 number,
@@ -74,9 +106,9 @@ impl IrIndex {
                 leading_number(rest).and_then(|(id, rest)| Some((id, place(rest.split_once('=')?.1.trim()))))
             };
             if let Some(list) = line.strip_prefix("!llvm.module.flags") {
-                index.module_flags = list.split('!').filter_map(|id| Some(leading_number(id)?.0)).collect();
-            } else if line.starts_with("!llvm.dbg.cu") {
-                index.has_debug_info = !line.ends_with("{}");
+                flags = ids(list);
+            } else if let Some(list) = line.strip_prefix("!llvm.dbg.cu") {
+                units = ids(list);
             } else if let Some(rest) = line.strip_prefix('!') {
                 index.metadata.extend(numbered(rest));
             } else if let Some(rest) = line.strip_prefix("attributes #") {
@@ -87,8 +119,35 @@ impl IrIndex {
                 index.triple = rest.split('"').nth(1).map(String::from);
             }
         }
+        let node = |id| Some(&text[index.metadata.get(id)?.bytes.clone()]);
+        let place = |value: &str| offset_in(text, value)..offset_in(text, value) + value.len();
+        index.module_flags = flags
+            .iter()
+            .filter_map(|id| module_flag(node(id)?))
+            .map(|(name, value)| (name.into(), place(value)))
+            .collect();
+        // llc strips debug information of another version, and a unit that emits none is there for remarks alone.
+        let emits = |unit: &str| {
+            let kind = unit.split_once("emissionKind:").map(|(_, kind)| kind.trim_ascii_start());
+            kind.is_some_and(|kind| !kind.starts_with("NoDebug") && !kind.starts_with('0'))
+        };
+        index.has_debug_info = units.iter().filter_map(node).any(emits)
+            && Ir { text, index: &index }.module_flag("Debug Info Version") == Some("3");
+        let mut groups = index.attribute_groups.values().map(|group| &text[group.bytes.clone()]);
+        index.looks_unoptimised = groups.any(|group| group.contains(" optnone "))
+            || units.iter().filter_map(node).any(|unit| unit.contains("isOptimized: false"));
         index
     }
+}
+
+/// The name and the value in a node such as `!{i32 1, !"wchar_size", i32 4}`.
+fn module_flag(node: &str) -> Option<(&str, &str)> {
+    let (fields, _) = node.split_once('{')?.1.rsplit_once('}')?;
+    let mut fields = split_outer(fields, b',').skip(1).map(|field| match field.strip_prefix('!') {
+        Some(text) => text.trim_matches('"'),
+        None => field.rsplit(' ').next().unwrap_or(field),
+    });
+    fields.next().zip(fields.next())
 }
 
 /// The IR module of a file. A file without one reads as an empty module.
@@ -111,6 +170,11 @@ impl<'a> Ir<'a> {
         self.index.has_debug_info
     }
 
+    /// At `-O0` clang marks its functions `optnone`, though not every helper that it makes up.
+    pub(crate) fn looks_unoptimised(self) -> bool {
+        self.index.looks_unoptimised
+    }
+
     /// The text of a metadata node, whether `node` is `!12` or the text itself.
     pub(crate) fn metadata(self, node: &'a str) -> &'a str {
         let line =
@@ -120,12 +184,7 @@ impl<'a> Ir<'a> {
 
     /// The value of a module flag, without quotes or type.
     pub(crate) fn module_flag(self, name: &str) -> Option<&'a str> {
-        self.index.module_flags.iter().find_map(|id| {
-            let node = &self.text[self.index.metadata.get(id)?.bytes.clone()];
-            let mut fields = split_outer(node.strip_prefix("!{")?.strip_suffix('}')?, b',').skip(1);
-            let bare = |field: &'a str| field.trim_start_matches("i32 ").trim_matches(['!', '"']);
-            (bare(fields.next()?) == name).then(|| fields.next().map(bare))?
-        })
+        self.index.module_flags.get(name).map(|bytes| &self.text[bytes.clone()])
     }
 
     pub(crate) fn signature(self, name: &str) -> Option<Signature> {
@@ -134,6 +193,7 @@ impl<'a> Ir<'a> {
         let parameters_end = find_outer(&after[1..], |rest| rest[0] == b')')? + 1;
         let mut signature = Signature {
             convention: convention(before),
+            is_local: is_local(before),
             variadic: after[..parameters_end].trim_end().ends_with("..."),
             has_swift_parameter: after[..parameters_end]
                 .split([' ', ','])
@@ -190,7 +250,8 @@ fn split_at_name(line: &str) -> Option<(&str, &str, &str)> {
 
 /// A symbol's name without its quotes and `\XX` escapes.
 pub(crate) fn unescape(name: &str) -> SmolStr {
-    let mut pieces = name.trim_matches('"').split('\\');
+    let name = name.trim_matches('"').replace("\\\\", "\\5C");
+    let mut pieces = name.split('\\');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for piece in pieces {
         let code = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
@@ -198,6 +259,10 @@ pub(crate) fn unescape(name: &str) -> SmolStr {
         bytes.extend(&piece.as_bytes()[if code.is_some() { 2 } else { 0 }..]);
     }
     String::from_utf8_lossy(&bytes).into()
+}
+
+pub(crate) fn is_local(before_name: &str) -> bool {
+    before_name.split_ascii_whitespace().any(|word| matches!(word, "internal" | "private"))
 }
 
 pub(crate) fn convention(before_name: &str) -> SmolStr {

@@ -1,20 +1,21 @@
 //! A text with machine functions in it, and the way from one of them to a result.
 
+mod judge;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Report};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::what_if;
 use crate::input::{Entry, Input, Source, compare, wrong};
 use crate::mir::document::Span;
+use crate::mir::print;
 use crate::mir::yaml::Node;
-use crate::mir::{Function, print};
-use crate::target::{self, Lowering, Setup};
+use crate::target::{self, Lowering, Setup, Target};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Assumption, Error, ErrorKind, Form, LoggedResult, Options, Pass, WhatIf, frame};
+use crate::{Assumption, Error, ErrorKind, Form, Options, Pass, Warning, WhatIf, frame};
 
 /// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
 /// a fault in one leaves the rest usable.
@@ -115,6 +116,20 @@ struct Job<'a> {
     editor: Editor,
     target: Box<dyn Lowering>,
     setup: Setup<'a>,
+    family: &'static Target,
+    stray_keys: Vec<Warning>,
+}
+
+/// All that [`MachineFunction::outcome`] has to say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// As from [`MachineFunction::run`].
+    pub result: Result<String, Error>,
+    /// As from [`MachineFunction::warnings`].
+    pub warnings: Vec<Warning>,
+    /// As in [`Trace::caveats`], if there is a result.
+    pub caveats: Vec<String>,
 }
 
 impl Job<'_> {
@@ -149,6 +164,38 @@ impl<'a> MachineFunction<'a> {
         self.with_job(options, |mut job| Ok(print::function(job.run()?)))
     }
 
+    /// Runs the pass, and gives the result with each reason why a compiler's own may differ.
+    pub fn outcome(self, options: &Options) -> Outcome {
+        let done = self.with_job(options, |mut job| {
+            let mir = print::function(job.run()?);
+            let caveats = (job.setup.pass == Pass::PrologEpilog).then(|| job.target.caveats(&job.editor));
+            Ok(Outcome {
+                result: Ok(mir),
+                warnings: self.with_release(job.stray_keys),
+                caveats: caveats.unwrap_or_default(),
+            })
+        });
+        done.unwrap_or_else(|error| Outcome {
+            result: Err(error),
+            warnings: self.warnings(options),
+            caveats: Vec::new(),
+        })
+    }
+
+    /// What is amiss in the text without stopping a run. It reads only the function's header, so it also has
+    /// an answer where a misspelt key leads to an error further on.
+    pub fn warnings(self, options: &Options) -> Vec<Warning> {
+        let strays = |(source, header): (Source<'_>, Node)| {
+            let family = target::find(&source.triple(options)).ok()?;
+            Some(self.input.stray_keys(self.entry, &header, family))
+        };
+        self.with_release(self.input.source(self.entry, options).ok().and_then(strays).unwrap_or_default())
+    }
+
+    fn with_release(self, stray_keys: Vec<Warning>) -> Vec<Warning> {
+        self.input.other_release().cloned().into_iter().chain(stray_keys).collect()
+    }
+
     /// Runs the pass and records every step. A run that fails part-way still has its trace.
     ///
     /// # Errors
@@ -173,38 +220,12 @@ impl<'a> MachineFunction<'a> {
             let Editor { func, recorder } = job.editor;
             let mut trace =
                 recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome);
+            trace.warnings = self.with_release(job.stray_keys);
             if trace.frame.laid_out_at.is_some() {
                 trace.caveats = job.target.caveats(&func);
             }
             Ok(trace)
         })
-    }
-
-    /// Runs the pass and checks its result, as printed.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run).
-    pub fn check(self, options: &Options) -> Result<Report, Error> {
-        self.check_against(&Module::read(self.run(options)?)?, options)
-    }
-
-    /// Checks the function of the same name in `after`, which some llc made of this one's text. The
-    /// target and the pass are this function's, so `after` needs no `RUN:` line.
-    ///
-    /// # Errors
-    /// If this function is malformed or not modelled, or if `after` is malformed or lacks it.
-    /// Then [`Error::in_output`] is set, and the location is in the text of `after`.
-    pub fn check_against(self, after: &Module, options: &Options) -> Result<Report, Error> {
-        let in_output = |error| Error { in_output: true, ..after.input.relocate(error) };
-        // A fragment has no name to go by.
-        let is_lone_fragment =
-            after.functions().len() == 1 && [after.form(), self.entry.form()].contains(&Form::Fragment);
-        let name = if is_lone_fragment { after.input.entries[0].name() } else { self.name() };
-        let after = after.function(name).map_err(in_output)?;
-        self.with_job(options, |job| {
-            let result = after.read_as_result_of(&job).map_err(in_output);
-            Ok(result.map(|result| check::compare(&job.setup, &job.editor.func, &result)))
-        })?
     }
 
     /// What the text leaves out and what was taken for it. Empty for MIR that names its target.
@@ -222,38 +243,12 @@ impl<'a> MachineFunction<'a> {
         for guess in assumptions.iter_mut().filter(|row| row.open && !row.choices.is_empty()) {
             let own = own.get_or_insert_with(|| outcome(options));
             guess.open = guess.choices.iter().filter(|&choice| *choice != guess.value).any(|choice| {
-                let mut options = options.clone();
-                options.assume.insert(guess.name.clone(), choice.clone());
-                let other = outcome(&options);
+                let other = outcome(&options.assuming(&guess.name, choice));
                 // A choice under which the text is not even valid cannot be the true one.
                 other != *own && !other.is_err_and(|error| error.kind == ErrorKind::BadInput)
             });
         }
         assumptions
-    }
-
-    /// The log's dump of this function from after the pass, compared with regscope's result. None if
-    /// the text has no such dump.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run), or if that dump is malformed.
-    pub fn logged_result(self, options: &Options) -> Option<Result<LoggedResult, Error>> {
-        let (entry, span) = self.entry.after()?;
-        Some(self.with_job(options, |mut job| {
-            let logged = MachineFunction { input: self.input, entry: &entry }.read_as_result_of(&job)?;
-            let difference = compare::first_difference(&logged, job.run()?);
-            Ok(LoggedResult { text: span.of(&self.input.text).into(), line: span.first_line, difference })
-        }))
-    }
-
-    fn read_as_result_of(self, job: &Job<'_>) -> Result<Function> {
-        let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
-        let (source, header) = self.input.source(self.entry, &options)?;
-        let mut result = source.read(header, job.editor.isa)?;
-        if self.entry.form() == Form::Dump {
-            result.frame.size = check::least_frame_size(&job.setup, &result);
-        }
-        Ok(result)
     }
 
     fn with_job<T>(self, options: &Options, work: impl FnOnce(Job<'_>) -> Result<T>) -> Result<T> {
@@ -264,15 +259,17 @@ impl<'a> MachineFunction<'a> {
 
     fn load<'s>(self, source: &'s Source<'_>, header: Node, options: &Options) -> Result<Job<'s>> {
         let location = header.get("name").location;
-        let setup = Setup::new(options, &source.command, source.ir(), &header)?;
+        let setup = Setup::new(options, source.triple(options), &source.command, source.ir(), &header)?;
         let family = target::find(&setup.triple).map_err(|error| error.at(location))?;
+        let stray_keys = self.input.stray_keys(self.entry, &header, family);
         let mut func = source.read(header, (family.isa)(&setup))?;
         if setup.pass == Pass::PrologEpilog {
             wrong::require_entering(self.entry, &func)?;
+            target::require_plain_unwinding(&func)?;
         }
         func.reserved.includes_super_regs = setup.switches.reserve_super_regs;
         let target = (family.prepare)(&setup, &mut func).map_err(|error| error.at(location))?;
         what_if::apply(&options.what_if, &mut func)?;
-        Ok(Job { editor: Editor { func, recorder: None }, target, setup })
+        Ok(Job { editor: Editor { func, recorder: None }, target, setup, family, stray_keys })
     }
 }
