@@ -157,3 +157,76 @@ fn check_exits_with_its_verdict() {
         regscope(&["check", INPUT, "-"], output.replace("name:            ", "name: other_").as_bytes());
     assert!(renamed.code == 2 && renamed.err.starts_with("<stdin>: error"), "{}", renamed.err);
 }
+
+#[test]
+fn check_says_whose_result_it_judged() {
+    const LOG: &str = "../logs/riscv64.log";
+    for (arguments, whose, word) in [
+        (&["failures/s390x-two-spills.mir"][..], "regscope's own result", "replay"),
+        (&[LOG], "the log's dump from after the pass", "log"),
+        (&[LOG, LOG], "the result in ../logs/riscv64.log", "given"),
+    ] {
+        let Outcome { code, out, .. } = regscope(&[&["check"], arguments].concat(), b"");
+        assert_eq!((code, out.lines().nth(1)), (0, Some(&*format!("  judged: {whose}"))));
+        let json = regscope(&[&["check", "--json"], arguments].concat(), b"").out;
+        assert!(json.contains(&format!(r#""judged":"{word}""#)), "{json}");
+    }
+}
+
+#[test]
+fn run_gives_caveats_and_warnings_on_standard_error() {
+    let variadic = regscope(&["run", "arm/variadic.mir"], b"");
+    assert!(variadic.code == 0 && variadic.err.contains("variadic or `byval`"), "{}", variadic.err);
+
+    let old = regscope(&["run", "../logs/clang-16.mir"], b"");
+    assert_eq!((old.code, old.err.matches("seems to be from LLVM 16").count()), (0, 1), "{}", old.err);
+
+    let misspelt = FAR.replace("size: 8192", "sise: 8192");
+    for (command, code) in [("run", 0), ("explain", 0), ("trace", 0), ("check", 3)] {
+        let done = regscope(&[command, "-"], misspelt.as_bytes());
+        assert!(done.code == code && done.err.contains(": warning: in @riscv64_"), "{command}: {}", done.err);
+    }
+}
+
+#[test]
+fn explain_ends_with_the_checkers_findings() {
+    let out = regscope(&["explain", "failures/s390x-early-clobber.mir"], b"").out;
+    assert!(out.contains("The checker finds regscope's own result wrong.\n  wrong: "), "{out}");
+    let out = regscope(&["explain", "../logs/riscv64.log"], b"").out;
+    assert!(out.contains("The checker finds the log's dump from after the pass sound."), "{out}");
+}
+
+#[test]
+fn control_characters_do_not_reach_the_terminal() {
+    let text =
+        include_str!("../../tests/cases/inputs/other/terminal-escapes.mir").replace("\\a", "\\a\\x9b\\n");
+    let in_body = text.replace("@g,", "@\"g\u{7}\u{9b}\",");
+    let broken = text.replace("LW", "LW \u{7}\u{9b}");
+    for command in [&["run"][..], &["explain"], &["list"], &["check"], &["trace"], &["check", "--json"]] {
+        for text in [&in_body, &broken] {
+            let Outcome { out, err, .. } = regscope(&[command, &["-"]].concat(), text.as_bytes());
+            let all = out + &err;
+            assert!(
+                all.contains("]0;T") && !all.contains(|c: char| c.is_control() && c != '\n'),
+                "{command:?}: {all:?}"
+            );
+        }
+    }
+    let json = regscope(&["check", "--json", "-"], in_body.as_bytes()).out;
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(json["function"], "f\u{1b}]0;T\u{7}\u{9b}\n");
+}
+
+#[test]
+fn the_exit_code_survives_readers_that_have_left() {
+    let sound = include_str!("../../tests/cases/inputs/systemz-opt-level.mir");
+    let wrong = include_str!("../../tests/cases/failures/s390x-early-clobber.mir");
+    // Enough to fill the buffer of standard output, and an error for standard error.
+    let text = sound.repeat(500) + &sound.replace("%stack.0", "%stack.9") + wrong;
+    let closed = || std::io::pipe().unwrap().1;
+    let mut command = Command::new(env!("CARGO_BIN_EXE_regscope"));
+    let mut child =
+        command.args(["check", "-"]).stdin(Stdio::piped()).stdout(closed()).stderr(closed()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}

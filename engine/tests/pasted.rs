@@ -184,7 +184,7 @@ fn the_wrong_thing_is_named_with_its_capture_command() {
         (
             "fn f() -> () {\n    let mut _0: ();\n    bb0: {\n        return;\n    }\n}",
             "Rust's MIR",
-            "`rustc -O --emit=llvm-ir",
+            "`rustc -O --crate-type=lib -C link-dead-code --emit=llvm-ir",
         ),
         (
             "LLVM ERROR: Cannot scavenge\nStack dump:\n0.\tProgram arguments: llc a.ll",

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, lines, mir, open, paste } from "./page.js";
+import { button, drop, lines, mir, open, paste } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -51,13 +51,8 @@ test("a dropped UTF-16 file's functions are marked and can be searched", async (
   const named = (text, name) => text.replace(/name: \w+/, `name: ${name}`);
   const plain = far.replace("8192", "8");
   const text = Array.from({ length: 300 }, (_, index) => named(plain, `plain${index}`)).join("");
-  const bytes = [...Buffer.from(`\ufeff${text}${named(far, "big")}${mir("failures/riscv64-no-slot-offset-past-object")}`, "utf16le")];
-  const dataTransfer = await page.evaluateHandle((content) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([new Uint8Array(content)], "many.mir"));
-    return transfer;
-  }, bytes);
-  await page.locator(".regscope").dispatchEvent("drop", { dataTransfer });
+  const all = `\ufeff${text}${named(far, "big")}${mir("failures/riscv64-no-slot-offset-past-object")}`;
+  await drop(page, { "many.mir": Buffer.from(all, "utf16le") });
   await page.getByRole("button", { name: "Function: @plain0" }).click();
   const listed = page.locator(".functions button");
   await expect(listed.nth(0)).toContainText("past_object ✕ fails", { timeout: 20_000 });

@@ -22,6 +22,17 @@ export async function paste(page, text) {
   await input.fill(text);
 }
 
+/** Drops files, given as their contents by name, on an element. */
+export async function drop(page, files, target = page.locator(".regscope")) {
+  const named = Object.entries(files).map(([name, content]) => [name, Buffer.from(content).toString("base64")]);
+  const dataTransfer = await page.evaluateHandle((all) => {
+    const transfer = new DataTransfer();
+    for (const [name, content] of all) transfer.items.add(new File([Uint8Array.fromBase64(content)], name));
+    return transfer;
+  }, named);
+  await target.dispatchEvent("drop", { dataTransfer });
+}
+
 export async function example(page, label) {
   await page.getByLabel("Examples").selectOption({ label });
 }

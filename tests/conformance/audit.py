@@ -82,7 +82,7 @@ OWN_ATTRIBUTES = {
 }
 LINKAGES = """
     private internal weak weak_odr linkonce linkonce_odr dso_local hidden protected dllexport
-""".split()
+"""
 TRAILERS = ['section "s"', "align 64", 'partition "p"', 'gc "shadow-stack"', "prefix i32 1"]
 # A way in which other code uses an internal function. NAME is its name, CALL a call to it.
 USES = [
@@ -99,7 +99,7 @@ TOP_KEYS = """
     callsEHReturn:true callsUnwindInit:Y hasEHContTarget:true hasEHScopes:true
     isOutlined:true debugInstrRef:true failsVerification:true tracksDebugUserValues:false
     hasFakeUses:true failedISel:true tracksRegLiveness:false
-""".split()
+"""
 FRAME_KEYS = """
     isFrameAddressTaken:true isReturnAddressTaken:true hasStackMap:true hasPatchPoint:yes
     stackSize:64 offsetAdjustment:16 maxAlignment:010 maxAlignment:64 adjustsStack:true
@@ -107,11 +107,11 @@ FRAME_KEYS = """
     hasOpaqueSPAdjustment:true hasVAStart:true hasMustTailInVarArgFunc:true hasTailCall:true
     isCalleeSavedInfoValid:true localFrameSize:4096 functionContext:'%stack.0'
     stackProtector:'%stack.0'
-""".split()
+"""
 OBJECT_KEYS = """
     local-offset:-64 isImmutable:true isAliased:true type:spill-slot callee-saved-restored:false
     offset:-32
-""".split()
+"""
 INFO_KEYS = {
     "riscv": "varArgsFrameIndex:-1 varArgsSaveSize:16",
     "aarch64": "hasRedZone:true hasStackFrame:true stackSizeZPR:0",
@@ -138,7 +138,7 @@ FLAGS = """
     -O0 -O=0 -O1 -O=3 -fast-isel -fast-isel=0 -frame-pointer=all -frame-pointer=non-leaf
     -relocation-model=static -relocation-model=pic -relocation-model=dynamic-no-pic
     -print-after-all -pass-remarks-analysis=x
-""".split()
+"""
 OWN_FLAGS = {
     "riscv": "-code-model=medium",
     "arm thumb": "-relocation-model=ropi -relocation-model=rwpi -relocation-model=ropi-rwpi",
@@ -156,7 +156,7 @@ MODULE_FLAGS = """
     ptrauth-sign-personality:1 sign-return-address:0 sign-return-address-all:1 Virtual_Function_Elim:1
     nosanitize_address:1 Cross-DSO_CFI:1 function_return_thunk_extern:1 SkipRaxSetup:1
     amdhsa_code_object_version:400 s390x-visible-vector-ABI:1 of-another-front-end:1
-""".split()
+"""
 OWN_MODULE_FLAGS = {"aarch64": "sign-return-address:1 guarded-control-stack:1"}
 
 # What a copy of the function is made from: its `define`, and its document.
@@ -222,20 +222,20 @@ def function_settings(target: str) -> dict[str, Setting]:
     words += [SPELLINGS.get(name, f'"{name}"="true"') for name in listed("QUOTED")]
     words += ['"no-builtins"', *own(OWN_ATTRIBUTES, target)]
     settings = {word: attribute(word) for word in words if word}
-    settings |= {word: linkage(word) for word in LINKAGES}
+    settings |= {word: linkage(word) for word in LINKAGES.split()}
     settings |= {f"use {n}": linkage("internal", use) for n, use in enumerate(USES)}
     settings |= {word: trailer(word) for word in TRAILERS}
-    settings |= {word: key("", word) for word in TOP_KEYS}
-    settings |= {word: key("frameInfo", word) for word in FRAME_KEYS}
+    settings |= {word: key("", word) for word in TOP_KEYS.split()}
+    settings |= {word: key("frameInfo", word) for word in FRAME_KEYS.split()}
     settings |= {word: key("machineFunctionInfo", word) for word in own(INFO_KEYS, target)}
-    settings |= {f"object {word}": object_key(word) for word in OBJECT_KEYS}
+    settings |= {f"object {word}": object_key(word) for word in OBJECT_KEYS.split()}
     return settings | {word: block_attribute(word) for word in BLOCK_ATTRIBUTES}
 
 
 def file_settings(target: str) -> list[str]:
     flags = [SPELLINGS.get(name, f"-{name}") for name in listed("HARMLESS")]
-    module_flags = MODULE_FLAGS + own(OWN_MODULE_FLAGS, target)
-    return [word for word in flags + FLAGS + own(OWN_FLAGS, target) + module_flags if word]
+    module_flags = MODULE_FLAGS.split() + own(OWN_MODULE_FLAGS, target)
+    return [word for word in flags + FLAGS.split() + own(OWN_FLAGS, target) + module_flags if word]
 
 
 def with_module_flags(head: str, flags: list[str]) -> str:
@@ -272,10 +272,14 @@ def case(rng: Random, target: str, shared: list[str]) -> tuple[str, Answer]:
     # llc takes each flag once.
     flags = {re.sub(r"=.*|(?<=O)\d", "", word): word for word in shared if word.startswith("-")}
     rest = with_module_flags(rest, [word for word in shared if not word.startswith("-")])
-    ir, functions = [rest], []
+    ir = [rest]
+    functions: list[str] = []
     for label, setting in function_settings(target).items():
         name = "f_" + re.sub(r"\W+", "_", label).strip("_")
-        copy = define.replace("@f(", f"@{name}("), re.sub(r"(?m)^name:.*", f"name: {name}", document)
+        copy = (
+            define.replace("@f(", f"@{name}("),
+            re.sub(r"(?m)^name:.*", f"name: {name}", document),
+        )
         text, mir = setting(*copy)
         ir.append(text)
         functions += documents.split(mir)[1].values()

@@ -100,7 +100,12 @@ def mutant(rng: Random, before: str, after: str) -> tuple[str, str, bool] | None
 
 
 def survey(
-    command: list[str], suites: Iterable[verdicts.Suite], out: Path, count: int, seed: int, at_least: float
+    command: list[str],
+    suites: Iterable[verdicts.Suite],
+    out: Path,
+    count: int,
+    seed: int,
+    at_least: float,
 ) -> int:
     """Print a row for each suite and each mutation, and give the exit code."""
     kinds: dict[str, Counter[str]] = {mutation.__name__: Counter() for mutation in MUTATIONS}

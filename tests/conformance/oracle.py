@@ -41,7 +41,7 @@ def tool(name: str, release: int = 22) -> str:
 
 def run(*argv: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        argv, input=stdin, capture_output=True, text=True, timeout=120, check=False
+        argv, input=stdin, capture_output=True, errors="replace", timeout=120, check=False
     )
 
 

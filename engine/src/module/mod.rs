@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::edit::Editor;
 use crate::error::Result;
-use crate::frame::what_if;
+use crate::frame::{lost_layout, what_if};
 use crate::input::{Entry, Input, Source, compare, wrong};
 use crate::mir::document::Span;
 use crate::mir::print;
@@ -138,6 +138,16 @@ impl Job<'_> {
         frame::run(pass, &mut self.editor, self.target.as_mut(), ir, switches)?;
         Ok(&self.editor)
     }
+
+    /// For a run that has got past layout.
+    fn caveats(&self) -> Vec<String> {
+        if self.setup.pass != Pass::PrologEpilog {
+            return Vec::new();
+        }
+        let hangs_on_level = self.setup.may_be_unoptimised() && self.target.optimises_layout();
+        let level = hangs_on_level.then(|| lost_layout::optimisation(&self.editor)).flatten();
+        self.target.caveats(&self.editor).into_iter().chain(level).collect()
+    }
 }
 
 impl<'a> MachineFunction<'a> {
@@ -168,11 +178,10 @@ impl<'a> MachineFunction<'a> {
     pub fn outcome(self, options: &Options) -> Outcome {
         let done = self.with_job(options, |mut job| {
             let mir = print::function(job.run()?);
-            let caveats = (job.setup.pass == Pass::PrologEpilog).then(|| job.target.caveats(&job.editor));
             Ok(Outcome {
                 result: Ok(mir),
+                caveats: job.caveats(),
                 warnings: self.with_release(job.stray_keys),
-                caveats: caveats.unwrap_or_default(),
             })
         });
         done.unwrap_or_else(|error| Outcome {
@@ -217,13 +226,12 @@ impl<'a> MachineFunction<'a> {
             job.editor.recorder = Some(Recorder::new(&job.editor, heading));
             let outcome =
                 job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
-            let Editor { func, recorder } = job.editor;
-            let mut trace =
-                recorder.expect("attached above").finish(&func, &job.target.pointers(&func), outcome);
-            trace.warnings = self.with_release(job.stray_keys);
+            let recorder = job.editor.recorder.take().expect("attached above");
+            let mut trace = recorder.finish(&job.editor, &job.target.pointers(&job.editor), outcome);
             if trace.frame.laid_out_at.is_some() {
-                trace.caveats = job.target.caveats(&func);
+                trace.caveats = job.caveats();
             }
+            trace.warnings = self.with_release(job.stray_keys);
             Ok(trace)
         })
     }

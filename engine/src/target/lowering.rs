@@ -118,6 +118,11 @@ pub(crate) trait Lowering {
         false
     }
 
+    /// Whether layout does anything that it would not at `-O0`.
+    fn optimises_layout(&self) -> bool {
+        self.fills_gaps()
+    }
+
     /// Whether the locals stay together, at their `local-offset`s. For a stack that grows down.
     fn keeps_local_block(&self) -> bool {
         false

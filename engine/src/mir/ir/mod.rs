@@ -77,7 +77,7 @@ const MOST_LINES: usize = 100;
 fn is_unfinished(text: &str) -> bool {
     match text.split_once(' ').map_or(text, |(word, _)| word) {
         "define" => {
-            !split_at_name(text).is_some_and(|(.., rest)| find_outer(rest, |rest| rest[0] == b'{').is_some())
+            split_at_name(text).and_then(|(.., rest)| find_outer(rest, |rest| rest[0] == b'{')).is_none()
         }
         "attributes" => !text.contains('}'),
         word => {

@@ -250,7 +250,9 @@ impl Node {
     pub(crate) fn take(&mut self, key: &str) -> Node {
         let Value::Map(entries) = &mut self.value else { return Node::default() };
         let at = entries.iter().position(|(name, _)| name == key);
-        at.map(|at| entries.remove(at).1).unwrap_or_default()
+        let first = at.map(|at| entries.remove(at).1).unwrap_or_default();
+        entries.retain(|(name, _)| name != key);
+        first
     }
 }
 

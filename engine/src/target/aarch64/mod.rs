@@ -79,7 +79,6 @@ struct AArch64 {
     has_frame: bool,
     allows_red_zone: bool,
     optimises_layout: bool,
-    may_be_unoptimised: bool,
     /// Set where llc cannot read the file back, so that the compile is the only reference.
     follows_compile: bool,
     /// Whether that compile keeps the locals as a block, if the code tells.
@@ -155,7 +154,6 @@ impl AArch64 {
             has_frame: func.target_info().get("hasStackFrame").flag()?,
             allows_red_zone,
             optimises_layout: setup.optimises_layout(),
-            may_be_unoptimised: setup.may_be_unoptimised(),
             unwinding: match signature.value("uwtable") {
                 Some("" | "async") if !signature.has("minsize") => Unwinding::AtAnyPoint,
                 _ if setup.needs_cfi() => Unwinding::AtCalls,
@@ -282,8 +280,7 @@ impl Lowering for AArch64 {
         let may_be_far = frame.has_variable_sized || frame.size + SPILL_ALLOWANCE > opcodes::ADDITION.max;
         let may_have_block = may_be_far && self.has_local_block.is_none();
         let block = || lost_layout::local_block(func, above).filter(|_| may_have_block);
-        let level = self.may_be_unoptimised.then(|| lost_layout::optimisation(func)).flatten();
-        lost_layout::protector(func).or_else(block).into_iter().chain(level).collect()
+        lost_layout::protector(func).or_else(block).into_iter().collect()
     }
 
     /// A debugger's offsets have no limit.

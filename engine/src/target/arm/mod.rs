@@ -116,7 +116,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         splits_push: subtarget.mode == Mode::Thumb1 || subtarget.fp == r(7) && reserves_fp,
         may_use_fast_selector: subtarget.mode == Mode::Arm
             && subtarget.level >= Level::V6
-            && signature.has("optnone")
+            && setup.run_line.fast_selector.unwrap_or(signature.has("optnone") || !setup.optimises_layout())
             && setup.triple.contains("-linux"),
         subtarget,
         forces_fp,

@@ -44,7 +44,6 @@ struct SystemZ {
     has_fp: bool,
     is_variadic: bool,
     orders_objects: bool,
-    may_be_unoptimised: bool,
     probes: Option<Interval>,
 }
 
@@ -61,7 +60,6 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_fp: setup.forces_frame_pointer(func) || func.frame.has_variable_sized,
         is_variadic: setup.signature.variadic,
         orders_objects: setup.optimises_layout(),
-        may_be_unoptimised: setup.may_be_unoptimised(),
         probes: Interval::read(|name| setup.signature.value(name), STACK_ALIGN)?,
     };
     setup::set_callee_saved(func, registers::callee_saved())?;
@@ -170,6 +168,10 @@ impl Lowering for SystemZ {
     }
 
     /// The objects with most short displacements per byte go last, where SP is nearest.
+    fn optimises_layout(&self) -> bool {
+        self.orders_objects
+    }
+
     fn order_objects(&self, func: &Function, objects: &mut [ObjectId]) {
         if !self.orders_objects {
             return;
@@ -226,8 +228,7 @@ impl Lowering for SystemZ {
         let saves_both = [r(6), r(7)].iter().all(|&reg| func.frame.saves.iter().any(|save| save.reg == reg));
         let own =
             [self.is_variadic.then_some(arguments), (has_landing_pad && !saves_both).then_some(unwinder)];
-        let level = self.may_be_unoptimised.then(|| lost_layout::optimisation(func)).flatten();
-        own.into_iter().flatten().map(String::from).chain(lost_layout::protector(func)).chain(level).collect()
+        own.into_iter().flatten().map(String::from).chain(lost_layout::protector(func)).collect()
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
