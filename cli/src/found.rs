@@ -76,10 +76,8 @@ pub(crate) fn warn(file: &str, function: MachineFunction<'_>, options: &Options)
             logged.line
         )),
         Some(difference) => complain(format_args!(
-            "{file}:{}: warning: in @{name}: after the pass the log has `{}` where regscope has `{}`",
-            difference.line.unwrap_or(logged.line),
-            difference.logged,
-            difference.computed
+            "{file}:{}: warning: in @{name}: {difference}",
+            difference.line.unwrap_or(logged.line)
         )),
     }
 }

@@ -103,7 +103,12 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             link.function = input.function.as_ref().map(|_| functions[0].name().into());
             link.selected = select.as_ref().map(|name| format!("${}", name.trim_start_matches('$')));
             let page = base.split('#').next().unwrap_or_default();
-            writeln!(out, "{page}#{}", link.to_fragment().map_err(io::Error::other)?)?;
+            let url = format!("{page}#{}", link.to_fragment().map_err(io::Error::other)?);
+            if url.len() > Link::LONGEST_URL {
+                let advice = "browsers refuse a link this long; save it in a file, and drop that on the page";
+                report.print("warning", None, None, advice);
+            }
+            writeln!(out, "{url}")?;
         }
     }
     out.flush()

@@ -22,6 +22,7 @@
 //! ```
 #![warn(missing_docs)]
 
+pub mod align;
 pub mod check;
 mod edit;
 mod error;
@@ -43,8 +44,9 @@ mod target;
 pub mod trace;
 mod warning;
 
+pub use align::{Difference, LoggedResult};
 pub use error::{Error, ErrorKind, Location};
-pub use input::{Assumption, Basis, Difference, Form, LoggedResult};
+pub use input::{Assumption, Basis, Form};
 pub use link::Link;
 pub use module::{MachineFunction, Module, Outcome, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};

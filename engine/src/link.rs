@@ -23,17 +23,29 @@ pub struct Link {
     pub options: Options,
     /// The function's name. None: the first.
     pub function: Option<String>,
+    /// How many functions of that name come before the one that is meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub occurrence: Option<usize>,
     /// The step, from 1. None: the most telling one.
     pub step: Option<usize>,
     /// The selected register, with its `$`.
     pub selected: Option<String>,
-    /// What to compare the run with: a switch's name, `defaults` or `pasted`.
+    /// What to compare the run with: a switch's name, `defaults`, `logged` or `pasted`.
     pub compare: Option<String>,
     /// The output of the user's own llc.
     pub after: String,
+    /// The file of a lesson that is in progress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lesson: Option<String>,
+    /// The lesson's page, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
 }
 
 impl Link {
+    /// The longest URL that both Chromium and Firefox open.
+    pub const LONGEST_URL: usize = 1_000_000;
+
     /// The fragment, without its `#`.
     ///
     /// # Errors

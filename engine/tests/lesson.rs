@@ -48,6 +48,8 @@ fn faults_have_their_line() {
         ("at: ask 2", "at: asks", 5, "one of these events"),
         ("at: ask 2", "at: ask 0", 5, "a count from 1"),
         ("at: ask 2", "at: spill", 5, "a question must stand"),
+        ("say: One.", "say: `x` is one.", 7, "cannot start with a backtick"),
+        ("say: One.", "say: Note: one.", 7, "a colon inside a value"),
         ("say: One.", "says: One.", 7, "unknown key `says`"),
     ];
     for (old, new, line, words) in faults {
@@ -57,4 +59,44 @@ fn faults_have_their_line() {
     let page = &Lesson::read(&file().replace("ask 2", "ask 9")).unwrap().pages[0];
     let error = page.step(&trace(&page.mir, &page.options)).unwrap_err();
     assert_eq!(error.to_string(), "5:9: this run has no `ask 9` on `S32_RESTORE`");
+}
+
+#[test]
+fn what_is_said_in_vain_is_pointed_out() {
+    let mistakes = [
+        ("options: { walk: forward }", "options: [walk, forward]", 3, "because it is a list"),
+        ("question: Which?", "then: So.", 8, "has no `question`"),
+        ("question: Which?", "say: Again.", 8, "`say` is given twice"),
+    ];
+    assert_eq!(Lesson::read(&file()).unwrap().warnings, []);
+    for (old, new, line, words) in mistakes {
+        let [warning] = &Lesson::read(&file().replace(old, new)).unwrap().warnings[..] else {
+            panic!("{new}")
+        };
+        assert!(
+            warning.location.unwrap().line == line && warning.message.contains(words),
+            "{new}: {warning}"
+        );
+    }
+}
+
+#[test]
+fn a_fault_of_the_run_has_its_place_in_the_lesson() {
+    let text = file().replace("select: vgpr0", "select: vgpr999");
+    let page = &Lesson::read(&text).unwrap().pages[1];
+    let error = page.unknown_selection(&trace(&page.mir, &page.options)).unwrap();
+    assert_eq!(error.to_string(), "9:35: `$vgpr999` is not a register of this run");
+
+    let text = file().replace("S_CMP_EQ_U32 $sgpr11", "S_CMP_EQ_U32 $nonsense");
+    let page = &Lesson::read(&text).unwrap().pages[0];
+    let at = page.relocate(common::run(&page.mir, &page.options).unwrap_err()).location.unwrap();
+    assert!(
+        text.lines().nth(at.line as usize - 1).unwrap()[at.column as usize - 1..].starts_with("$nonsense")
+    );
+}
+
+#[test]
+fn a_function_is_an_option() {
+    let lesson = Lesson::read(&file().replace("walk: forward", "function: other")).unwrap();
+    assert_eq!(lesson.pages[1].function.as_deref(), Some("other"));
 }

@@ -85,7 +85,7 @@ async function timeKeys(page) {
     /** @type {number[]} */
     const costs = [];
     box.focus();
-    /** @type {HTMLTextAreaElement} */ (box).setSelectionRange(0, 0);
+    box.dispatchEvent(new KeyboardEvent("keydown", { key: "Home", ctrlKey: true }));
     for (const key of keys) {
       await new Promise(requestAnimationFrame);
       const start = performance.now();

@@ -1,8 +1,9 @@
 // What passes between an embed and the page around it, and what must not.
 import AxeBuilder from "@axe-core/playwright";
+import { deflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { FREE, element, expectTheme, set, started, stepOf, test } from "./host.js";
-import { button, cell, lines, position, sentence } from "./page.js";
+import { button, cell, lines, paste, position, sentence } from "./page.js";
 
 const THEMES = `<style>
   :root { color-scheme: light dark }
@@ -81,7 +82,7 @@ test("the host's URL, history, storage and styles are left alone", async ({ page
   const before = await state();
   await button(embed, "forward").click();
   await button(embed, "Edit MIR").click();
-  await embed.getByLabel("MIR input").fill(FREE);
+  await paste(embed, FREE);
   await expect(embed.locator(".code")).toContainText("SW $x13");
   await expect(embed.getByRole("alert")).toHaveCount(0);
   expect(await state()).toEqual(before);
@@ -208,4 +209,19 @@ test("the iframe form takes attributes from its query, and stores nothing", asyn
   await expectTheme(embed, "dark");
   expect(await embed.evaluate((node) => node.getAttributeNames())).toEqual(["src", "step", "theme", "readonly"]);
   expect((await context.storageState()).origins).toEqual([]);
+});
+
+test("the iframe's query applies to its fragment", async ({ page, host }) => {
+  const fragment = `v1.${deflateSync(JSON.stringify({ text: FREE })).toString("base64url")}`;
+  await host.open(`<iframe width="700" height="760" src="${host.url}?embed&walk=forward&step=2#${fragment}"></iframe>`, { script: null });
+  const embed = await started(page.frameLocator("iframe"));
+  await expect(embed.locator(".code")).toContainText("SW $x13");
+  await expect(button(embed, "forward")).toHaveAttribute("aria-pressed", "true");
+  await expect(position(embed)).toHaveText(/^2 \//);
+});
+
+test("the step reads back at once", async ({ page, host }) => {
+  await host.open(element());
+  const read = (view) => [3, "last", 3].map((step) => ((view.step = step), view.step === view.steps ? "last" : view.step));
+  expect(await (await started(page)).evaluate(read)).toEqual([3, "last", 3]);
 });

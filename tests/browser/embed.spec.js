@@ -1,7 +1,7 @@
 // The element's life in a page: loading, moving, failing.
 import { expect } from "@playwright/test";
 import { CSP, FREE, SPILL, element, started, stepOf, test } from "./host.js";
-import { button, lines, position } from "./page.js";
+import { button, lines, paste, position } from "./page.js";
 
 const FAR_BELOW = '<div style="height: 4000px"></div>';
 const fallback = (page) => page.locator("reg-scope > pre");
@@ -156,7 +156,7 @@ for (const [crash, { detail, cause }] of Object.entries(CRASHES)) {
     await started(page, 1);
     const embed = await started(page, 0);
     await button(embed, "Edit MIR").click();
-    await embed.getByLabel("MIR input").fill(FREE);
+    await paste(embed, FREE);
     await expect(embed.locator(".code")).toContainText("SW $x13");
     await page.evaluate(cause);
     await button(embed, "Help").click();

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, drop, lines, mir, open, paste } from "./page.js";
+import { button, drop, lines, log, mir, open, paste } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
-const log = (name) => readFileSync(new URL(`../logs/${name}.log`, import.meta.url), "utf8");
 const far = mir("failures/riscv64-spill-across-sp-adjust");
 
 test("a log shows its assumptions, and offers its own result for comparison", async ({ page }) => {
@@ -74,4 +72,27 @@ test("a large file opens with progress", async ({ page }) => {
   await expect(page.locator(".function")).toContainText("@riscv64");
   await expect(page.locator(".toolbar .verdict")).toContainText("sound", { timeout: 25_000 });
   expect(await page.evaluate(() => [...window.said])).toEqual(expect.arrayContaining(["Reading…", "Running…", "Checking…"]));
+});
+
+test("a bad assumption gets its error at its own field", async ({ page }) => {
+  await paste(page, log("aarch64"));
+  const field = page.getByLabel("triple", { exact: true });
+  await field.fill("aarch46");
+  await field.press("Enter");
+  await expect(field).toHaveAttribute("aria-invalid", "true");
+  await expect(page.locator(".assumption .fault")).toContainText("aarch46");
+  await field.fill("aarch64");
+  await field.press("Enter");
+  await expect(field).toHaveAttribute("aria-invalid", "false");
+  await expect(lines(page, "original").first()).toBeVisible();
+});
+
+test("the function search matches parts of words, and takes Enter", async ({ page }) => {
+  await paste(page, far + far.replace(/name: \w+/, "name: decodeHuffmanBlock"));
+  await page.getByRole("button", { name: /^Function/ }).click();
+  await page.keyboard.type("huff");
+  await expect(page.locator(".functions button")).toHaveCount(1);
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".function")).toContainText("@decodeHuffmanBlock");
+  await expect(page.getByRole("dialog")).toHaveCount(0);
 });

@@ -1,21 +1,20 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, example, lines, mir, open, paste, sentence } from "./page.js";
+import { button, drop, example, input, lines, mir, open, paste, selected, sentence, wholeText } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
 const far = mir("failures/riscv64-spill-across-sp-adjust");
-const input = (page) => page.getByRole("textbox", { name: "MIR input", exact: true });
 
 test("bad input gets a located error and keeps its text", async ({ page }) => {
   const broken = far.replace("SD $x10", "SD $x99");
   await paste(page, broken);
   await expect(page.getByRole("alert")).toContainText("Line 12, column 8: $x99 is not a register");
   await button(page, "Go to line 12").click();
-  expect(await input(page).evaluate((box) => box.value.slice(box.selectionStart, box.selectionEnd))).toBe("$x99, %stack.0, 0");
+  expect(await selected(input(page))).toBe("$x99, %stack.0, 0");
   await example(page, "A free register");
   await example(page, "Your MIR");
-  await expect(input(page)).toHaveValue(broken);
+  expect(await wholeText(page)).toBe(broken);
 });
 
 test("markup in the input stays text", async ({ page }) => {
@@ -72,65 +71,28 @@ test("the toolbar keeps to one row on a laptop", async ({ page }) => {
   }
 });
 
-test.describe("a long text", () => {
-  const long = Array.from({ length: 6000 }, (_, at) => `# remark ${at + 1}\n`).join("") + far;
-  const part = (page) => page.locator(".pager .note");
-
-  test.beforeEach(async ({ page }) => {
-    await button(page, "Edit MIR").click();
-    await page.locator("input[type=file]").setInputFiles({ name: "long.mir", mimeType: "text/plain", buffer: Buffer.from(long) });
-    await expect(part(page)).toContainText(/Lines 600\d–/);
-  });
-
-  test("is edited a part at a time, and nothing else changes", async ({ page }) => {
-    await button(page, "Earlier").click();
-    await input(page).press("Control+Home");
-    await input(page).pressSequentially("# new\n");
-    const [first] = (await part(page).innerText()).match(/\d+/);
-    await button(page, "Show all").click();
-    await expect(input(page)).toHaveValue(long.replace(`# remark ${first}\n`, "# new\n$&"));
-  });
-
-  test("leads to an error in another part", async ({ page }) => {
-    await input(page).evaluate((box) => box.setRangeText("$x99", box.value.indexOf("SD $x10") + 3, box.value.indexOf("SD $x10") + 7));
-    await input(page).dispatchEvent("input");
-    await button(page, "Earlier").click();
-    await button(page, "Go to line 6012").click();
-    expect(await input(page).evaluate((box) => box.value.slice(box.selectionStart, box.selectionEnd))).toBe("$x99, %stack.0, 0");
-  });
-
-  test("is copied and replaced whole when all of its part is selected", async ({ page, context }) => {
-    await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-    await input(page).press("Control+a");
-    await input(page).press("Control+c");
-    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(long);
-    await example(page, "A free register");
-    await example(page, "Your MIR");
-    await expect(part(page)).toBeVisible();
-    await input(page).fill(far);
-    await expect(part(page)).toBeHidden();
-    await expect(input(page)).toHaveValue(far);
-  });
-
-  test("survives a crash whole", async ({ page }) => {
-    await crash(page);
-    await expect(input(page)).toHaveValue(long);
-  });
+test("the function's name is legible at 1280 px", async ({ page }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  const name = page.locator(".function span");
+  expect(await name.evaluate((node) => node.scrollWidth - node.clientWidth)).toBe(0);
+  await example(page, "No emergency slot");
+  expect((await name.boundingBox()).width).toBeGreaterThan(60);
 });
 
-test("a crash says so and keeps the text", async ({ page }) => {
-  await paste(page, far);
-  await crash(page);
-  await expect(input(page)).toHaveValue(far);
-});
-
-async function crash(page) {
-  page.removeAllListeners("pageerror");
-  // Yew panics when the document refuses to make an element.
-  await page.evaluate(() => {
-    const create = document.createElement.bind(document);
-    document.createElement = (tag) => create(tag === "dialog" ? "not a tag" : tag);
+for (const [how, replace] of [["pasted", paste], ["dropped", (page, text) => drop(page, { "other.mir": text })]]) {
+  test(`a target and a what-if are plainly shown, and do not outlive a ${how} file`, async ({ page }) => {
+    await paste(page, far);
+    await page.getByLabel("Target").selectOption({ label: "riscv32" });
+    await button(page, "One emergency slot more").click();
+    await expect(page.locator(".overrides")).toContainText(/riscv32.*emergency-slots/);
+    await replace(page, readFileSync(new URL("../../web/examples/aarch64-spill.mir", import.meta.url), "utf8"));
+    await expect(page.locator(".provenance")).toHaveText("as in LLVM 22");
+    await expect(page.locator(".overrides")).toHaveCount(0);
+    await expect(lines(page, "spill").first()).toContainText("STRXui");
   });
-  await button(page, "Help").click();
-  await expect(page.getByRole("alert")).toContainText("regscope has crashed");
 }
+
+test("a second dropped file is named", async ({ page }) => {
+  await drop(page, { "before.mir": far, "after.mir": far });
+  await expect(page.getByRole("alert")).toContainText("after.mir");
+});

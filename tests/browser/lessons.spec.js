@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, cell, open, sentence } from "./page.js";
+import { button, cell, lines, open, registers, sentence } from "./page.js";
 
 const folder = new URL("../../web/lessons/", import.meta.url);
 
@@ -57,18 +57,113 @@ test("a wrong pick gets that register's real reason, and terms have tips", async
   await expect(sentence(page)).toContainText("$x16 is the first");
 });
 
-test("a teacher's own file loads, stays text, and has its faults located", async ({ page }) => {
-  const own = readFileSync(new URL("far-slot.yaml", folder), "utf8").replace(/title: .*/, "title: <img src=x>");
-  const load = async (text) => {
-    await button(page, "Lessons").click();
-    await page.getByLabel("Open a lesson file…").setInputFiles({ name: "own.yaml", mimeType: "text/yaml", buffer: Buffer.from(text) });
-  };
+const taught = readFileSync(new URL("far-slot.yaml", folder), "utf8");
+
+async function load(page, text) {
+  await button(page, "Lessons").click();
+  await page.getByLabel("Open a lesson file…").setInputFiles({ name: "own.yaml", mimeType: "text/yaml", buffer: Buffer.from(text) });
+}
+
+async function turnTo(page, lesson, number) {
+  await page.goto(`/?lesson=${lesson}`);
+  for (let at = 1; at < number; at++) await button(page, "Continue").click();
+  await expect(page.locator(".progress")).toHaveText(new RegExp(`^${number} of`));
+}
+
+test("a teacher's own file loads, and stays text", async ({ page }) => {
   await open(page);
-  await load(own);
+  await load(page, taught.replace(/title: .*/, "title: <img src=x>"));
   await expect(page.locator(".lesson h2")).toHaveText("<img src=x>");
   await expect(page.locator("img")).toHaveCount(0);
-  await load(own.replace("version: 1", "version: 7"));
-  await expect(page.getByRole("alert")).toContainText("Line 1, column 10");
+});
+
+const withPage = (...keys) => taught.replace("pages:\n", `pages:\n  - at: start\n${keys.map((key) => `    ${key}\n`).join("")}`);
+
+/** Each has the file, a text on the line at fault, and what the message says. */
+const MISTAKES = {
+  "a later version": [taught.replace("version: 1", "version: 7"), "version: 7", "must say version: 1"],
+  "options as a list": [withPage("say: Hello.", "options: [walk, forward]"), "options: [", "because it is a list"],
+  "an unknown select": [withPage("say: Hello.", "select: $x99"), "$x99", "$x99 is not a register"],
+  "then with no question": [withPage("say: Hello.", "then: Orphan."), "Orphan", "has no question"],
+  "a repeated key": [withPage("say: Hello.", "say: Again."), "Again.", "say is given twice"],
+  "a say that starts with a backtick": [withPage("say: `SW` is far."), "`SW` is far.", "cannot start with a backtick"],
+  "an error inside mir": [taught.replace(/SW \$x\d+/, () => "SW $x99"), "$x99", "$x99 is not a register"],
+};
+
+for (const [mistake, [file, culprit, message]] of Object.entries(MISTAKES)) {
+  test(`${mistake} gets its line and a plain message`, async ({ page }) => {
+    await open(page);
+    await load(page, file);
+    const line = file.split("\n").findIndex((each) => each.includes(culprit)) + 1;
+    await expect(page.getByRole("alert")).toContainText(new RegExp(`ine ${line}\\b`));
+    await expect(page.getByRole("alert")).toContainText(message);
+  });
+}
+
+test("a lesson that is not there is named", async ({ page }) => {
   await page.goto("/?lesson=./absent.yaml");
   await expect(page.getByRole("alert")).toContainText("answered 404");
+  await page.goto("/?lesson=first-spil");
+  await expect(page.getByRole("alert")).toContainText(/first-spil\b.*first-spill/);
+});
+
+test("a page can name its function, and tips match whole words", async ({ page }) => {
+  const second = "  ---\n  name: second\n  body: |\n    bb.0:\n      PseudoRET\n  ...\n";
+  await open(page);
+  await load(page, withPage("say: A skilled, lively teacher keeps it live.", "options: { function: second }").replace("pages:\n", `${second}pages:\n`));
+  await expect(page.locator(".function")).toContainText("@second");
+  await expect(page.locator(".lesson .scroller").getByRole("button")).toHaveText(["live"]);
+});
+
+test("a question waits while the walk is turned", async ({ page }) => {
+  await turnTo(page, "first-spill", 4);
+  await button(page, "forward").click();
+  await cell(page, "$x16").click();
+  await expect(page.locator(".question")).not.toContainText(/Right|Not that one/);
+  await button(page, "Go back to it").click();
+  await cell(page, "$x16").click();
+  await expect(page.locator(".question")).toContainText("Right");
+});
+
+for (const viewport of [{ width: 360, height: 740 }, { width: 1280, height: 800 }]) {
+  test(`at ${viewport.width} px the answer to a click is on screen`, async ({ page }) => {
+    await page.setViewportSize(viewport);
+    await turnTo(page, "first-spill", 4);
+    await cell(page, "$x10").click();
+    await expect(page.locator(".why")).toContainText("Not that one");
+    await expect(page.locator(".why")).toBeInViewport({ ratio: 1 });
+  });
+}
+
+test.describe("the screen shows what the note says", () => {
+  test("registers that are all live or pristine", async ({ page }) => {
+    await turnTo(page, "two-slots", 2);
+    await expect(page.locator(".lesson")).toContainText("live or pristine");
+    expect(await registers(page, "status", "free")).toEqual(["$r0d", "$cc"]);
+  });
+
+  test("a loan's mark", async ({ page }) => {
+    await turnTo(page, "first-spill", 6);
+    await expect(page.locator(".lesson")).toContainText("◆");
+    await expect(cell(page, "$x16").locator("i")).toHaveText("◆");
+  });
+
+  test("the registers that the return reads", async ({ page }) => {
+    await turnTo(page, "first-spill", 2);
+    await expect(lines(page, "original").last()).toContainText("$x31");
+  });
+
+  test("a register that was only read", async ({ page }) => {
+    await turnTo(page, "exclude-scavenged", 3);
+    await cell(page, "$sgpr8").click();
+    await expect(page.locator(".why")).not.toContainText(/wrote|written/);
+  });
+
+  for (const [lesson, number] of [["reserve-super-regs", 2], ["carry-fallback", 3]]) {
+    test(`the what-if of ${lesson}`, async ({ page }) => {
+      await turnTo(page, lesson, number);
+      await expect(page.locator(".provenance")).toContainText("what-if");
+      await expect(page.locator(".lesson")).toContainText("what-if");
+    });
+  }
 });

@@ -1,16 +1,10 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { inflateSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
-import { button, cell, example, mir, open, paste, position, sentence, snapshot } from "./page.js";
+import { button, cell, drop, mir, open, paste, pasteInto, position, sentence, share, snapshot } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
-
-const input = (page) => page.getByLabel("MIR input");
-
-async function share(page) {
-  await button(page, "Share").click();
-  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
-  await page.keyboard.press("Escape");
-  return link;
-}
 
 test("a link brings the whole view to another browser, and never to the server", async ({ page, browser }) => {
   await paste(page, mir("patches/exclude-scavenged"));
@@ -29,20 +23,6 @@ test("a link brings the whole view to another browser, and never to the server",
   await expect(position(other)).toHaveText(await position(page).innerText());
   expect(await snapshot(other)).toBe(await snapshot(page));
   expect(requested.filter((url) => url.includes("v1."))).toEqual([]);
-});
-
-test("the draft outlives a reload, an example and a link", async ({ page }) => {
-  const [link, draft] = [await share(page), mir("failures/amdgcn-stale-kill")];
-  await paste(page, draft);
-  await button(page, "forward").click();
-  await page.reload();
-  await expect(button(page, "forward")).toHaveAttribute("aria-pressed", "true");
-  await example(page, "A free register");
-  await page.goto(link);
-  await expect(page.locator(".function")).toHaveText("@far_store");
-  await page.goto("/");
-  await button(page, "Edit MIR").click();
-  await expect(input(page)).toHaveValue(draft);
 });
 
 test("a truncated link says so", async ({ page }) => {
@@ -67,3 +47,68 @@ test("the dialog's snippet shows the same view, with markup as text", async ({ p
   await expect(sentence(page.frameLocator("iframe"))).toHaveText(said);
   await expect(page.locator("img")).toHaveCount(0);
 });
+
+const unpacked = (link) => JSON.parse(inflateSync(Buffer.from(link.split("#v1.")[1], "base64url")));
+const far = mir("failures/riscv64-spill-across-sp-adjust");
+
+test("a link holds only what the dialog lists", async ({ page }) => {
+  const output = mir("patches/recorded/exclude-scavenged.llvm22");
+  await paste(page, mir("patches/exclude-scavenged"));
+  await button(page, "Compare").click();
+  await page.getByLabel("Compare with").selectOption({ label: "Your llc's output" });
+  await pasteInto(page.getByLabel("MIR output"), output);
+  expect(unpacked(await share(page))).toMatchObject({ compare: "pasted", after: output });
+  await button(page, "Share").click();
+  await expect(page.getByRole("dialog")).toContainText("the comparison, your llc's output");
+  await page.keyboard.press("Escape");
+
+  await button(page, "Back to the steps").click();
+  expect(unpacked(await share(page)).after ?? "").toBe("");
+  await paste(page, far);
+  expect(JSON.stringify(unpacked(await share(page)))).not.toContain("sgpr");
+});
+
+test("a view too large for a link is shared as a file", async ({ page, browser }) => {
+  await drop(page, { "large.mir": randomBytes(4_500_000).toString("base64").replace(/.{100}/g, "# $&\n") + far });
+  await expect(page.locator(".function")).toContainText("@riscv64");
+  await button(page, "First step").click();
+  await button(page, "Share").click();
+  await expect(page.getByRole("textbox", { name: "Link" })).toHaveCount(0);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "Download the view" }).click()]);
+
+  const other = await (await browser.newContext()).newPage();
+  await open(other);
+  await drop(other, { "view.regscope": readFileSync(await download.path()) });
+  await expect(other.locator(".function")).toContainText("@riscv64");
+  await expect(position(other)).toHaveText(/^1 \//);
+});
+
+test("a link to the second of two namesakes opens the second", async ({ page }) => {
+  await paste(page, far.replace("8192", "8") + far);
+  await page.getByRole("button", { name: /^Function/ }).click();
+  await page.locator(".functions button", { hasText: "spills" }).click();
+  const [said, link] = [await sentence(page).innerText(), await share(page)];
+  await page.goto("about:blank");
+  await page.goto(link);
+  await expect(sentence(page)).toHaveText(said);
+  await expect(page.locator('.line[data-role="spill"]')).not.toHaveCount(0);
+});
+
+for (const [kept, prepare, part] of [
+  ["lesson", (page) => page.goto("/?lesson=first-spill").then(() => button(page, "Continue").click()), ".progress"],
+  ["comparison", (page) => button(page, "Compare").click(), ".summary p"],
+]) {
+  test(`the link and both snippets keep the ${kept}`, async ({ page }) => {
+    await prepare(page);
+    const shown = await page.locator(part).innerText();
+    await button(page, "Share").click();
+    const [link, element, iframe] = await Promise.all(["Link", "Element", "Iframe"].map((name) => page.getByRole("textbox", { name }).inputValue()));
+    await page.route("/host.html", (route) => route.fulfill({ contentType: "text/html", body: element + iframe }));
+    await page.goto("/host.html");
+    await expect(page.locator(part)).toHaveText(shown, { useInnerText: true });
+    await page.locator("iframe").scrollIntoViewIfNeeded();
+    await expect(page.frameLocator("iframe").locator(part)).toHaveText(shown, { useInnerText: true });
+    await page.goto(link);
+    await expect(page.locator(part)).toHaveText(shown, { useInnerText: true });
+  });
+}

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 
 export const mir = (path) => readFileSync(new URL(`../cases/${path}.mir`, import.meta.url), "utf8");
+export const log = (name) => readFileSync(new URL(`../logs/${name}.log`, import.meta.url), "utf8");
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const cell = (page, reg) => page.locator(`.cell[data-reg="${reg}"]`);
 export const sentence = (page) => page.locator("[aria-live]");
+export const verdict = (page) => page.locator(".toolbar .verdict");
 export const position = (page) => page.locator(".position");
 
 export async function open(page) {
@@ -16,10 +18,48 @@ export async function open(page) {
   await expect(sentence(page)).not.toBeEmpty();
 }
 
-export async function paste(page, text) {
-  const input = page.getByRole("textbox", { name: "MIR input", exact: true });
-  if (!(await input.isVisible())) await button(page, "Edit MIR").click();
-  await input.fill(text);
+export const input = (page) => page.getByRole("textbox", { name: "MIR input", exact: true });
+
+/** Shows the editor, unless it is on show. */
+export async function edit(page) {
+  if ((await button(page, "Edit MIR").getAttribute("aria-pressed")) !== "true") await button(page, "Edit MIR").click();
+  return input(page);
+}
+
+/** Pastes over all that an editor holds. */
+export async function pasteInto(box, text) {
+  await box.press("Control+a");
+  await box.evaluate((node, pasted) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", pasted);
+    node.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    // The editor passes a short text on in the next task.
+    return new Promise((resolve) => setTimeout(resolve));
+  }, text);
+}
+
+export const paste = async (page, text) => pasteInto(await edit(page), text);
+
+/** What Ctrl+C would take from an editor. */
+export const selected = (box) =>
+  box.evaluate((node) => {
+    const clipboardData = new DataTransfer();
+    node.dispatchEvent(new ClipboardEvent("copy", { clipboardData, bubbles: true, cancelable: true }));
+    return clipboardData.getData("text/plain");
+  });
+
+/** All of the input, of which the document has only the lines in view. */
+export async function wholeText(page) {
+  const box = await edit(page);
+  await box.press("Control+a");
+  return selected(box);
+}
+
+export async function share(page) {
+  await button(page, "Share").click();
+  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  await page.keyboard.press("Escape");
+  return link;
 }
 
 /** Drops files, given as their contents by name, on an element. */

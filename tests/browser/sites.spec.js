@@ -13,7 +13,8 @@ function sources(generator, content) {
   const folder = test.info().outputPath(generator);
   cpSync(inRepository(`tests/sites/${generator}`), folder, { recursive: true });
   cpSync(inRepository("dist"), `${folder}/${content}/regscope`, { recursive: true });
-  cpSync(inRepository("tests/sites/blocks.md"), `${folder}/${content}/guide/blocks.md`);
+  for (const shared of ["blocks.md", "files.md"]) cpSync(inRepository(`tests/sites/${shared}`), `${folder}/${content}/guide/${shared}`);
+  cpSync(inRepository("web/lessons/far-slot.yaml"), `${folder}/${content}/guide/own.yaml`);
   cpSync(inRepository("web/examples/riscv-spill.mir"), `${folder}/${content}/spill.mir`);
   return folder;
 }
@@ -30,6 +31,12 @@ function mdbook() {
   const folder = sources("mdbook", "src");
   execFileSync("mdbook", ["build", folder], { stdio: "pipe" });
   return `${folder}/book`;
+}
+
+function mkdocs() {
+  const folder = sources("mkdocs", "docs");
+  execFileSync("mkdocs", ["build", "--strict"], { cwd: folder, stdio: "pipe" });
+  return `${folder}/site`;
 }
 
 async function expectTheBlocks(page) {
@@ -127,6 +134,34 @@ test("mdBook shows fences in its theme, and turns no page while an embed has the
   await expect(page).toHaveURL(`${url}guide/mistake.html`);
   await expect(page.getByRole("alert")).toContainText("regscope has no option “onclick”");
   await expect(page.locator("reg-scope")).toHaveCount(0);
+});
+
+for (const [place, build, path] of [
+  ["Sphinx", () => sphinx("dirhtml"), "guide/files/"],
+  ["mdBook", mdbook, "guide/files.html"],
+  ["mdBook's print page", mdbook, "print.html"],
+  ["a nested MkDocs page", mkdocs, "guide/files/"],
+]) {
+  test(`a relative src and lesson are found from ${place}`, async ({ page, serving }) => {
+    await page.addInitScript(() => (window.print = () => {}));
+    await page.goto(`${(await serving(build())).url}${path}`);
+    await expect(page.locator("reg-scope[lesson]")).toHaveCount(1);
+    await expect((await started(page, -2)).locator(".code")).toContainText("INLINEASM");
+    await expect((await started(page, -1)).locator(".progress")).toHaveText(/^1 of/);
+  });
+}
+
+test("in mdBook the keys stay with an embed after its control has vanished", async ({ page, serving }) => {
+  const { url } = await serving(mdbook());
+  await page.goto(`${url}guide/files.html`);
+  await expect(page.locator("reg-scope")).toHaveCount(2);
+  const embed = await started(page, 1);
+  await button(embed, "Next step").click();
+  await button(embed, "Go back to it").click();
+  const step = await stepOf(embed);
+  await page.keyboard.press("ArrowLeft");
+  expect(await stepOf(embed)).toBe(step - 1);
+  await expect(page).toHaveURL(`${url}guide/files.html`);
 });
 
 test.describe("without JavaScript", () => {

@@ -1,9 +1,7 @@
 import { expect, test } from "@playwright/test";
-import { button, cell, example, lines, mir, open, paste, registers, sentence } from "./page.js";
+import { button, cell, example, lines, mir, open, paste, registers, sentence, verdict } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
-
-const verdict = (page) => page.locator(".toolbar .verdict");
 
 test("a wrong verdict links the overwriting instruction to its reader", async ({ page }) => {
   await expect(verdict(page)).toContainText("sound");
@@ -38,31 +36,6 @@ test("reserving a register from the grid runs it again", async ({ page }) => {
   await expect(cell(page, "$x8")).toHaveAttribute("data-status", "reserved");
   await button(page, "Stop reserving it").click();
   await expect(lines(page, "spill")).toContainText(["$x8"]);
-});
-
-test("the two walks are compared, down to the first decision that differs", async ({ page }) => {
-  await paste(page, mir("failures/amdgcn-missing-kill"));
-  await button(page, "Compare").click();
-  await expect(page.locator(".titles > div")).toContainText([/Backward walk.*0 spills/, /Forward walk.*1 spill,/]);
-  await expect(page.locator(".summary")).toContainText(/left run takes the free \$vgpr\d+, and the right run spills/);
-  await expect(page.locator(".pair.differs").first()).toContainText("BUFFER_STORE");
-  await expect(page.locator(".sheet .pair").last()).not.toHaveClass(/differs/);
-  await button(page, "Step to the right one").click();
-  await expect(button(page, "forward")).toHaveAttribute("aria-pressed", "true");
-  await expect(sentence(page)).toContainText("Nothing is free");
-});
-
-test("the second text box checks another llc's output", async ({ page }) => {
-  await paste(page, mir("patches/exclude-scavenged"));
-  await button(page, "Compare").click();
-  await page.getByLabel("Compare with").selectOption({ label: "Your llc's output" });
-  const output = page.getByLabel("MIR output");
-  await output.fill(mir("patches/recorded/exclude-scavenged.llvm14"));
-  await expect(page.locator(".titles > div").last()).toContainText(/wrong.*overwrites \$scc/);
-  await output.fill(mir("patches/recorded/exclude-scavenged.llvm22"));
-  await expect(page.locator(".summary")).toContainText("The two results are the same");
-  await output.fill(mir("patches/recorded/exclude-scavenged.llvm22").replace("S_CMP_EQ_U32 $sgpr11", "S_CMP_EQ_U32 $nonsense"));
-  await expect(page.getByRole("alert")).toContainText("$nonsense is not a register");
 });
 
 async function flip(page, name) {

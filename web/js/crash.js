@@ -1,11 +1,12 @@
 // What the user sees when the module cannot load, or has crashed. It cannot rely on the module.
+import { textOf } from "./text-box.js";
 
 /**
- * A copy lacks the listeners, which would call into the dead module. A box may hold only part of its text.
- * @param {HTMLTextAreaElement & { textAbove?: string, textBelow?: string }} box
+ * The editor would call into the dead module, so its text moves to a plain box.
+ * @param {Element} editor
  * @returns {Node}
  */
-const wholeCopy = (box) => Object.assign(box.cloneNode(), { value: [box.textAbove, box.value, box.textBelow].join("") });
+const wholeCopy = (editor) => Object.assign(document.createElement("textarea"), { ariaLabel: "Your text", value: textOf.get(editor)?.() });
 
 /**
  * Replaces the view in `root`, and keeps whatever the user had typed there.
@@ -14,7 +15,7 @@ const wholeCopy = (box) => Object.assign(box.cloneNode(), { value: [box.textAbov
  * @param {string} detail
  */
 export function showFailure(root, what, detail) {
-  const boxes = [...root.querySelectorAll("textarea")].filter((box) => !box.readOnly);
+  const boxes = [...root.querySelectorAll(".editor")];
   const alert = Object.assign(document.createElement("div"), { className: "crash", role: "alert" });
   const advice = boxes.length ? "Your text is below: copy it, then reload." : "Reload to try again.";
   alert.append(

@@ -1,14 +1,15 @@
 // The <reg-scope> element. docs/embedding.md describes it.
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
+import { keepFocus } from "./focus.js";
 import { load, onCrash, site } from "./loader.js";
 import { followTheme, themeAround } from "./theme.js";
 
 /** The command line's options, and where to start. */
 const SETTINGS = [
   ...["triple", "cpu", "features", "pass", "walk", "scavenger", "exclude-scavenged", "reserve-super-regs"],
-  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select", "step"],
+  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select"],
 ];
-export const ATTRIBUTES = [...SETTINGS, "src", "lesson", "link", "panels", "readonly", "theme"];
+export const ATTRIBUTES = [...SETTINGS, "step", "src", "lesson", "link", "panels", "readonly", "theme"];
 
 /** The style sheet's `display` would otherwise beat the browser's own rule. */
 const HIDDEN = ":host([hidden]) { display: none }";
@@ -42,8 +43,6 @@ export function defineElement() {
     #step = 0;
     #steps = 0;
     #shownText = "";
-    /** A file has been asked for, and may not have come yet. */
-    #fetching = false;
 
     connectedCallback() {
       // A step that was assigned before this class was defined hides the accessor.
@@ -83,7 +82,7 @@ export function defineElement() {
     attributeChangedCallback(name, before, now) {
       if (name === "theme") this.#paint();
       else if (name === "panels" || name === "readonly") this.#dress();
-      else if (name === "step") return this.#fetching ? this.#show() : this.#embed?.go(now);
+      else if (name === "step") this.#embed?.go(now);
       else if (now !== before) this.#show();
     }
 
@@ -113,6 +112,7 @@ export function defineElement() {
       onCrash((message) => this.#fail(CRASHED, message), signal);
       if (signal.aborted) return;
       this.#embed = new Embed(this.#root, site, (step, steps) => this.#stepped(step, steps));
+      keepFocus(this.#root, signal);
       this.#watchTheme();
       this.#show();
       this.#dress();
@@ -126,7 +126,7 @@ export function defineElement() {
      * @param {number} steps
      */
     #stepped(step, steps) {
-      [this.#step, this.#steps, this.#fetching] = [step, steps, false];
+      [this.#step, this.#steps] = [step, steps];
       // Listeners run once the module has returned, so that they may call it again.
       const event = new CustomEvent("stepchange", { bubbles: true, detail: { step, steps } });
       queueMicrotask(() => this.dispatchEvent(event));
@@ -141,16 +141,10 @@ export function defineElement() {
       if (!this.#embed) return;
       const [lesson, link, src, step] = ["lesson", "link", "src", "step"].map((name) => this.getAttribute(name) || null);
       this.#shownText = this.#text();
-      this.#fetching = Boolean(src && !lesson && !link);
       if (lesson) return this.#embed.teach(lesson);
-      if (link) {
-        this.#embed.open(link.slice(link.indexOf("#") + 1));
-        if (step) this.#embed.go(step);
-        return;
-      }
       const given = SETTINGS.filter((name) => this.hasAttribute(name));
       const settings = given.flatMap((name) => [name, this.getAttribute(name) ?? ""]);
-      this.#embed.show(this.#shownText, src, settings);
+      this.#embed.show(this.#shownText, src, link && link.slice(link.indexOf("#") + 1), step, settings);
     }
 
     #dress() {

@@ -6,15 +6,14 @@
  * @property {(options: { module_or_path: URL | Uint8Array }) => Promise<unknown>} default
  * @property {() => string} styles
  * @property {(report: (message: string) => void) => void} onPanic
- * @property {(root: Element, site: string, lesson: string | null) => void} startPage
+ * @property {(root: Element, site: string, lesson: string | null, isReload: boolean) => void} startPage
  * @property {new (root: Element, site: string, onStep: (step: number, steps: number) => void) => Embed} Embed
  * @property {new (text: string, settings: string[]) => Job} Job
  *
  * @typedef {object} Embed
  * @property {(panels: string | null, readonly: boolean) => void} dress
  * @property {(lesson: string) => void} teach
- * @property {(fragment: string) => void} open
- * @property {(text: string, src: string | null, settings: string[]) => void} show
+ * @property {(text: string, src: string | null, fragment: string | null, step: string | null, settings: string[]) => void} show
  * @property {(step: string | null) => void} go
  * @property {() => void} close
  *

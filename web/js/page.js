@@ -1,5 +1,6 @@
 // Starts index.html: the full page or, with `?embed`, the inside of an iframe.
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
+import { keepFocus } from "./focus.js";
 import { crashed, load, site } from "./loader.js";
 
 const query = new URLSearchParams(location.search);
@@ -20,7 +21,9 @@ async function page() {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(exports.styles());
   document.adoptedStyleSheets = [sheet];
-  exports.startPage(root, site, query.get("lesson"));
+  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  exports.startPage(root, site, query.get("lesson"), visit?.type === "reload");
+  keepFocus(root);
   showFailure(root, CRASHED, await crashed);
 }
 

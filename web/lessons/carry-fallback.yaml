@@ -43,8 +43,8 @@ pages:
   - at: end
     options: { carry-fallback: off }
     say: >
-      Before the patch, that was the end: llc stopped with a fatal error, for want of room for a bit
-      that nobody reads.
+      This run is a what-if: LLVM 10 with one patch taken back. Without it, this is the end: a fatal
+      error, for want of room for a bit that nobody reads.
 
   - at: ask 3
     say: >

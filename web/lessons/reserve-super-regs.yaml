@@ -30,8 +30,9 @@ pages:
   - at: ask
     options: { reserve-super-regs: off }
     say: >
-      Before the patch, reserving `$t0_x` marked only that name. `$t0_xy` is another name, and the
-      scavenger asks only about the name that it is considering.
+      This run is a what-if: today's scavenger with one patch taken back, so that reserving `$t0_x`
+      marks only that name. `$t0_xy` is another name, and the scavenger asks only about the name
+      that it is considering.
     question: Which pair will it take? Pick either half.
     then: >
       The very first, `$t0_xy`. Nothing says that it is reserved.

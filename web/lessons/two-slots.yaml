@@ -28,12 +28,12 @@ pages:
       SystemZ's `MVC` copies memory to memory, so one instruction can have two far addresses. That
       is why this target sets aside two emergency slots.
 
-      The walk goes forward here, which lets a restore be put off. Every register is live or
-      pristine.
+      The walk goes forward here, which lets a restore be put off.
 
   - at: restore
     say: >
-      The first address borrows `$r1d`, and slot 1.
+      Every register that can hold an address is live or pristine. So the first address borrows
+      `$r1d`, and slot 1.
 
       A forward scavenger does not give a register back at once. It puts the restore off until the
       value is needed, which here is the end of the block.

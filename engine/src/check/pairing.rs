@@ -1,6 +1,7 @@
 //! Recognises an instruction of the input in the output.
 
 use super::layout::Layout;
+use crate::align::Token;
 use crate::mir::{Flags, Inst, Operand, RegOperand, Register, Traits};
 use crate::regs::Reg;
 use crate::target::semantics::{Semantics, Term, View};
@@ -60,7 +61,7 @@ impl Matcher<'_> {
         let mut others = remaining(after.inst, &new_taken);
         for old in remaining(before.inst, &old_taken) {
             let new = others.next()?;
-            self.is_same(old, new, before).then_some(())?;
+            self.is_same(old, new, before, after).then_some(())?;
             if let (Some(operand), Some(reg)) = (old.as_reg(), new.physical()) {
                 pairing.operands.push((*operand, operand.physical().unwrap_or(reg)));
             }
@@ -69,7 +70,7 @@ impl Matcher<'_> {
         others.all(|extra| extra.as_reg().is_some_and(RegOperand::is_implicit)).then_some(())
     }
 
-    fn is_same(&self, old: &Operand, new: &Operand, before: View<'_>) -> bool {
+    fn is_same(&self, old: &Operand, new: &Operand, before: View<'_>, after: View<'_>) -> bool {
         match (old, new) {
             (Operand::Reg(old), Operand::Reg(new)) => {
                 let roles_agree = (old.flags ^ new.flags) & (Flags::DEF | Flags::IMPLICIT) == Flags::empty();
@@ -86,19 +87,12 @@ impl Matcher<'_> {
             (Operand::Frame(old), Operand::Frame(new)) => {
                 before.func.frame[*old].fixed || self.layout.counterpart(*old) == Some(*new)
             }
-            (Operand::Other(old), Operand::Other(new)) => is_same_text(old, new),
-            _ => old == new || old.as_imm().is_some_and(|value| new.as_imm() == Some(value)),
+            _ if old == new || old.as_imm().is_some_and(|value| new.as_imm() == Some(value)) => true,
+            _ => Token::of(before.func, before.inst, old) == Token::of(after.func, after.inst, new),
         }
     }
 }
 
 fn remaining<'a>(inst: &'a Inst, taken: &'a [usize]) -> impl Iterator<Item = &'a Operand> {
     inst.operands.iter().enumerate().filter(|(at, _)| !taken.contains(at)).map(|(_, operand)| operand)
-}
-
-/// llc renumbers metadata, and quotes a name only where it has to.
-fn is_same_text(old: &str, new: &str) -> bool {
-    let significant = |c: &char| !matches!(c, '"' | ' ');
-    old.starts_with('!') && new.starts_with('!')
-        || old.chars().filter(significant).eq(new.chars().filter(significant))
 }

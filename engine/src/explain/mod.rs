@@ -14,8 +14,8 @@ pub use diagnosis::{Cause, Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;
 
-use crate::WarningKind;
 use crate::trace::{Event, InstId, Listing, Role, Row, Step, Trace};
+use crate::{ErrorKind, WarningKind};
 
 /// The sentence that introduces [`Trace::caveats`].
 pub const CAVEAT_HEADING: &str =
@@ -24,6 +24,7 @@ pub const CAVEAT_HEADING: &str =
 /// What a run is comparable with, such as "as in LLVM 22" or "what-if: …".
 pub fn provenance(trace: &Trace) -> String {
     match trace.releases.as_deref() {
+        _ if is_given_up(trace) => "regscope stops here, and LLVM may not".into(),
         _ if has_stray_key(trace) => "ignores a key that llc would refuse".into(),
         Some(release) if release == trace.lowering => format!("as in {release}"),
         Some(release) => format!("{release}'s scavenging, with {}'s instructions", trace.lowering),
@@ -33,7 +34,11 @@ pub fn provenance(trace: &Trace) -> String {
 
 /// Whether some release of llc does just this with the text.
 pub fn is_llvms(trace: &Trace) -> bool {
-    trace.releases.is_some() && !has_stray_key(trace)
+    trace.releases.is_some() && !has_stray_key(trace) && !is_given_up(trace)
+}
+
+fn is_given_up(trace: &Trace) -> bool {
+    trace.outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Fatal)
 }
 
 fn has_stray_key(trace: &Trace) -> bool {

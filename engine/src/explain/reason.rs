@@ -71,7 +71,7 @@ pub(super) fn state(trace: &Trace, step: usize, reg: RegId) -> Reason {
             Some(trace[loan.request].asker),
         )
     } else if let Some(holder) = state.holder(trace, reg) {
-        let (clause, line) = held(trace, step, holder);
+        let (clause, line) = held(trace, step, reg, holder);
         (format!("{name} {clause}."), line)
     } else if trace.steps[step].cursor.is_some() {
         (format!("{name} is free at the cursor."), None)
@@ -81,9 +81,11 @@ pub(super) fn state(trace: &Trace, step: usize, reg: RegId) -> Reason {
     Reason { text, line }
 }
 
-fn held(trace: &Trace, step: usize, holder: Holder) -> (String, Option<InstId>) {
+fn held(trace: &Trace, step: usize, reg: RegId, holder: Holder) -> (String, Option<InstId>) {
     let forward = trace.steps[step].cursor.is_some_and(|cursor| cursor.direction == Direction::Forward);
+    let mark_for = |line| trace.marks.iter().find(|mark| mark.line == line && trace.overlap(mark.reg, reg));
     match holder {
+        Holder::Line(line) if let Some(mark) = mark_for(line) => (format!("counts as live: {} {}", mark.why, words::line(trace, line)), Some(line)),
         Holder::Pristine => ("is pristine: it is callee-saved and the prologue does not save it, so it still holds the caller's value".into(), None),
         Holder::Boundary if forward => ("is live: it is a live-in of the block, and no kill flag has ended it".into(), None),
         Holder::Boundary => ("is live: it is needed after the block ends".into(), None),
@@ -125,7 +127,7 @@ fn ruling(trace: &Trace, step: usize, id: RequestId, candidate: &Candidate) -> R
                 Some(trace[lender].asker),
             )
         }
-        Verdict::Live { holder } => held(trace, step, holder),
+        Verdict::Live { holder } => held(trace, step, candidate.through.unwrap_or(candidate.reg), holder),
         Verdict::NeededSooner { line } => (
             format!("is touched by {}, and {winner} stays untouched for longer", words::line(trace, line)),
             Some(line),

@@ -12,7 +12,7 @@ use crate::mir::{Flags, Function, Inst, Operand, Point};
 use crate::regs::{Reg, Unit};
 use crate::scavenger::{Descent, Scavenger};
 use crate::target::Lowering;
-use crate::trace::{Event, Holder};
+use crate::trace::Event;
 use crate::{Direction, Switches};
 
 /// One `COPY` between two different registers.
@@ -53,7 +53,12 @@ impl CopySite<'_> {
                 }
             });
             for killed in revived.into_iter().filter(|_| self.direction == Direction::Forward) {
-                self.scavenger.mark_live(ed, killed, Holder::Line(id));
+                self.scavenger.mark_live(
+                    ed,
+                    killed,
+                    id,
+                    "a copy will read it again, so the target has taken the kill flag off",
+                );
             }
         }
     }

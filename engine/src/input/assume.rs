@@ -42,7 +42,7 @@ pub struct Assumption {
 
 /// Collects the assumptions of one run, and answers with the user's value where there is one.
 pub(crate) struct Sheet<'a> {
-    chosen: &'a BTreeMap<String, String>,
+    pub(super) chosen: &'a BTreeMap<String, String>,
     pub(super) rows: Vec<Assumption>,
 }
 

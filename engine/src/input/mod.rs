@@ -5,7 +5,6 @@
 //! thing. The middle two lack a header and IR, so a [`Draft`] makes those up and lists each guess.
 
 mod assume;
-pub(crate) mod compare;
 mod draft;
 mod fragment;
 mod frame_table;
@@ -24,7 +23,6 @@ use smol_str::SmolStr;
 
 pub use assume::{Assumption, Basis};
 pub(crate) use assume::{Sheet, YES_NO, invalid};
-pub use compare::{Difference, LoggedResult};
 pub(crate) use draft::Draft;
 pub(crate) use source::Source;
 pub(crate) use words::Words;

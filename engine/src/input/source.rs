@@ -50,7 +50,12 @@ impl Input {
     pub(crate) fn assumptions(&self, entry: &Entry, options: &Options) -> Vec<Assumption> {
         let mut assumptions = Vec::new();
         if !self.command(options).is_ok_and(|command| self.is_whole(entry, &command, options)) {
-            drop(self.gather(entry, options, &mut assumptions));
+            if self.gather(entry, options, &mut assumptions).is_err() {
+                let mut sheet = Sheet { rows: assumptions, ..Sheet::new(&options.assume) };
+                // The user must be able to take back a value that stopped the work before it was listed.
+                options.assume.keys().for_each(|name| drop(sheet.guess(name, "", &[], "You set it.")));
+                return sheet.rows;
+            }
         }
         assumptions
     }

@@ -14,7 +14,7 @@ pub(crate) const MAX_OFFSET: i64 = 1 << 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VirtualId(pub(crate) u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Register {
     /// `$noreg`.
     None,
@@ -173,7 +173,7 @@ impl Operand {
         }
     }
 
-    fn is_implicit(&self) -> bool {
+    pub(crate) fn is_implicit(&self) -> bool {
         self.as_reg().is_some_and(RegOperand::is_implicit)
     }
 }

@@ -1,10 +1,10 @@
 //! Finds the result that is to be judged, and hands it to the checker.
 
 use super::{Job, MachineFunction, Module};
+use crate::align::{self, Listing};
 use crate::check::{self, Judged, Kind, Report, Verdict};
 use crate::error::{Location, Result};
-use crate::input::compare;
-use crate::mir::Function;
+use crate::mir::{Function, print};
 use crate::{Basis, Error, Form, LoggedResult, Options, Warning};
 
 impl MachineFunction<'_> {
@@ -14,13 +14,24 @@ impl MachineFunction<'_> {
     /// # Errors
     /// As for [`run`](Self::run).
     pub fn check(self, options: &Options) -> Result<Report, Error> {
-        if let Some((entry, _)) = self.entry.after().filter(|_| !options.alter_the_pass()) {
-            let logged = MachineFunction { input: self.input, entry: &entry };
-            let report = self.judge(logged, options)?.map_err(|error| self.input.relocate(error))?;
-            return Ok(Report { judged: Judged::Log, ..report });
+        if !options.alter_the_pass()
+            && let Some(judged) = self.judge_log(options)
+        {
+            return judged.map(|(_, report)| report);
         }
-        let report = self.check_against(&Module::read(self.run(options)?)?, options)?;
+        self.check_own(self.run(options)?, options)
+    }
+
+    fn check_own(self, result: String, options: &Options) -> Result<Report> {
+        let report = self.check_against(&Module::read(result)?, options)?;
         Ok(Report { judged: Judged::Replay, ..report })
+    }
+
+    fn judge_log(self, options: &Options) -> Option<Result<(Function, Report)>> {
+        let (entry, _) = self.entry.after()?;
+        let judged = self.judge(MachineFunction { input: self.input, entry: &entry }, options);
+        let judged = judged.and_then(|judged| judged.map_err(|error| self.input.relocate(error)));
+        Some(judged.map(|(result, report)| (result, Report { judged: Judged::Log, ..report })))
     }
 
     /// Checks the function of the same name in `after`, which some llc made of this one's text. The
@@ -31,12 +42,41 @@ impl MachineFunction<'_> {
     /// If this function is malformed or not modelled, or if `after` is malformed or lacks it.
     /// Then [`Error::in_output`] is set, and the location is in the text of `after`.
     pub fn check_against(self, after: &Module, options: &Options) -> Result<Report, Error> {
+        self.judge_in(after, options).map(|(_, report, _)| report)
+    }
+
+    /// Runs the pass, and gives its result for [lining up](Listing::beside) with another.
+    ///
+    /// # Errors
+    /// As for [`trace`](Self::trace).
+    pub fn listing(self, options: &Options) -> Result<Listing, Error> {
+        self.with_job(options, |mut job| {
+            let result =
+                job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
+            Ok(Listing::new(&job.editor, result.and_then(|result| self.check_own(result, options)), None))
+        })
+    }
+
+    /// The same for the result that [`check_against`](Self::check_against) finds in `after`.
+    ///
+    /// # Errors
+    /// As for [`check_against`](Self::check_against).
+    pub fn listing_in(self, after: &Module, options: &Options) -> Result<Listing, Error> {
+        self.judge_in(after, options)
+            .map(|(result, report, line)| Listing::new(&result, Ok(report), Some(line)))
+    }
+
+    /// The result, the report on it, and its first line.
+    fn judge_in(self, after: &Module, options: &Options) -> Result<(Function, Report, u32)> {
         let in_output = |error| Error { in_output: true, ..after.input.relocate(error) };
         // A fragment has no name to go by.
         let is_lone_fragment =
             after.functions().len() == 1 && [after.form(), self.entry.form()].contains(&Form::Fragment);
         let name = if is_lone_fragment { after.input.entries[0].name() } else { self.name() };
-        let after = after.function(name).map_err(in_output)?;
+        let first = after.function(name).map_err(in_output)?;
+        let mut namesakes = after.functions().filter(|other| other.name() == first.name()).skip(1).peekable();
+        let nth = namesakes.peek().and_then(|_| self.occurrence().checked_sub(1));
+        let after = nth.and_then(|nth| namesakes.nth(nth)).unwrap_or(first);
         let later = after.entry.after().map(|(entry, _)| entry);
         let entry = later.as_ref().unwrap_or(after.entry);
         if entry.is_before_pass() {
@@ -44,13 +84,15 @@ impl MachineFunction<'_> {
                 "this dump is from before the pass; add `-print-after=prologepilog` to get its result";
             return Err(in_output(Error::bad_input(message).at(Location::line_start(entry.line()))));
         }
-        self.judge(MachineFunction { input: after.input, entry }, options)?.map_err(in_output)
+        let (result, report) =
+            self.judge(MachineFunction { input: after.input, entry }, options)?.map_err(in_output)?;
+        Ok((result, report, entry.line()))
     }
 
     /// The inner error is in `after`.
-    fn judge(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<Report>> {
+    fn judge(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<(Function, Report)>> {
         let mut judged = self.compare(after, options)?;
-        if let Ok(report) = &mut judged
+        if let Ok((_, report)) = &mut judged
             && report.verdict == Verdict::Wrong
             && let Some(doubt) = self.better_guess(after, options)
         {
@@ -64,7 +106,7 @@ impl MachineFunction<'_> {
     fn better_guess(self, after: MachineFunction<'_>, options: &Options) -> Option<String> {
         let distance = |options: &Options| {
             self.with_job(options, |mut job| {
-                Ok(compare::distance(&after.read_as_result_of(&job)?.0, job.run()?))
+                Ok(align::distance(&after.read_as_result_of(&job)?.0, job.run()?))
             })
             .ok()
         };
@@ -84,7 +126,7 @@ impl MachineFunction<'_> {
         let changed = best.assume.iter().filter(|(name, _)| !options.assume.contains_key(*name));
         let changed: Vec<String> = changed.map(|(name, value)| format!("`{name}={value}`")).collect();
         let is_sound =
-            !changed.is_empty() && self.compare(after, &best).ok()?.ok()?.verdict == Verdict::Sound;
+            !changed.is_empty() && self.compare(after, &best).ok()?.ok()?.1.verdict == Verdict::Sound;
         is_sound.then(|| {
             format!(
                 "It looks wrong under regscope's guesses, but is sound under {}, which it fits better. Settle the \
@@ -94,7 +136,7 @@ impl MachineFunction<'_> {
         })
     }
 
-    fn compare(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<Report>> {
+    fn compare(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<(Function, Report)>> {
         self.with_job(options, |job| {
             Ok(after.read_as_result_of(&job).map(|(result, strays)| {
                 let mut report = check::compare(&job.setup, &job.editor.func, &result);
@@ -103,7 +145,7 @@ impl MachineFunction<'_> {
                 let is_new =
                     |stray: &&Warning| job.stray_keys.iter().all(|known| known.message != stray.message);
                 strays.iter().filter(is_new).for_each(|stray| doubt(&mut report, "output", stray));
-                report
+                (result, report)
             }))
         })
     }
@@ -114,10 +156,12 @@ impl MachineFunction<'_> {
     /// # Errors
     /// As for [`run`](Self::run), or if that dump is malformed.
     pub fn logged_result(self, options: &Options) -> Option<Result<LoggedResult, Error>> {
-        let (entry, span) = self.entry.after()?;
-        Some(self.with_job(options, |mut job| {
-            let (logged, _) = MachineFunction { input: self.input, entry: &entry }.read_as_result_of(&job)?;
-            let difference = compare::first_difference(&logged, job.run()?);
+        let (_, span) = self.entry.after()?;
+        Some(self.judge_log(options)?.and_then(|(result, report)| {
+            let (logged, computed) =
+                (Listing::new(&result, Ok(report), Some(span.first_line)), self.listing(options)?);
+            let difference = logged.first_difference(&computed);
+            computed.report?;
             Ok(LoggedResult { text: span.of(&self.input.text).into(), line: span.first_line, difference })
         }))
     }

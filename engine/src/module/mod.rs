@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::{lost_layout, what_if};
-use crate::input::{Entry, Input, Source, compare, wrong};
+use crate::input::{Entry, Input, Source, wrong};
 use crate::mir::document::Span;
 use crate::mir::print;
 use crate::mir::yaml::Node;
 use crate::target::{self, Lowering, Setup, Target};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Assumption, Error, ErrorKind, Form, Options, Pass, Warning, WhatIf, frame};
+use crate::{Assumption, Error, ErrorKind, Form, Options, Pass, Warning, WhatIf, align, frame};
 
 /// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
 /// a fault in one leaves the rest usable.
@@ -161,6 +161,12 @@ impl<'a> MachineFunction<'a> {
         self.entry.line()
     }
 
+    /// How many functions of the same name come before it, as in a log of two compilations.
+    pub fn occurrence(self) -> usize {
+        let earlier = self.input.entries.iter().take_while(|&entry| !std::ptr::eq(entry, self.entry));
+        earlier.filter(|entry| entry.name() == self.name()).count()
+    }
+
     /// The bytes of text in its body, which is a fair measure of the work that it takes.
     pub fn text_len(self) -> usize {
         self.entry.body(&self.input.text).len()
@@ -222,6 +228,7 @@ impl<'a> MachineFunction<'a> {
                     .filter(|_| options.what_if == WhatIf::default()),
                 lowering: job.setup.release(),
                 what_if: options.what_if.clone(),
+                stack_grows_up: !job.target.stack().grows_down,
             };
             job.editor.recorder = Some(Recorder::new(&job.editor, heading));
             let outcome =
@@ -241,12 +248,8 @@ impl<'a> MachineFunction<'a> {
     /// To find which guesses are open it runs the pass once for each of their other choices.
     pub fn assumptions(self, options: &Options) -> Vec<Assumption> {
         let mut assumptions = self.input.assumptions(self.entry, options);
-        let outcome = |options: &Options| {
-            let code = |mut job: Job<'_>| {
-                Ok(compare::machine_code(job.run()?).map(|(text, _)| text).collect::<Vec<_>>())
-            };
-            self.with_job(options, code)
-        };
+        let outcome =
+            |options: &Options| self.with_job(options, |mut job| Ok(align::machine_code(job.run()?)));
         let mut own = None;
         for guess in assumptions.iter_mut().filter(|row| row.open && !row.choices.is_empty()) {
             let own = own.get_or_insert_with(|| outcome(options));

@@ -143,10 +143,16 @@ impl Scavenger {
 
     /// Marks the answer to the latest request as live, so that the next does not get it too.
     pub(crate) fn claim(&mut self, ed: &mut Editor, reg: Reg) {
-        self.mark_live(ed, reg, self.latest_request.map_or(Holder::Boundary, Holder::Request));
+        self.hold(ed, reg, self.latest_request.map_or(Holder::Boundary, Holder::Request));
     }
 
-    pub(crate) fn mark_live(&mut self, ed: &mut Editor, reg: Reg, holder: Holder) {
+    /// Keeps a register from being handed out, whatever the walk has found. The name of `line` completes `why`.
+    pub(crate) fn mark_live(&mut self, ed: &mut Editor, reg: Reg, line: InstId, why: &'static str) {
+        ed.record(|recorder, _| recorder.marked(reg, line, why));
+        self.hold(ed, reg, Holder::Line(line));
+    }
+
+    fn hold(&mut self, ed: &mut Editor, reg: Reg, holder: Holder) {
         self.live.insert(ed.regs().units(reg));
         self.report(ed, Cause::Claim(reg, holder));
     }

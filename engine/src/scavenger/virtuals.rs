@@ -85,7 +85,6 @@ impl Round<'_> {
             while let Some(virt) = self.pending(ed, id, RegOperand::reads) {
                 let reg = self.assign(ed, virt, id, true)?;
                 flag_operands(ed, id, reg, Flags::KILL);
-                self.scavenger.claim(ed, reg);
             }
         }
         Ok(())
@@ -98,8 +97,7 @@ impl Round<'_> {
             self.scavenger.cross(ed, id);
             while let Some(virt) = self.pending(ed, id, RegOperand::is_def) {
                 let next = ed.code.below(ed.code.after(id)).next().unwrap_or(id);
-                let reg = self.assign(ed, virt, next, true)?;
-                self.scavenger.claim(ed, reg);
+                self.assign(ed, virt, next, true)?;
             }
             if position.ahead(&ed.code) != Some(id) {
                 // A store went in above the write. Go back, so that the walk sees both in order.
@@ -143,6 +141,10 @@ impl Round<'_> {
                     .filter(|operand| operand.reg == Register::Virtual(virt))
                     .for_each(|operand| operand.reg = reg.into());
             });
+        }
+        // Unless the value is never read, the cursor is inside its range.
+        if restore_after {
+            self.scavenger.claim(ed, reg);
         }
         if let Some(request) = self.scavenger.latest_request {
             ed.step(

@@ -101,6 +101,8 @@ pub struct Trace {
     /// What [`MachineFunction::warnings`](crate::MachineFunction::warnings) gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) marks: Vec<step::Mark>,
     checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
 use super::state::{CHECKPOINT_INTERVAL, Checkpoint};
+use super::step::Mark;
 use super::{
     Access, AccessId, Bank, Block, Cursor, Event, Frame, FrameObject, Holder, Loan, ObjectUse, Pointer,
     Register, Step, Trace,
@@ -25,6 +26,7 @@ pub(crate) struct Heading {
     pub(crate) releases: Option<&'static str>,
     pub(crate) lowering: &'static str,
     pub(crate) what_if: WhatIf,
+    pub(crate) stack_grows_up: bool,
 }
 
 /// Why liveness changed.
@@ -77,11 +79,12 @@ impl Recorder {
             flag_at_risk: None,
             caveats: Vec::new(),
             warnings: Vec::new(),
+            marks: Vec::new(),
             registers: Vec::new(),
             banks: Vec::new(),
             blocks: func.code.blocks().map(block).collect(),
             lines: Vec::new(),
-            frame: Frame::default(),
+            frame: Frame { grows_up: heading.stack_grows_up, ..Frame::default() },
             accesses: Vec::new(),
             requests: Vec::new(),
             steps: Vec::new(),
@@ -180,6 +183,11 @@ impl Recorder {
         self.loans.iter().find(|loan| loan.request == request)?.slot
     }
 
+    pub(crate) fn marked(&mut self, reg: Reg, line: InstId, why: &'static str) {
+        let mark = Mark { line, reg: self.reg(reg), why: SmolStr::new_static(why) };
+        self.trace.marks.push(mark);
+    }
+
     /// Notes that the coming failure is over a live flag.
     pub(crate) fn blame_flag(&mut self, flag: Reg) {
         self.trace.flag_at_risk = Some(self.reg(flag));
@@ -260,6 +268,18 @@ impl Recorder {
             .find(|&id| Some(self.trace[id].asker) == line)
     }
 
+    /// Shows liveness and loans as an earlier step had them.
+    fn go_back_to(&mut self, step: usize) {
+        let state = self.trace.state(step);
+        self.parked();
+        for (unit, holder) in state.live_units() {
+            self.live.insert(&[unit]);
+            self.holders[unit.index()] = holder;
+        }
+        self.reheld.add(&self.live);
+        self.loans = state.loans().to_vec();
+    }
+
     pub(crate) fn finish(
         mut self,
         func: &Function,
@@ -278,11 +298,19 @@ impl Recorder {
             let is_fatal = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Fatal);
             let request = request
                 .or(last_spill.filter(|_| is_fatal && self.trace.flag_at_risk.is_none()).map(RequestId::new));
+            let bygone = request
+                .filter(|&request| self.trace.steps.last().and_then(|last| last.request) != Some(request));
             if self.open_requests.is_empty() {
                 self.open_requests.extend(request);
             }
             let asker = self.open_requests.last().map(|&id| self.trace[id].asker);
+            let moment = bygone.map(|request| self.trace[request].decided_at);
+            moment.into_iter().for_each(|step| self.go_back_to(step));
             self.step(func, Event::Fail, asker.or(line));
+            if let Some(step) = moment {
+                let (cursor, last) = (self.trace.steps[step].cursor, self.trace.last_step());
+                self.trace.steps[last].cursor = cursor;
+            }
         }
         self.trace.outcome = outcome;
         self.trace.frame.size = func.frame.size;

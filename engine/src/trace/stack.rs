@@ -59,6 +59,9 @@ pub struct Pointer {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Frame {
+    /// Whether the frame lies above SP's value on entry, and the caller's below.
+    #[serde(default)]
+    pub grows_up: bool,
     /// Indexed by [`ObjectId`].
     pub objects: Vec<FrameObject>,
     /// The base registers.

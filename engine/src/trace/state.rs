@@ -38,6 +38,10 @@ impl State {
         trace[reg].units.iter().find_map(|unit| self.live.get(unit).copied())
     }
 
+    pub(super) fn live_units(&self) -> impl Iterator<Item = (Unit, Holder)> {
+        self.live.iter().map(|(&unit, &holder)| (unit, holder))
+    }
+
     /// The loans that are outstanding.
     pub fn loans(&self) -> &[Loan] {
         &self.loans

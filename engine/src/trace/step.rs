@@ -85,10 +85,20 @@ pub enum Holder {
     Pristine,
     /// It is live into the block (walking forward) or out of it (walking backward).
     Boundary,
-    /// This instruction writes it (walking forward) or reads it (walking backward).
+    /// This instruction writes it (walking forward) or reads it (walking backward), or the target marked it
+    /// as used for this instruction.
     Line(InstId),
     /// This request took it.
     Request(RequestId),
+}
+
+/// Why a register counts as live for an instruction, where that instruction's operands are not the reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    pub(crate) line: InstId,
+    pub(crate) reg: RegId,
+    /// A clause that the instruction completes.
+    pub(crate) why: SmolStr,
 }
 
 /// The gap that a walk has reached. Liveness belongs to gaps, not to instructions.

@@ -1,5 +1,6 @@
 """A `regscope` block: a <reg-scope> element in HTML, and plain text in every other format."""
 
+import hashlib
 import re
 import shutil
 from html import escape
@@ -8,9 +9,11 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
+from sphinx.util.osutil import relative_uri
 from sphinx.writers.html5 import HTML5Translator
 
 __version__ = "0.1.0"
@@ -26,7 +29,7 @@ INTERACTIVE_BUILDERS = ("html", "dirhtml", "singlehtml")
 
 
 class Embed(nodes.General, nodes.Element):
-    """Has the element's attributes in `options`, and the plain text as its child."""
+    """Has the element's attributes in `options`, a lesson file in `lesson`, and plain text."""
 
 
 class RegscopeDirective(SphinxDirective):
@@ -45,15 +48,20 @@ class RegscopeDirective(SphinxDirective):
         text = "\n".join(lines).lstrip("\n")
         if "src" in options and not URL.match(options["src"]):
             text = self.read(options.pop("src"))
+        # A lesson's name has no dot or slash.
+        is_path = re.search("[./]", options.get("lesson", "")) and not URL.match(options["lesson"])
+        # A path that is not among the sources may be one that the built site has.
+        is_source = is_path and Path(self.env.relfn2path(options["lesson"])[1]).is_file()
+        lesson = self.read(options.pop("lesson")) if is_source else ""
 
         plain: nodes.Element
         if text:
             plain = nodes.literal_block(text, text, language="none")
-        elif options.keys() & {"src", "lesson", "link"}:
+        elif lesson or options.keys() & {"src", "lesson", "link"}:
             plain = nodes.paragraph(text="This regscope view needs a browser with JavaScript.")
         else:
             raise self.error("a regscope block needs MIR, or one of `src`, `lesson` and `link`")
-        embed = Embed("", plain, options=options)
+        embed = Embed("", plain, options=options, lesson=lesson)
         self.set_source_info(embed)
         return [embed]
 
@@ -73,8 +81,19 @@ def keep_plain_text(app: Sphinx, tree: nodes.document, _page: str) -> None:
             embed.replace_self(embed.children)
 
 
+def publish_lesson(builder: StandaloneHTMLBuilder, text: str) -> dict[str, str]:
+    """Writes a lesson file into the site, and gives the attribute that finds it from this page."""
+    if not text:
+        return {}
+    path = f"_static/regscope-lessons/{hashlib.sha256(text.encode()).hexdigest()[:16]}.yaml"
+    Path(builder.outdir, path).parent.mkdir(parents=True, exist_ok=True)
+    Path(builder.outdir, path).write_text(text, encoding="utf-8")
+    return {"lesson": relative_uri(builder.get_target_uri(builder.current_docname), path)}
+
+
 def open_element(translator: HTML5Translator, embed: Embed) -> None:
-    options = "".join(f' {name}="{escape(value)}"' for name, value in embed["options"].items())
+    attributes = embed["options"] | publish_lesson(translator.builder, embed["lesson"])
+    options = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     # The div carries the block's labels.
     translator.body.append(translator.starttag(embed, "div", "", CLASS="regscope"))
     translator.body.append(f"<reg-scope{options}>")

@@ -90,7 +90,10 @@ impl Job {
 
     /// As `regscope check`.
     pub fn check(self, after: Option<String>) -> Result<JsValue, JsValue> {
-        let after = after.map(Module::read).transpose().map_err(thrown)?;
+        let after = after.map(Module::read).transpose().map_err(|mut error| {
+            error.in_output = true;
+            thrown(error)
+        })?;
         let functions = self.each(|function| {
             let report = match &after {
                 Some(after) => function.check_against(after, &self.options),

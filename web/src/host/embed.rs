@@ -1,6 +1,7 @@
 //! The inside of a `<reg-scope>` element. `element.js` is its outside.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use regscope_engine::Link;
 use wasm_bindgen::prelude::*;
@@ -10,7 +11,7 @@ use yew::AppHandle;
 use super::store::Store;
 use crate::model::drafts::Drafts;
 use crate::model::run::Move;
-use crate::model::session::{Action, Session};
+use crate::model::session::{Action, Origin, Session};
 use crate::view::{App, AppProps, Look, Panels};
 
 /// One instance. Its methods take the element's attributes as they are written.
@@ -19,6 +20,10 @@ pub struct Embed {
     store: Store,
     app: AppHandle<App>,
     site: String,
+    /// The `step` attribute, which may change while a file is on its way.
+    step: Rc<RefCell<Option<String>>>,
+    /// The last `src` and its text, so that a change of settings shows at once.
+    fetched: Rc<RefCell<Option<(String, String)>>>,
 }
 
 #[wasm_bindgen]
@@ -35,7 +40,8 @@ impl Embed {
             }
         });
         let props = AppProps { store: store.clone(), look: Look { embedded: true, ..Look::default() } };
-        Self { store, app: yew::Renderer::<App>::with_root_and_props(root, props).render(), site }
+        let app = yew::Renderer::<App>::with_root_and_props(root, props).render();
+        Self { store, app, site, step: Rc::default(), fetched: Rc::default() }
     }
 
     /// Applies `panels` and `readonly`.
@@ -45,7 +51,8 @@ impl Embed {
             self.store.dispatch(Action::Notice(Some(why)));
             Panels::COMPACT
         });
-        let look = Look { embedded: true, readonly, panels, site: self.site.clone().into() };
+        let look =
+            Look { embedded: true, readonly, panels, site: self.site.clone().into(), ..Look::default() };
         self.app.update(AppProps { store: self.store.clone(), look });
     }
 
@@ -54,23 +61,37 @@ impl Embed {
         super::open_lesson(&self.store, &self.site, lesson);
     }
 
-    /// Shows a share link's fragment.
-    pub fn open(&self, fragment: &str) {
-        self.store.dispatch(super::opening(Link::from_fragment(fragment)));
-    }
-
-    /// Shows the file at `src`, or else `text`. `settings` has names and values in turn.
-    pub fn show(&self, text: String, src: Option<String>, settings: Vec<String>) {
-        let show = move |store: &Store, text| show(store, text, &settings);
-        match src {
-            Some(url) => super::fetch(&self.store, url, show),
-            None => show(&self.store, text),
+    /// Shows a share link's fragment, or else the file at `src`, or else `text`. `settings` has names and
+    /// values in turn.
+    pub fn show(
+        &self,
+        text: String,
+        src: Option<String>,
+        fragment: Option<String>,
+        step: Option<String>,
+        settings: Vec<String>,
+    ) {
+        self.step.replace(step);
+        let step = self.step.clone();
+        let show = move |store: &Store, link| show(store, link, &settings, step.borrow().clone());
+        let fetched = self.fetched.clone();
+        let known = fetched.borrow().clone().filter(|(url, _)| Some(url) == src.as_ref());
+        match (fragment.map(|fragment| Link::from_fragment(&fragment)), known, src) {
+            (Some(Ok(link)), ..) => show(&self.store, link),
+            (Some(damaged), ..) => self.store.dispatch(super::opening(damaged)),
+            (_, Some((_, text)), _) => show(&self.store, link_of(text)),
+            (.., Some(url)) => super::fetch(&self.store, url.clone(), move |store, text| {
+                fetched.replace(Some((url, text.clone())));
+                show(store, link_of(text));
+            }),
+            _ => show(&self.store, link_of(text)),
         }
     }
 
     /// Moves as the `step` attribute says. None is the most telling step.
     pub fn go(&self, step: Option<String>) {
         self.forget_notice_about("`step`");
+        self.step.replace(step.clone());
         self.store.dispatch(step.map_or(Action::Go(Move::Highlight), |step| going(&step)));
     }
 
@@ -101,14 +122,17 @@ fn going(step: &str) -> Action {
     }
 }
 
-fn show(store: &Store, text: String, settings: &[String]) {
-    let (mut link, mut then) = (Link::default(), Vec::new());
+fn link_of(text: String) -> Link {
+    let mut link = Link::default();
     link.text = text;
+    link
+}
+
+fn show(store: &Store, mut link: Link, settings: &[String], step: Option<String>) {
     for [name, value] in settings.as_chunks().0 {
         match name.as_str() {
-            "function" => link.function = Some(value.clone()),
+            "function" => (link.function, link.occurrence) = (Some(value.clone()), None),
             "select" => link.selected = Some(format!("${}", value.trim_start_matches('$'))),
-            "step" => then.push(going(value)),
             _ => {
                 // A run that ignored a setting would show something else than the author meant.
                 if let Err(error) = link.options.set(name, value) {
@@ -118,5 +142,7 @@ fn show(store: &Store, text: String, settings: &[String]) {
             }
         }
     }
-    store.dispatch_all([Action::Show(Box::new(link))].into_iter().chain(then));
+    store.dispatch_all(
+        [Action::Show(Box::new(link), Origin::Given)].into_iter().chain(step.as_deref().map(going)),
+    );
 }

@@ -3,13 +3,15 @@
 pub(crate) mod api;
 pub(crate) mod embed;
 pub(crate) mod page;
+mod storage;
 pub(crate) mod store;
 
 use regscope_engine::{Error, Link};
 use wasm_bindgen::prelude::*;
 use web_sys::Response;
 
-use crate::model::session::Action;
+use crate::model::course::COURSE;
+use crate::model::session::{Action, Origin};
 use store::Store;
 
 const STYLES: &[&str] = &[
@@ -70,15 +72,22 @@ async fn fetch_text(url: &str) -> Result<String, String> {
 
 /// Opens a built-in lesson by its name, or any other by its URL. `site` is the folder of the build.
 pub(crate) fn open_lesson(store: &Store, site: &str, lesson: &str) {
-    let url =
-        if lesson.contains(['.', '/']) { lesson.into() } else { format!("{site}lessons/{lesson}.yaml") };
+    let names: Vec<&str> = COURSE.iter().map(|(name, _)| *name).collect();
+    let url = if lesson.contains(['.', '/']) {
+        lesson.into()
+    } else if names.contains(&lesson) {
+        format!("{site}lessons/{lesson}.yaml")
+    } else {
+        let notice = format!("There is no built-in lesson `{lesson}`. These are: {}.", names.join(", "));
+        return store.dispatch(Action::Notice(Some(notice)));
+    };
     fetch(store, url, |store, file| store.dispatch(Action::Teach(file)));
 }
 
 /// What to do with a link that has been read.
 fn opening(link: Result<Link, Error>) -> Action {
     match link {
-        Ok(link) => Action::Show(Box::new(link)),
+        Ok(link) => Action::Show(Box::new(link), Origin::Given),
         Err(error) => Action::Notice(Some(format!("The link cannot be opened: {}.", error.message))),
     }
 }

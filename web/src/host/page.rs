@@ -3,48 +3,59 @@
 use std::cell::RefCell;
 
 use gloo::events::EventListener;
-use gloo::timers::callback::Timeout;
 use gloo::utils::{history, window};
 use regscope_engine::Link;
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, Storage};
+use web_sys::Element;
 
+use super::storage::{self, LastLoad};
 use super::store::Store;
-use crate::model::drafts::Drafts;
 use crate::model::session::{Action, Origin, Session};
 use crate::view::{App, AppProps, Look};
 
-const DRAFTS_KEY: &str = "regscope.drafts";
-/// A draft of this size takes long enough to pack that it waits until the view is drawn.
-const LARGE_DRAFT: usize = 300_000;
-
 /// Draws the page in `root`. `site` is the folder of the build, and `lesson` is from the URL.
 #[wasm_bindgen(js_name = startPage)]
-pub fn start_page(root: Element, site: String, lesson: Option<String>) {
-    let stored = storage().and_then(|storage| storage.get_item(DRAFTS_KEY).ok()?);
-    let store = Store::new(Session::new(Drafts::from_stored(&stored.unwrap_or_default())));
-    let link = fragment().map(|fragment| Link::from_fragment(&fragment));
-    if !matches!(link, Some(Ok(_))) {
-        store.dispatch(if store.session().drafts.get(0).is_some() {
-            Action::OpenDraft(0)
-        } else {
-            Action::OpenExample(0)
-        });
-    }
-    match (link, lesson) {
-        (Some(link), _) => store.dispatch(super::opening(link)),
-        (None, Some(lesson)) => super::open_lesson(&store, &site, &lesson),
-        (None, None) => {}
-    }
+pub fn start_page(root: Element, site: String, lesson: Option<String>, is_reload: bool) {
+    let store = Store::new(Session::new(storage::drafts()));
+    let last_load = storage::begin_load();
+    storage::keep(&store);
+    open_first_view(&store, &site, lesson, if is_reload { last_load } else { LastLoad::Unknown });
     follow_the_url(&store);
-    keep_drafts(&store);
-    let look = Look { site: site.into(), ..Look::default() };
+    let look = Look {
+        site: site.into(),
+        dark: storage::is_dark(),
+        ontheme: storage::keep_theme.into(),
+        ..Look::default()
+    };
     yew::Renderer::<App>::with_root_and_props(root, AppProps { store, look }).render();
 }
 
-/// None where the browser denies it, as in some private windows.
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
+fn open_first_view(store: &Store, site: &str, lesson: Option<String>, last_load: LastLoad) {
+    let (link, drafts) =
+        (fragment().map(|fragment| Link::from_fragment(&fragment)), store.session().drafts.clone());
+    match last_load {
+        LastLoad::LeftAt(bookmark) => {
+            if let Some(action) =
+                bookmark.reopening(&drafts, link.as_ref().and_then(|link| link.as_ref().ok()))
+            {
+                return store.dispatch(action);
+            }
+        }
+        LastLoad::Crashed => {
+            let notice = "The last text did not finish opening, so this is an example. Your drafts are in the Examples menu.";
+            return store.dispatch_all([Action::OpenExample(0), Action::Notice(Some(notice.into()))]);
+        }
+        LastLoad::Unknown => {}
+    }
+    if !matches!(link, Some(Ok(_))) {
+        let has_draft = drafts.all().first().is_some_and(|draft| draft.link().is_some());
+        store.dispatch(if has_draft { Action::OpenDraft(0) } else { Action::OpenExample(0) });
+    }
+    match (link, lesson) {
+        (Some(link), _) => store.dispatch(super::opening(link)),
+        (None, Some(lesson)) => super::open_lesson(store, site, &lesson),
+        (None, None) => {}
+    }
 }
 
 fn fragment() -> Option<String> {
@@ -60,41 +71,13 @@ fn follow_the_url(store: &Store) {
     };
     EventListener::new(&window(), "hashchange", open).forget();
 
-    // A link left in the address bar would, on reload, hide what the user has moved on to.
-    let seen = RefCell::new(store.session());
+    // A link left in the address bar would be copied in place of what the user has moved on to.
+    let seen = RefCell::new(store.session().origin.clone());
     store.watch(move |store| {
-        let (before, now) = (seen.replace(store.session()), store.session());
-        let moved_on = now.origin != before.origin || now.drafts != before.drafts;
-        if moved_on && now.origin != Origin::Given {
-            let _ = history().replace_state_with_url(
-                &JsValue::NULL,
-                "",
-                window().location().pathname().ok().as_deref(),
-            );
+        let now = store.session().origin.clone();
+        if seen.replace(now.clone()) != now && now != Origin::Given {
+            let path = window().location().pathname().ok();
+            let _ = history().replace_state_with_url(&JsValue::NULL, "", path.as_deref());
         }
     });
-}
-
-fn keep_drafts(store: &Store) {
-    let (saved, timer) = (RefCell::new(store.session().drafts.clone()), RefCell::new(None));
-    store.watch(move |store| {
-        let session = store.session();
-        // A text is saved only once it has run, so that one that crashes the page cannot do so on every load.
-        if session.work.is_some() || saved.replace(session.drafts.clone()) == session.drafts {
-            return;
-        }
-        if session.text.len() < LARGE_DRAFT {
-            save(&store);
-        } else {
-            timer.replace(Some(Timeout::new(1000, move || save(&store))));
-        }
-    });
-}
-
-fn save(store: &Store) {
-    let stored = store.session().drafts.to_stored();
-    if stored.zip(storage()).is_none_or(|(stored, storage)| storage.set_item(DRAFTS_KEY, &stored).is_err()) {
-        let notice = "This browser has no room to keep your text, so a reload will not bring it back.";
-        store.dispatch(Action::Notice(Some(notice.into())));
-    }
 }

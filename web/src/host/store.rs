@@ -43,7 +43,7 @@ impl Store {
         for action in actions {
             if matches!(
                 action,
-                Clear | Edit(_) | Load(_) | OpenDraft(_) | OpenExample(_) | Show(_) | Teach(_)
+                Clear | Edit(_) | Load(_) | OpenDraft(_) | OpenExample(_) | Show(..) | Teach(_)
             ) {
                 self.take_ticket();
             }

@@ -33,21 +33,44 @@ pub(crate) enum Answer {
 
 #[derive(Clone)]
 pub(crate) struct Course {
+    pub(crate) file: Rc<str>,
     pub(crate) lesson: Rc<Lesson>,
     pub(crate) index: usize,
     /// The page's step in the run on show.
     pub(crate) cue: Result<usize, Error>,
     pub(crate) answer: Answer,
+    /// False once the learner has made the run another than the page's.
+    pub(crate) is_as_taught: bool,
 }
 
 impl Course {
+    pub(crate) fn new(file: &str, lesson: Lesson) -> Self {
+        Self {
+            file: file.into(),
+            lesson: Rc::new(lesson),
+            index: 0,
+            cue: Ok(0),
+            answer: Answer::Open,
+            is_as_taught: true,
+        }
+    }
+
+    /// None if there is no such lesson or page.
+    pub(crate) fn resume(file: &str, index: usize) -> Option<Self> {
+        let lesson = Lesson::read(file).ok().filter(|lesson| index < lesson.pages.len())?;
+        Some(Self { index, ..Self::new(file, lesson) })
+    }
+
     pub(crate) fn page(&self) -> &Page {
         &self.lesson.pages[self.index]
     }
 
     /// The request that the page asks about, until the question is settled.
     pub(crate) fn open_question<'a>(&self, trace: &'a Trace) -> Option<&'a Request> {
-        self.page().question.as_ref().filter(|_| matches!(self.answer, Answer::Open | Answer::Wrong(_)))?;
+        self.page()
+            .question
+            .as_ref()
+            .filter(|_| self.is_as_taught && matches!(self.answer, Answer::Open | Answer::Wrong(_)))?;
         Some(&trace[trace.steps[*self.cue.as_ref().ok()?].request?])
     }
 
@@ -55,6 +78,12 @@ impl Course {
     pub(crate) fn sequel(&self) -> Option<(&'static str, &'static str)> {
         COURSE.iter().skip_while(|(_, title)| *title != self.lesson.title).nth(1).copied()
     }
+}
+
+/// A sentence on a fault in a lesson file.
+pub(crate) fn located(error: &Error) -> String {
+    let place = error.location.map(|at| format!("Line {}, column {}: ", at.line, at.column));
+    format!("{}{}.", place.unwrap_or_default(), error.message)
 }
 
 pub(crate) fn judge(trace: &Trace, request: &Request, pick: RegId) -> Answer {

@@ -1,5 +1,7 @@
 //! Scales a frame so that a 4-byte slot and a 2 MB buffer can both be read.
 
+use std::ops::Range;
+
 use regscope_engine::trace::{FrameObject, ObjectUse, Trace};
 
 /// With more objects than this, neighbours of one kind share a box.
@@ -46,9 +48,15 @@ impl Picture {
         let mut reached =
             marks.iter().copied().chain(order.first().map(|&at| objects[at].offset)).min().unwrap_or(0);
         let mut segments: Vec<Segment> = Vec::new();
+        let own = own_part(trace);
         let mut add = |start: i64, end: i64, objects: &[usize]| {
-            if start < end {
-                segments.push(Segment { start, end, objects: objects.to_vec(), width: 0.0 });
+            // A gap is cut where the frame ends, since what lies beyond is someone else's.
+            let cuts = [own.start, own.end]
+                .map(|cut| if objects.is_empty() { cut.clamp(start.min(end), end) } else { end });
+            for (start, end) in [(start, cuts[0]), (cuts[0], cuts[1]), (cuts[1], end)] {
+                if start < end {
+                    segments.push(Segment { start, end, objects: objects.to_vec(), width: 0.0 });
+                }
             }
         };
         for group in order.chunk_by(|&a, &b| merges(a, b)) {
@@ -80,6 +88,28 @@ impl Picture {
             ((address - segment.start) as f64 / (segment.end - segment.start) as f64).clamp(0.0, 1.0)
         };
         self.segments.iter().map(|segment| segment.width * covered(segment)).sum()
+    }
+}
+
+/// The addresses that the prologue takes.
+fn own_part(trace: &Trace) -> Range<i64> {
+    let frame = &trace.frame;
+    let sp = frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| pointer.offset);
+    // Where the caller lends its callee some bytes, offsets count from their far end.
+    let bottom = if frame.grows_up { 0 } else { sp.min(-frame.size) };
+    bottom..bottom + frame.size
+}
+
+/// What a stretch with no object in it is.
+pub(crate) fn gap(trace: &Trace, segment: &Segment) -> &'static str {
+    let (frame, own) = (&trace.frame, own_part(trace));
+    let holds_arguments =
+        frame.outgoing > 0 && segment.start == own.start && segment.end - segment.start >= frame.outgoing;
+    match (segment.end <= own.start, segment.start >= own.end) {
+        (false, false) if holds_arguments && !frame.grows_up => "call arguments",
+        (false, false) => "unused",
+        (is_below, _) if is_below == frame.grows_up => "caller's stack",
+        _ => "past the frame",
     }
 }
 

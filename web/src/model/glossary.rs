@@ -43,7 +43,7 @@ pub(crate) fn split<'a>(mut text: &'a str, seen: &mut Vec<usize>) -> Vec<(&'a st
     loop {
         let unseen = GLOSSARY.iter().enumerate().filter(|(index, _)| !seen.contains(index));
         let Some((start, index)) =
-            unseen.filter_map(|(index, (term, _))| Some((text.find(term)?, index))).min()
+            unseen.filter_map(|(index, (term, _))| Some((find_word(text, term)?, index))).min()
         else {
             pieces.push((text, None));
             return pieces;
@@ -56,11 +56,26 @@ pub(crate) fn split<'a>(mut text: &'a str, seen: &mut Vec<usize>) -> Vec<(&'a st
     }
 }
 
+/// Where a term stands as whole words, or their plural.
+fn find_word(text: &str, term: &str) -> Option<usize> {
+    let is_part = |letter: char| letter.is_alphanumeric() || letter == '-' || letter == '_';
+    text.match_indices(term).map(|(at, _)| at).find(|&at| {
+        let after = &text[at + term.len()..];
+        !text[..at].ends_with(is_part) && !after.strip_prefix('s').unwrap_or(after).starts_with(is_part)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_term_is_marked_once_and_keeps_its_plural() {
         let pieces = super::split("Stale kill flags: a kill flag lies.", &mut Vec::new());
         assert_eq!(pieces, [("Stale ", None), ("kill flags", Some(4)), (": a kill flag lies.", None)]);
+    }
+
+    #[test]
+    fn a_term_is_whole_words() {
+        let text = "The preserved quintuple of a frame indexing scheme.";
+        assert_eq!(super::split(text, &mut Vec::new()), [(text, None)]);
     }
 }

@@ -27,8 +27,10 @@ pub(crate) fn groups(trace: &Trace) -> Vec<Vec<Group>> {
     });
     let regs =
         tokens.filter_map(|token| token.reg).chain(passed_over.filter_map(|candidate| candidate.through));
-    let regs: FxHashSet<RegId> =
-        regs.chain(trace.requests.iter().filter_map(|request| request.taken())).collect();
+    let regs: FxHashSet<RegId> = regs
+        .chain(trace.requests.iter().filter_map(|request| request.taken()))
+        .chain(trace.flag_at_risk)
+        .collect();
     let used: FxHashSet<Unit> = regs.into_iter().flat_map(|reg| &trace[reg].units).copied().collect();
     trace.banks.iter().map(|bank| groups_of(trace, bank, &used)).collect()
 }
@@ -113,6 +115,17 @@ pub(crate) struct Cell {
     pub(crate) verdict: Option<Verdict>,
     pub(crate) taken: bool,
     pub(crate) bracket: Option<Bracket>,
+}
+
+impl Cell {
+    /// A winner has its star until it is put to use.
+    pub(crate) fn is_starred(self) -> bool {
+        self.taken && self.status != Status::OnLoan
+    }
+
+    pub(crate) fn glyph(self) -> &'static str {
+        if self.is_starred() { "★" } else { self.status.glyph() }
+    }
 }
 
 /// Looks up cells for one scene.

@@ -1,13 +1,17 @@
 //! What the page shows, as plain data that is tested without a browser.
 
+#[cfg(test)]
+mod agreement;
+pub(crate) mod bookmark;
 pub(crate) mod compare;
 pub(crate) mod context;
 pub(crate) mod course;
 pub(crate) mod drafts;
-pub(crate) mod excerpt;
 pub(crate) mod frame;
 pub(crate) mod glossary;
 pub(crate) mod grid;
+pub(crate) mod overrides;
+pub(crate) mod remarks;
 pub(crate) mod run;
 pub(crate) mod scene;
 pub(crate) mod session;

@@ -107,6 +107,11 @@ impl Scene {
         winner.or(request.seized.filter(|_| self.step > request.decided_at))
     }
 
+    /// The live flag that stops the run, or else the register that the request takes.
+    pub(crate) fn register_in_question(&self) -> Option<RegId> {
+        self.failure().and(self.trace().flag_at_risk).or(self.taken())
+    }
+
     /// The frame index being resolved, or else the one that the open request serves.
     pub(crate) fn access(&self) -> Option<&Access> {
         self.now().access.map(|id| &self.trace()[id]).or_else(|| self.run.access_of(self.request()?.1.asker))

@@ -6,16 +6,18 @@ use html_escape::{encode_double_quoted_attribute as attribute, encode_text};
 use regscope_engine::Link;
 
 /// `script` is the URL of `regscope.js`.
-pub(crate) fn element(link: &Link, script: &str) -> String {
+pub(crate) fn element(link: &Link, fragment: &str, script: &str) -> String {
     let view = [
         ("function", link.function.clone()),
         ("step", link.step.map(|step| step.to_string())),
         ("select", link.selected.clone()),
     ];
+    let spelt_out =
+        link.options.given().chain(view.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    // The other attributes cannot say these.
+    let needs_link = link.lesson.is_some() || link.compare.is_some() || link.occurrence.is_some();
     let mut attributes = String::new();
-    for (name, value) in
-        link.options.given().chain(view.into_iter().filter_map(|(name, value)| Some((name, value?))))
-    {
+    for (name, value) in if needs_link { vec![("link", fragment.into())] } else { spelt_out.collect() } {
         let _ = write!(attributes, " {name}=\"{}\"", attribute(&value));
     }
     // HTML drops a line break that follows `<pre>`, so the text's first line stays its first.
@@ -43,7 +45,7 @@ mod tests {
         (link.text, link.function) = ("</pre><script>&".into(), Some("\"><img>".into()));
         link.options.set("walk", "forward").unwrap();
         assert_eq!(
-            element(&link, "r.js").lines().skip(1).collect::<String>(),
+            element(&link, "", "r.js").lines().skip(1).collect::<String>(),
             "<reg-scope walk=\"forward\" function=\"&quot;&gt;&lt;img&gt;\"><pre>&lt;/pre&gt;&lt;script&gt;&amp;</pre></reg-scope>"
         );
     }

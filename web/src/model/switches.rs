@@ -64,9 +64,9 @@ pub(crate) fn set_walk(options: &mut Options, walk: Direction) {
     (options.walk, options.scavenger) = (Some(walk), None);
 }
 
-/// Takes back every switch and what-if, and keeps the target.
+/// Takes back every what-if, and every switch but the direction of the walk, which has its own buttons.
 pub(crate) fn reset(options: &mut Options) {
-    (options.walk, options.scavenger) = (None, None);
+    options.scavenger = None;
     (options.exclude_scavenged, options.reserve_super_regs, options.carry_fallback) = (None, None, None);
     options.what_if = Default::default();
 }

@@ -1,14 +1,15 @@
 //! What stands between the text and llc's answer: warnings, RUN lines, assumptions and caveats.
 
-use regscope_engine::{Assumption, Basis, LoggedResult, RunCommand, Warning, explain};
+use regscope_engine::{Assumption, Basis, Error, LoggedResult, Options, RunCommand, Warning, explain};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::controls::{Picker, choice, link};
-use super::{Look, configuring, prose};
+use super::{Look, configuring, prose, sending};
 use crate::host::store::Store;
 use crate::model::compare::Rival;
 use crate::model::context::Context;
+use crate::model::overrides;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
 
@@ -27,12 +28,16 @@ pub(super) fn provenance(session: &Session, scene: &Scene) -> Html {
 
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let Some(context) = &session.context else { return Html::default() };
+    let error = session.scene.as_ref().err().and_then(Option::as_ref);
     let caveats = session.scene.as_ref().map_or(&[][..], |scene| &scene.trace().caveats);
     let parts = [
+        // A lesson's or an author's choices are part of what they show.
+        overridden(&session.options, store)
+            .filter(|_| session.course.is_none() && !look.readonly && !look.embedded),
         (!context.warnings.is_empty()).then(|| context.warnings.iter().map(warning).collect()),
         (context.run_lines.len() > 1 && !look.readonly).then(|| run_lines(&context.run_lines, store)),
         context.logged.as_ref().map(|logged| log(logged, store, look)),
-        (!context.assumptions.is_empty()).then(|| assumptions(context, store, look)),
+        (!context.assumptions.is_empty()).then(|| assumptions(context, error, store, look)),
         (!caveats.is_empty()).then(|| {
             html! {
                 <details>
@@ -71,26 +76,20 @@ fn log(logged: &LoggedResult, store: &Store, look: &Look) -> Html {
         None => {
             "The log also has this function from after the pass, with the same machine code as here.".into()
         }
-        Some(difference) => format!(
-            "After the pass, the log has `{}` where regscope has `{}`.",
-            difference.logged, difference.computed
-        ),
+        Some(difference) => format!("The results differ: {difference}."),
     };
-    let store = store.clone();
-    let compare = Callback::from(move |_| {
-        let after = store
-            .session()
-            .context
-            .as_ref()
-            .and_then(|context| Some(context.logged.as_ref()?.text.clone().into()));
-        store.dispatch_all(
-            after.map(Action::EditAfter).into_iter().chain([Action::Compare(Some(Rival::Pasted))]),
-        );
-    });
+    let compare = sending(store, || Action::Compare(Some(Rival::Logged)));
     html! { <p>{ prose(&text) }if !look.embedded { { link("Compare the two", compare) } }</p> }
 }
 
-fn assumptions(context: &Context, store: &Store, look: &Look) -> Html {
+/// A choice that was made for one text must not colour the next one unseen.
+fn overridden(options: &Options, store: &Store) -> Option<Html> {
+    let in_force: Vec<String> = overrides::in_force(options).iter().map(|each| format!("`{each}`")).collect();
+    let undo = link("Run it as it is", configuring(store, |options, _| overrides::take_back(options)));
+    (!in_force.is_empty()).then(|| html! { <p class="overrides"><strong>{ "Not as in the file: " }</strong>{ prose(&in_force.join(", ")) }{ "." }{ undo }</p> })
+}
+
+fn assumptions(context: &Context, error: Option<&Error>, store: &Store, look: &Look) -> Html {
     let (count, open) = (context.assumptions.len(), context.open_assumptions());
     let state = match open {
         0 => "None is open.".into(),
@@ -100,12 +99,18 @@ fn assumptions(context: &Context, store: &Store, look: &Look) -> Html {
     html! {
         <details open={is_unfolded}>
             <summary><strong>{ format!("{count} assumption{}. ", if count == 1 { "" } else { "s" }) }</strong>{ state }</summary>
-            { for context.assumptions.iter().take(LISTED).enumerate().map(|(index, each)| assumption(index, each, store, look)) }
+            { for context.assumptions.iter().take(LISTED).enumerate().map(|(index, each)| assumption(index, each, error.filter(|_| context.culprit.as_ref() == Some(&each.name)), store, look)) }
         </details>
     }
 }
 
-fn assumption(index: usize, assumption: &Assumption, store: &Store, look: &Look) -> Html {
+fn assumption(
+    index: usize,
+    assumption: &Assumption,
+    fault: Option<&Error>,
+    store: &Store,
+    look: &Look,
+) -> Html {
     let Assumption { name, value, choices, why, basis, open, .. } = assumption;
     let key = name.clone();
     let settle = configuring(store, move |options, value: Option<String>| match value {
@@ -125,8 +130,9 @@ fn assumption(index: usize, assumption: &Assumption, store: &Store, look: &Look)
     html! {
         <div class="assumption">
             <span><code>{ name }</code>if *open { <span class="open">{ "open" }</span> }</span>
-            <input type="text" aria-label={name.clone()} list={list.clone()} readonly={look.readonly} spellcheck="false" value={value.clone()} {onchange} />
+            <input type="text" aria-label={name.clone()} aria-invalid={fault.is_some().to_string()} list={list.clone()} readonly={look.readonly} spellcheck="false" value={value.clone()} {onchange} />
             <datalist id={list}>for each in choices { <option value={each.clone()} /> }</datalist>
+            if let Some(error) = fault { <p class="fault">{ "✕ " }{ prose(&error.message) }</p> }
             <p class="note">
                 { prose(why) }
                 if !look.readonly {

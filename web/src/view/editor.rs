@@ -6,6 +6,7 @@ use yew::prelude::*;
 use super::text_box::{Text, TextBox};
 use super::{controls, files};
 use crate::host::store::Store;
+use crate::model::remarks;
 use crate::model::session::{Action, Session};
 
 pub(super) fn pane(session: &Session, error: Option<&Error>, store: &Store) -> Html {
@@ -16,7 +17,7 @@ pub(super) fn pane(session: &Session, error: Option<&Error>, store: &Store) -> H
     let onedit = move |text| store.dispatch(Action::Edit(text));
     let function_line = session.machine_function().map(|function| function.line());
     let body = html! {
-        <TextBox label="MIR input" text={Text(session.text.clone())} fault={error.map(|error| error.location)} {function_line} {onedit} />
+        <TextBox label="MIR input" text={Text(session.text.clone())} remarks={remarks::on_input(session)} fault={error.and_then(|error| error.location)} {function_line} {onedit} />
     };
     controls::pane("input", "Input".into(), extras, body)
 }

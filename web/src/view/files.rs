@@ -1,6 +1,5 @@
 //! Files that the user opens or drops.
 
-use gloo::file::File;
 use gloo::file::callbacks::read_as_text;
 use regscope_engine::limits::MAX_TEXT_BYTES;
 use web_sys::{FileList, HtmlInputElement};
@@ -8,6 +7,7 @@ use yew::prelude::*;
 
 use super::Look;
 use crate::host::store::Store;
+use crate::model::compare::Rival;
 use crate::model::session::Action;
 
 type Use = fn(String) -> Action;
@@ -41,22 +41,34 @@ pub(super) fn dropping(
             event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0)
         {
             event.prevent_default();
-            open(Some(files), &store, Action::Load);
+            let is_output = store.session().rival == Some(Rival::Pasted) && store.session().scene.is_ok();
+            open(
+                Some(files),
+                &store,
+                if is_output { |text| Action::EditAfter(text.into()) } else { Action::Load },
+            );
         }
     });
     (!look.embedded).then_some((over, drop)).unzip()
 }
 
 fn open(files: Option<FileList>, store: &Store, action: Use) {
-    let Some(file) = files.and_then(|files| files.get(0)).map(File::from) else { return };
+    let files = files.map(gloo::file::FileList::from);
+    let Some([file, others @ ..]) = files.as_deref() else { return };
     let (store, name) = (store.clone(), file.name());
+    let others: Vec<String> = others.iter().map(|other| format!("`{}`", other.name())).collect();
+    let left_out = (!others.is_empty()).then(|| {
+        let advice = "To check a compiler's output, drop it on Compare, under \"Your llc's output\".";
+        Action::Notice(Some(format!("Only `{name}` was opened, not {}. {advice}", others.join(", "))))
+    });
     let refuse = move |why: &str| Action::Notice(Some(format!("`{name}` {why}.")));
     if file.size() > MAX_TEXT_BYTES as u64 {
         return store
             .dispatch(refuse(&format!("is larger than regscope's limit of {} MB", MAX_TEXT_BYTES >> 20)));
     }
     // Dropping the reader would cancel it.
-    std::mem::forget(read_as_text(&file, move |text| {
-        store.dispatch(text.map_or_else(|_| refuse("could not be read"), action))
+    std::mem::forget(read_as_text(file, move |text| match text {
+        Ok(text) => store.dispatch_all([action(text)].into_iter().chain(left_out)),
+        Err(_) => store.dispatch(refuse("could not be read")),
     }));
 }

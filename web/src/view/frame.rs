@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::code_line::short_name;
 use super::{Look, configuring, controls};
 use crate::host::store::Store;
-use crate::model::frame::{Picture, Segment, kind};
+use crate::model::frame::{Picture, Segment, gap, kind};
 use crate::model::scene::Scene;
 use crate::model::session::Session;
 
@@ -117,9 +117,7 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
     let (style, size) = (format!("width: {:.2}%", segment.width), segment.end - segment.start);
     let objects: Vec<&FrameObject> = segment.objects.iter().map(|&at| &trace.frame.objects[at]).collect();
     let Some(first) = objects.first() else {
-        let outgoing =
-            trace.frame.outgoing > 0 && segment.start <= -trace.frame.size && size >= trace.frame.outgoing;
-        let what = if outgoing { "call arguments" } else { "unused" };
+        let what = gap(trace, segment);
         return html! { <div class="box gap" {style} title={format!("{what}: {size} bytes")}>if segment.width > 12.0 { <b>{ what }</b><small>{ format!("{size} B") }</small> }</div> };
     };
     let label = match objects.len() {

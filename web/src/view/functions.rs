@@ -53,7 +53,10 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
     let list = search.as_ref().map(|search| {
         let search = search.trim_start_matches('@').to_ascii_lowercase();
         let entries = functions.enumerate().map(|(index, function)| (marks.get(index).copied().unwrap_or(Mark::Plain), index, function.name()));
-        let mut found: Vec<_> = entries.filter(|(mark, _, name)| name.to_ascii_lowercase().contains(&search) || mark.label().1 == search).collect();
+        let mut found: Vec<_> = entries.filter(|(mark, _, name)| {
+            let name = name.to_ascii_lowercase();
+            search.split_whitespace().all(|part| name.contains(part) || mark.label().1.starts_with(part) && part.len() > 2)
+        }).collect();
         // Sorting as the marks come in would move rows from under the pointer.
         if marks.len() == count {
             tiny_sort::stable::sort_by_key(&mut found, |&(mark, index, _)| (std::cmp::Reverse(mark), index));
@@ -76,9 +79,18 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
             shown => format!("{shown} of {count}, with those that fail, spill or scavenge first."),
         };
         let oninput = searching.reform(|event: InputEvent| Some(event.target_unchecked_into::<HtmlInputElement>().value()));
+        let (first, opener) = (found.first().map(|&(_, index, _)| index), store.clone());
+        let onkeydown = move |event: KeyboardEvent| {
+            if let Some(index) = first.filter(|_| event.key() == "Enter") {
+                // Otherwise the key would go on to press the button that gets the focus back.
+                event.prevent_default();
+                dismiss(&event);
+                opener.dispatch(Action::Function(index));
+            }
+        };
         html! {
             <Modal title="Functions" close={searching.reform(|()| None)}>
-                <input type="text" aria-label="Search functions" placeholder="Search by name" autofocus=true {oninput} />
+                <input type="text" aria-label="Search functions" placeholder="Search by name" autofocus=true {oninput} {onkeydown} />
                 <p class="note" role="status">{ status }</p>
                 <div class="listed functions">{ for found.iter().take(LISTED).map(entry) }</div>
             </Modal>

@@ -18,8 +18,14 @@ pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEve
         if event.ctrl_key() || event.meta_key() || event.alt_key() {
             return;
         }
+        if event.key() == "Escape" && close_menus(&event) {
+            return event.stop_propagation();
+        }
+        // Up and down choose in a list, so the keys that step are free to do so.
+        let is_choosing =
+            within("select") && !matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight" | "Home" | "End");
         // A host cannot see into the shadow root, so it would take typing for its own shortcuts.
-        if within("textarea, select, input[type=text], dialog, .compare") {
+        if is_choosing || within("textarea, .cm-editor, input[type=text], dialog, .compare") {
             return event.stop_propagation();
         }
         let go = |to| store.dispatch(Action::Go(to));
@@ -39,6 +45,15 @@ pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEve
         event.prevent_default();
         event.stop_propagation();
     })
+}
+
+/// Says whether the view in which an event happened had a menu open. The focus goes to the menu's button.
+pub(super) fn close_menus(event: &Event) -> bool {
+    let view = event.target_unchecked_into::<Element>().closest(".regscope").ok().flatten();
+    let Some(menu) = view.and_then(|view| view.query_selector(".menu[open]").ok()?) else { return false };
+    let _ = menu.remove_attribute("open");
+    let _ = menu.first_element_child().map(|button| button.unchecked_into::<HtmlElement>().focus());
+    true
 }
 
 /// The up and down keys move the focus through the register grid.

@@ -1,5 +1,6 @@
 //! The lesson on show, and the list of them all.
 
+use regscope_engine::Error;
 use yew::prelude::*;
 
 use super::controls::{self, Modal, dismiss, link};
@@ -63,17 +64,56 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let body = html! {
         <div class="scroller" tabindex="0" key={index}>
             { notes }
-            <div role="status">{ question(course, store, &mut seen) }</div>
+            <Question answer={course.answer.clone()}>{ question(course, store, &mut seen) }</Question>
             { strayed(session, course, store).unwrap_or_default() }
         </div>
     };
     controls::pane("lesson", course.lesson.title.as_str().into(), extras, body)
 }
 
+#[derive(Properties, PartialEq)]
+struct QuestionProps {
+    answer: Answer,
+    children: Html,
+}
+
+/// Scrolls the notes to each answer, which may lie below a long one.
+#[component]
+fn Question(QuestionProps { answer, children }: &QuestionProps) -> Html {
+    let node = use_node_ref();
+    use_effect_with((node.clone(), answer.clone()), |(node, answer)| {
+        let notes = node.cast::<web_sys::Element>().and_then(|question| question.parent_element());
+        notes
+            .filter(|_| *answer != Answer::Open)
+            .into_iter()
+            .for_each(|notes| notes.set_scroll_top(notes.scroll_height()));
+    });
+    html! { <div role="status" ref={node}>{ children.clone() }</div> }
+}
+
+/// The verdict on the learner's pick, for showing beside the grid too.
+pub(super) fn feedback(session: &Session) -> Option<&'static str> {
+    let course = session.course.as_ref()?;
+    let scene = session.scene.as_ref().ok()?;
+    match &course.answer {
+        Answer::Wrong(_) if course.cue == Ok(scene.step) => Some("✕ Not that one. "),
+        Answer::Right
+            if scene
+                .taken()
+                .zip(scene.selected)
+                .is_some_and(|(taken, pick)| scene.trace().overlap(taken, pick)) =>
+        {
+            Some("✓ Right. ")
+        }
+        _ => None,
+    }
+}
+
 fn question(course: &Course, store: &Store, seen: &mut Vec<usize>) -> Option<Html> {
     let page = course.page();
     let give_up = link("Show me", sending(store, || Action::ShowAnswer));
     let (class, lead, rest) = match &course.answer {
+        _ if !course.is_as_taught => ("open", "", "It waits until the run is the note's again.".into()),
         Answer::Open => ("open", "", html! { <>{ "Click it in the register grid." }{ give_up }</> }),
         Answer::Wrong(why) => ("wrong", "✕ Not that one. ", html! { <>{ glossed(why, seen) }{ give_up }</> }),
         Answer::Right => ("right", "✓ Right. ", glossed(&page.then, seen)),
@@ -86,19 +126,21 @@ fn question(course: &Course, store: &Store, seen: &mut Vec<usize>) -> Option<Htm
 
 /// The way back, for a learner who has stepped or switched away from the note.
 fn strayed(session: &Session, course: &Course, store: &Store) -> Option<Html> {
-    let (step, index) = (session.scene.as_ref().ok()?.step, course.index);
+    let (scene, index) = (session.scene.as_ref().ok()?, course.index);
+    let mistake = |error: &Error| {
+        Some(
+            html! { <p class="note" role="alert">{ prose(&format!("The lesson's line {}: {}.", error.location?.line, error.message)) }</p> },
+        )
+    };
     let settled = matches!(course.answer, Answer::Right | Answer::Shown);
     let (text, back) = match &course.cue {
-        _ if session.options != course.page().options => (
-            "The note is about other switches than these.".into(),
+        _ if !course.is_as_taught => (
+            "The note is about another run than this one.".into(),
             sending(store, move || Action::Turn(index)),
         ),
-        Err(error) => {
-            return Some(
-                html! { <p class="note" role="alert">{ prose(&format!("The lesson's line {}: {}.", error.location?.line, error.message)) }</p> },
-            );
-        }
-        &Ok(cue) if cue != step && !settled => (
+        Err(error) => return mistake(error),
+        _ if let Some(error) = course.page().unknown_selection(scene.trace()) => return mistake(&error),
+        &Ok(cue) if cue != scene.step && !settled => (
             format!("The note is about step {}.", cue + 1),
             sending(store, move || Action::Go(Move::To(cue))),
         ),

@@ -1,6 +1,6 @@
 //! How the host wants the view dressed.
 
-use yew::AttrValue;
+use yew::{AttrValue, Callback};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Look {
@@ -10,11 +10,21 @@ pub(crate) struct Look {
     pub(crate) panels: Panels,
     /// The URL of the build's folder, with its last slash.
     pub(crate) site: AttrValue,
+    /// The theme to start in. None follows the system.
+    pub(crate) dark: Option<bool>,
+    pub(crate) ontheme: Callback<Option<bool>>,
 }
 
 impl Default for Look {
     fn default() -> Self {
-        Self { embedded: false, readonly: false, panels: Panels::ALL, site: AttrValue::default() }
+        Self {
+            embedded: false,
+            readonly: false,
+            panels: Panels::ALL,
+            site: AttrValue::default(),
+            dark: None,
+            ontheme: Callback::noop(),
+        }
     }
 }
 

@@ -94,7 +94,8 @@ pub(crate) struct AppProps {
 
 #[component]
 pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
-    let (session, layout, root) = (store.session(), use_state(Layout::default), use_node_ref());
+    let (session, layout, root) =
+        (store.session(), use_state(|| Layout { dark: look.dark, ..Layout::default() }), use_node_ref());
     let redraw = use_force_update();
     use_memo((), |()| store.watch(move |_| redraw.force_update()));
     use_effect_with((root.clone(), look.embedded), |(root, embedded)| {
@@ -103,7 +104,7 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
     use_timers(&session, store);
 
     let panes = if session.rival.is_some() && session.scene.is_ok() {
-        compare::pane(&session, store)
+        compare::pane(&session, store, look)
     } else {
         panes(&session, store, look, &layout)
     };
@@ -161,7 +162,7 @@ fn panes(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> H
             };
             let right = html! {
                 <>
-                    if panels.registers { <registers::Registers scene={scene.clone()} store={store.clone()} readonly={look.readonly} /> }
+                    if panels.registers { <registers::Registers feedback={lesson::feedback(session)} scene={scene.clone()} store={store.clone()} readonly={look.readonly} /> }
                     if panels.request { { request::pane(scene, store) } }
                     if panels.frame { { frame::pane(session, scene, store, look) } }
                 </>

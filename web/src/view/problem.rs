@@ -20,7 +20,10 @@ pub(super) fn pane(error: &Error, session: &Session, look: &Look, layout: &UseLa
     html! {
         <div class="pane problem" role="alert">
             <h2>{ title }</h2>
-            { located(error, &session.text) }
+            { match &session.course {
+                Some(course) => html! { <><p>{ "The fault is in the lesson file." }</p>{ located(&course.page().relocate(error.clone()), &course.file) }</> },
+                None => located(error, &session.text),
+            } }
             if !error.message.contains("-stop-before") { <p class="note">{ prose(advice) }</p> }
             if !layout.editor && !look.readonly {
                 <p><button onclick={arranging(layout, |layout| layout.editor = true)}>{ "Show the input" }</button></p>

@@ -15,12 +15,14 @@ use crate::model::session::Action;
 #[derive(Properties, PartialEq)]
 pub(super) struct RegistersProps {
     pub(super) scene: Scene,
+    /// What a lesson makes of the selection.
+    pub(super) feedback: Option<&'static str>,
     pub(super) readonly: bool,
     pub(super) store: Store,
 }
 
 #[component]
-pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersProps) -> Html {
+pub(super) fn Registers(RegistersProps { scene, feedback, readonly, store }: &RegistersProps) -> Html {
     // Each unfolded group, by its first register's name.
     let unfolded = use_state(Vec::<String>::new);
     let (trace, grid) = (scene.trace(), Grid::new(scene));
@@ -34,7 +36,9 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
             .filter(|group| is_unfolded(bank, group))
             .flat_map(|group| &bank.cells[group.cells.clone()])
     });
-    let wanted = scene.selected.or(scene.taken());
+    let wanted = scene.selected.or(scene.register_in_question());
+    let scroller = use_node_ref();
+    use_effect_with((scroller.clone(), wanted, scene.run.clone()), |(scroller, ..)| _ = show_entry(scroller));
     let entry = drawn
         .map(|(reg, _)| *reg)
         .min_by_key(|&reg| !wanted.is_some_and(|wanted| trace.overlap(wanted, reg)));
@@ -65,7 +69,7 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
     };
     let body = html! {
         <>
-            <div class="scroller" onkeydown={keys::among_cells}>
+            <div class="scroller" ref={scroller} onkeydown={keys::among_cells}>
                 for (bank, groups) in trace.banks.iter().zip(&scene.run.groups) {
                     <div class="bank" role="group" aria-label={bank.name.to_string()}>
                         <h3>{ bank.name.as_str() }</h3>
@@ -75,10 +79,23 @@ pub(super) fn Registers(RegistersProps { scene, readonly, store }: &RegistersPro
                     </div>
                 }
             </div>
-            { why(scene, *readonly, store) }
+            { why(scene, *feedback, *readonly, store) }
         </>
     };
     controls::pane("registers", "Registers".into(), legend, body)
+}
+
+/// Scrolls the grid, and nothing around it, to the register that the step is about.
+fn show_entry(scroller: &NodeRef) -> Option<()> {
+    let scroller = scroller.cast::<web_sys::Element>()?;
+    let (cell, view) = (
+        scroller.query_selector(".cell[tabindex='0']").ok()??.get_bounding_client_rect(),
+        scroller.get_bounding_client_rect(),
+    );
+    let shift =
+        (cell.bottom() + cell.height() / 4.0 - view.bottom()).max(0.0) + (cell.top() - view.top()).min(0.0);
+    scroller.set_scroll_top(scroller.scroll_top() + shift as i32);
+    Some(())
 }
 
 fn cell(scene: &Scene, grid: &Grid<'_>, (reg, label): (RegId, &str), is_entry: bool, store: &Store) -> Html {
@@ -101,19 +118,19 @@ fn cell(scene: &Scene, grid: &Grid<'_>, (reg, label): (RegId, &str), is_entry: b
         <span class={classes!("bracket", bracket.opens.then_some("opens"), bracket.closes.then_some("closes"))} title={trace[bracket.tuple].name.to_string()} />
     });
     html! {
-        <button class={classes!("cell", struck.then_some("struck"), cell.taken.then_some("taken"))}
+        <button class={classes!("cell", struck.then_some("struck"), cell.is_starred().then_some("taken"))}
             tabindex={if is_entry { "0" } else { "-1" }} data-reg={name} data-status={cell.status.label()} data-verdict={verdict}
             aria-label={description.clone()} title={description} aria-pressed={selected.to_string()}
             onclick={sending(store, move || Action::Select(reg))}>
             <span class="label">{ label }</span>
-            <i>{ if cell.taken { "★" } else { cell.status.glyph() } }</i>
+            <i>{ cell.glyph() }</i>
             if let Some(gained) = cell.change { <em class={if gained { "gained" } else { "lost" }}>{ if gained { "+" } else { "−" } }</em> }
             { bracket.unwrap_or_default() }
         </button>
     }
 }
 
-fn why(scene: &Scene, readonly: bool, store: &Store) -> Html {
+fn why(scene: &Scene, feedback: Option<&str>, readonly: bool, store: &Store) -> Html {
     let Some(reg) = scene.selected else {
         return html! { <p class="why note">{ "Why not this one? Click any register to ask." }</p> };
     };
@@ -131,7 +148,7 @@ fn why(scene: &Scene, readonly: bool, store: &Store) -> Html {
     });
     html! {
         <p class="why" role="status">
-            { glossed(&reason.text, &mut Vec::new()) }
+            <b>{ feedback }</b>{ glossed(&reason.text, &mut Vec::new()) }
             if let Some(line) = reason.line.filter(|&line| trace[line].exists_at(scene.step)) {
                 { link("Show the instruction", sending(store, move || Action::Reveal(line))) }
             }

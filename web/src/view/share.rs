@@ -2,6 +2,7 @@
 
 use gloo::file::{Blob, ObjectUrl};
 use gloo::utils::history;
+use regscope_engine::Link;
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
@@ -27,25 +28,37 @@ pub(super) fn Share(ShareProps { store, site, close }: &ShareProps) -> Html {
         let (session, page) = (store.session(), format!("{site}index.html"));
         let (link, result) = (session.link(), session.result());
         let file = result.as_deref().map(|result| ObjectUrl::from(Blob::new(result)));
-        let links = match link.to_fragment() {
-            Ok(fragment) => {
-                let url = format!("{page}#{fragment}");
-                let _ = history().replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")));
-                let long = format!(" At {} kB, it is too long for some chat programs.", url.len() / 1000);
-                let note = format!(
-                    "It holds the input, switches, step and selection, and is never sent to a server.{}",
-                    if url.len() > SAFE_LINK { &long } else { "" }
-                );
-                html! {
-                    <>
-                        { snippet("Link", &note, url) }
-                        { snippet("Element", "For any page that can load a script.", snippets::element(&link, &format!("{site}regscope.js"))) }
-                        { snippet("Iframe", "For pages that cannot.", snippets::iframe(&page, &fragment)) }
-                    </>
+        let fragment = link.to_fragment();
+        let url = fragment.as_ref().map(|fragment| format!("{page}#{fragment}"));
+        let too_long = url
+            .as_deref()
+            .ok()
+            .filter(|url| url.len() > Link::LONGEST_URL)
+            .map(|url| ObjectUrl::from(Blob::new(url)));
+        let links = match (&fragment, url) {
+            (Ok(fragment), Ok(url)) => {
+                let element = snippets::element(&link, fragment, &format!("{site}regscope.js"));
+                let element = snippet("Element", "For any page that can load a script.", element);
+                if let Some(file) = &too_long {
+                    let note = format!(
+                        "This view is too large for a link that browsers open, so it goes in a file to drop on the page. {}.",
+                        contents(&link)
+                    );
+                    html! { <><div class="head"><h3>{ "File" }</h3><span class="note">{ note }</span><a class="button" href={file.to_string()} download="view.regscope">{ "Download the view" }</a></div>{ element }</> }
+                } else {
+                    let _ =
+                        history().replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")));
+                    let long = format!(" At {} kB, it is too long for some chat programs.", url.len() / 1000);
+                    let note = format!(
+                        "{}, and is never sent to a server.{}",
+                        contents(&link),
+                        if url.len() > SAFE_LINK { &long } else { "" }
+                    );
+                    html! { <>{ snippet("Link", &note, url) }{ element }{ snippet("Iframe", "For pages that cannot.", snippets::iframe(&page, fragment)) }</> }
                 }
             }
-            Err(error) => {
-                html! { <p role="alert">{ format!("This view cannot be shared: {}.", error.message) }</p> }
+            (_, url) => {
+                html! { <p role="alert">{ url.err().map(|error| format!("This view cannot be shared: {}.", error.message)) }</p> }
             }
         };
         let name = format!("{}.after.mir", session.function_name().unwrap_or_default());
@@ -56,10 +69,21 @@ pub(super) fn Share(ShareProps { store, site, close }: &ShareProps) -> Html {
                 <a class="button" href={file.to_string()} download={name}>{ "Download" }</a>
             </div>
         });
-        // The download's URL lives as long as `file`.
-        (html! { <>{ links }{ export }</> }, file)
+        // A download's URL lives as long as its `ObjectUrl`.
+        (html! { <>{ links }{ export }</> }, [file, too_long])
     });
     html! { <Modal title="Share" close={close.clone()}>{ content.0.clone() }</Modal> }
+}
+
+/// All that a link gives away.
+fn contents(link: &Link) -> String {
+    let more = [
+        (link.lesson.is_some(), ", the lesson"),
+        (link.compare.is_some(), ", the comparison"),
+        (!link.after.is_empty(), ", your llc's output"),
+    ];
+    let more: String = more.into_iter().filter_map(|(is_held, words)| is_held.then_some(words)).collect();
+    format!("It holds the whole input{more}, the switches, the step and the selection")
 }
 
 fn snippet(name: &'static str, note: &str, text: String) -> Html {

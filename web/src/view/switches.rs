@@ -1,12 +1,11 @@
 //! The Switches menu: one entry for each LLVM patch that can be taken back.
 
 use regscope_engine::Pass;
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, HtmlInputElement};
+use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::configuring;
 use super::controls::{Picker, choice};
+use super::{configuring, keys};
 use crate::host::store::Store;
 use crate::model::session::Session;
 use crate::model::switches::{self, SWITCHES, Switch};
@@ -33,15 +32,10 @@ pub(super) fn menu(session: &Session, store: &Store) -> Html {
         switches::reset(options);
         options.pass = None;
     });
-    let onkeydown = |event: KeyboardEvent| {
-        if event.key() == "Escape" {
-            close(&event);
-        }
-    };
     html! {
-        <details class="menu" {onkeydown}>
+        <details class="menu">
             <summary class="button">{ "Switches" }</summary>
-            <div class="backdrop" onclick={|event: MouseEvent| close(&event)} />
+            <div class="backdrop" onclick={|event: MouseEvent| _ = keys::close_menus(&event)} />
             <div class="popover">
                 <p>{ "Each is an LLVM patch. Turn one off to see why it was needed." }</p>
                 { for SWITCHES.iter().filter_map(entry) }
@@ -50,16 +44,9 @@ pub(super) fn menu(session: &Session, store: &Store) -> Html {
                         <option value="">{ "The file's pass" }</option>
                         { for PASSES.iter().enumerate().map(|(index, pass)| choice(index, &pass.to_string())) }
                     </Picker>
-                    <button onclick={reset}>{ "Reset all" }</button>
+                    <button title="The walk keeps its direction" onclick={reset}>{ "Reset all" }</button>
                 </div>
             </div>
         </details>
     }
-}
-
-/// Closes the menu in which an event happened, and keeps the focus on its button.
-fn close(event: &Event) {
-    let Ok(Some(menu)) = event.target_unchecked_into::<Element>().closest("details") else { return };
-    let _ = menu.remove_attribute("open");
-    let _ = menu.first_element_child().map(|button| button.unchecked_into::<HtmlElement>().focus());
 }

@@ -50,19 +50,24 @@ pub(super) fn bar(session: &Session, store: &Store, look: &Look, layout: &UseLay
             { verdict::badge(session, layout) }
             <button aria-pressed={rival.is_none().to_string()} disabled={session.scene.is_err()} onclick={sending(store, move || Action::Compare(rival))}>{ "Compare" }</button>
             <button onclick={opens(Dialog::Share)}>{ "Share" }</button>
-            { theme(layout) }{ help }
+            { theme(look, layout) }{ help }
         </header>
     }
 }
 
-fn theme(layout: &UseLayout) -> Html {
+fn theme(look: &Look, layout: &UseLayout) -> Html {
     let (theme, glyph, next) = match layout.dark {
         None => ("system", "◐", Some(true)),
         Some(true) => ("dark", "☾", Some(false)),
         Some(false) => ("light", "☀", None),
     };
     let label = format!("Theme: {theme}");
-    html! { <button class="icon" aria-label={label.clone()} title={label} onclick={arranging(layout, move |layout| layout.dark = next)}>{ glyph }</button> }
+    let ontheme = look.ontheme.clone();
+    let onclick = arranging(layout, move |layout| {
+        layout.dark = next;
+        ontheme.emit(next);
+    });
+    html! { <button class="icon" aria-label={label.clone()} title={label} {onclick}>{ glyph }</button> }
 }
 
 /// The link is packed only when it is about to be used, not at every step.
@@ -87,9 +92,12 @@ fn full_page(store: &Store, look: &Look) -> Html {
 
 /// Drafts are numbered after the examples.
 fn examples(session: &Session, store: &Store) -> Html {
-    let chosen = match session.origin {
-        Origin::Example(index) => Some(index),
-        Origin::Draft(index) => Some(EXAMPLES.len() + index),
+    let drafts = session.drafts.all();
+    let chosen = match &session.origin {
+        Origin::Example(index) => Some(*index),
+        Origin::Draft(draft) => {
+            drafts.iter().position(|other| other == draft).map(|index| EXAMPLES.len() + index)
+        }
         Origin::Given => None,
     };
     let store = store.clone();
@@ -106,7 +114,7 @@ fn examples(session: &Session, store: &Store) -> Html {
     html! {
         <Picker label="Examples" {chosen} onchoose={move |index: Option<usize>| store.dispatch_all(index.map(open))}>
             <option value="" hidden=true>{ "Examples" }</option>
-            { for (0..session.drafts.count()).map(draft) }
+            { for (0..drafts.len()).map(draft) }
             for group in numbered.chunk_by(|(_, a), (_, b)| a.group == b.group) {
                 <optgroup label={group[0].1.group}>{ for group.iter().map(|(index, example)| choice(*index, example.title)) }</optgroup>
             }

@@ -1,5 +1,6 @@
 //! The checker's verdict, and its findings.
 
+use regscope_engine::ErrorKind;
 use regscope_engine::check::{Finding, Report, Severity, Site, Verdict};
 use yew::prelude::*;
 
@@ -38,8 +39,13 @@ fn is_open(session: &Session, report: &Report, layout: &UseLayout) -> bool {
 
 pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
     let Some(report) = &session.report else {
-        let failed = session.scene.as_ref().is_ok_and(|scene| scene.run.diagnosis.is_some());
-        return html! { if failed { <span class="button verdict" data-verdict="wrong">{ "✕ LLVM fails" }</span> } };
+        let error = session.scene.as_ref().ok().and_then(|scene| scene.trace().outcome.as_ref().err());
+        let badge = error.map(|error| match error.kind {
+            ErrorKind::Fatal => ("wrong", "✕ LLVM fails"),
+            ErrorKind::BadInput => ("unverified", "? bad input"),
+            ErrorKind::Unsupported => ("unverified", "? not modelled"),
+        });
+        return html! { if let Some((verdict, words)) = badge { <span class="button verdict" data-verdict={verdict}>{ words }</span> } };
     };
     let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, report, layout));
     let notes = report.findings.len();

@@ -39,22 +39,30 @@ pub(crate) struct Node {
 
 static ABSENT: Node = Node::new(Value::Absent, None);
 
-/// Parses `text`, whose first line is line `first_line` of the file.
+/// Parses YAML as LLVM takes it. The first line of `text` is line `first_line` of the file.
 pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node> {
     printed::parse(text, first_line).map_or_else(|| parse_any(text, first_line), Ok)
 }
 
 fn parse_any(text: &str, first_line: u32) -> Result<Node> {
+    build(&dialect::standardise(text), first_line)
+}
+
+/// Parses a whole file of YAML as its standard has it.
+pub(crate) fn parse_standard(text: &str) -> Result<Node> {
+    build(&dialect::Standard { text: text.into(), ..Default::default() }, 1)
+}
+
+fn build(dialect::Standard { text, padding }: &dialect::Standard, first_line: u32) -> Result<Node> {
     // The parser puts the end of the text on a line of its own.
     let lines = text.lines().count();
-    let dialect::Standard { text, padding } = dialect::standardise(text);
     let locate = |marker: &saphyr_parser::Marker| Location {
         line: first_line + (marker.line().min(lines) as u32).saturating_sub(1),
         column: marker.col().saturating_sub(padding.get(&marker.line()).copied().unwrap_or(0)) as u32 + 1,
     };
     // Each open collection, with the key that waits for its value.
     let mut open: Vec<(Node, Option<Node>)> = Vec::new();
-    for (count, event) in Parser::new_from_str(&text).enumerate() {
+    for (count, event) in Parser::new_from_str(text).enumerate() {
         let (event, span) = event.map_err(|error| {
             Error::bad_input(format!("invalid YAML: {}", error.info())).at(locate(error.marker()))
         })?;

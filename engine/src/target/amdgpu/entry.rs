@@ -22,8 +22,8 @@ use crate::trace::Role;
 /// The operands of `S_SETREG_B32` for the two halves of flat scratch.
 const FLAT_SCRATCH_SELECTORS: [i64; 2] = [-2028, -2027];
 
-/// Lists an argument that only the prologue reads as live into its block, and into the function.
-fn receive(func: &mut Function, block: BlockId, reg: Reg) -> Result<()> {
+/// Lists a register that only the prologue reads as live into its block, and into the function.
+pub(super) fn receive(func: &mut Function, block: BlockId, reg: Reg) -> Result<()> {
     func.code[block].add_live_in(reg);
     let name = format!("${}", FILE.name(reg));
     let listed = func.header.entry("liveins");

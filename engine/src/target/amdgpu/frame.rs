@@ -193,6 +193,12 @@ impl Edge<'_> {
             if group.is_empty() {
                 continue;
             }
+            let block = self.ed.code.block_at(self.spot.at);
+            for &(reg, _) in group.iter().filter(|_| self.is_store && only_inactive) {
+                if !self.ed.is_reserved(reg) {
+                    super::entry::receive(&mut self.ed.func, block, reg)?;
+                }
+            }
             if exec_copy.is_some() {
                 self.emit(subtarget.set_exec(Operand::Imm(-1)));
             } else {

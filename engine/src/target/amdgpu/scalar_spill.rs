@@ -17,7 +17,7 @@ use crate::mir::{Flags, Inst, Operand};
 use crate::regs::Reg;
 use crate::scavenger::{Ask, Scavenger};
 use crate::target::FrameUse;
-use crate::trace::{Holder, Role};
+use crate::trace::Role;
 
 impl Amdgpu {
     /// Replaces a scalar spill pseudo.
@@ -40,7 +40,7 @@ impl Amdgpu {
         let seized = free.is_none().then_some((carrier, emergency_slot));
         scavenger.within_latest_request(ed, seized, spot.at, |scavenger, ed| {
             scavenger.claim(ed, carrier);
-            scavenger.mark_live(ed, reg, Holder::Line(asker));
+            scavenger.mark_live(ed, reg, asker, "the target marks it as used while it writes the code for");
             let exec_copy =
                 scavenger.take_free(ed, Ask::new(self.subtarget.sgpr_masks(), asker, "a copy of EXEC"));
             match exec_copy {

@@ -1,18 +1,14 @@
 //! Two results of one input, side by side.
 
-mod align;
 mod decisions;
 
-use std::rc::Rc;
-
-use regscope_engine::check::{Report, Verdict};
+use regscope_engine::align::{Likeness, Line, Listing, Row};
+use regscope_engine::check::{self, Site, Verdict};
 use regscope_engine::trace::Trace;
 use regscope_engine::{Direction, Error, MachineFunction, Module, Options, Switches};
 
-pub(crate) use align::{Entry, Pair};
 pub(crate) use decisions::Divergence;
 
-use super::run;
 use super::switches::{self, SWITCHES, Switch};
 
 /// What the run on show is compared with.
@@ -24,6 +20,8 @@ pub(crate) enum Rival {
     Switch(&'static Switch),
     /// The run with no switch or what-if.
     Defaults,
+    /// The dump from after the pass, in the log that the input is in.
+    Logged,
     /// The output of the user's own llc.
     Pasted,
 }
@@ -31,7 +29,7 @@ pub(crate) enum Rival {
 impl Rival {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         let switches = SWITCHES.iter().filter(|switch| switch.key != Self::Walk.key()).map(Self::Switch);
-        [Self::Walk].into_iter().chain(switches).chain([Self::Defaults, Self::Pasted])
+        [Self::Walk].into_iter().chain(switches).chain([Self::Defaults, Self::Logged, Self::Pasted])
     }
 
     pub(crate) fn named(key: &str) -> Option<Self> {
@@ -44,6 +42,7 @@ impl Rival {
             Self::Walk => "walk",
             Self::Switch(switch) => switch.key,
             Self::Defaults => "defaults",
+            Self::Logged => "logged",
             Self::Pasted => "pasted",
         }
     }
@@ -61,6 +60,7 @@ impl Rival {
                 })
             }
             Self::Defaults => ["This run".into(), "LLVM's defaults".into()],
+            Self::Logged => ["regscope".into(), "The log's result".into()],
             Self::Pasted => ["regscope".into(), "Your llc's output".into()],
         }
     }
@@ -72,8 +72,11 @@ impl Rival {
             }
             Self::Walk => switches::set_walk(&mut options, Direction::Backward),
             Self::Switch(switch) => (switch.set)(&mut options, now, !(switch.is_on)(now)),
-            Self::Defaults => switches::reset(&mut options),
-            Self::Pasted => return None,
+            Self::Defaults => {
+                switches::reset(&mut options);
+                options.walk = None;
+            }
+            Self::Logged | Self::Pasted => return None,
         }
         Some(options)
     }
@@ -82,25 +85,56 @@ impl Rival {
 /// One of the two results.
 pub(crate) struct Side {
     pub(crate) title: String,
-    /// What gives this run. None for a pasted result.
+    /// What gives this run. None for a result that was given.
     pub(crate) options: Option<Options>,
-    /// The checker's report, or why the run has no result.
-    pub(crate) report: Result<Rc<Report>, Error>,
+    pub(crate) listing: Listing,
     pub(crate) spills: usize,
     pub(crate) inserted: usize,
 }
 
 impl Side {
+    fn new(title: String, listing: Listing, run: Option<(Options, &Trace)>) -> Self {
+        let count = |wanted: fn(&&Line) -> bool| {
+            listing.blocks.iter().flat_map(|(_, lines)| lines).filter(wanted).count()
+        };
+        let spills = match run {
+            Some((_, trace)) => trace.requests.iter().filter(|request| request.spill.is_some()).count(),
+            None => count(|line| line.is_emergency_store),
+        };
+        Self {
+            title,
+            options: run.map(|(options, _)| options),
+            spills,
+            inserted: count(|line| line.input.is_none()),
+            listing,
+        }
+    }
+
     pub(crate) fn verdict(&self) -> Option<Verdict> {
-        self.report.as_ref().ok().map(|report| report.verdict)
+        self.listing.report.as_ref().ok().map(|report| report.verdict)
+    }
+}
+
+/// A block's heading, or two of its instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    pub(crate) block: usize,
+    pub(crate) row: Option<Row>,
+}
+
+impl Pair {
+    fn is(self, likeness: Likeness) -> bool {
+        self.row.is_some_and(|row| row.likeness == likeness)
     }
 }
 
 pub(crate) struct Comparison {
     pub(crate) sides: [Side; 2],
     pub(crate) pairs: Vec<Pair>,
-    /// The first pair of each stretch that differs.
+    /// The first pair of each stretch whose machine code differs.
     pub(crate) differences: Vec<usize>,
+    /// Whether any CFI or debug values differ.
+    pub(crate) has_other_notes: bool,
     pub(crate) divergence: Option<Divergence>,
 }
 
@@ -112,45 +146,56 @@ impl PartialEq for Comparison {
 }
 
 impl Comparison {
-    /// `trace` is the run of `function` under `options`, and `report` is the checker's on it, if it has one.
+    /// `trace` is the run of `function` under `options`. `given` has the rival's result, if that is no run.
     pub(crate) fn new(
         function: MachineFunction<'_>,
         options: &Options,
-        (trace, report): (&Trace, Option<Rc<Report>>),
+        trace: &Trace,
         rival: Rival,
-        pasted: &str,
+        given: &Module,
     ) -> Result<Self, Error> {
         let [own_title, rival_title] = rival.titles(&trace.switches);
-        let rival_options = rival.options(options.clone(), &trace.switches);
-        let rival_trace = rival_options.as_ref().map(|options| function.trace(options)).transpose()?;
-        let report = report.map_or_else(|| run::check(function, options, trace).map(Rc::new), Ok);
-        let rival_report = match rival_options.as_ref().zip(rival_trace.as_ref()) {
-            Some((options, trace)) => run::check(function, options, trace).map(Rc::new),
-            None => Ok(Rc::new(function.check_against(&Module::read(pasted)?, options)?)),
+        let own = Side::new(own_title, function.listing(options)?, Some((options.clone(), trace)));
+        let (other, divergence) = match rival.options(options.clone(), &trace.switches) {
+            None => (Side::new(rival_title, function.listing_in(given, options)?, None), None),
+            Some(options) => {
+                let (listing, other) = (function.listing(&options)?, function.trace(&options)?);
+                (
+                    Side::new(rival_title, listing, Some((options, &other))),
+                    decisions::first_difference([trace, &other]),
+                )
+            }
         };
-        let side = |title, options, report: Result<Rc<Report>, Error>, trace: Option<&Trace>| {
-            let blocks = match (&report, trace) {
-                (Ok(report), _) => align::of_report(report),
-                (_, trace) => trace.map(align::of_trace).unwrap_or_default(),
-            };
-            let count =
-                |wanted: fn(&Entry) -> bool| blocks.iter().flatten().filter(|entry| wanted(entry)).count();
-            let spills = match trace {
-                Some(trace) => trace.requests.iter().filter(|request| request.spill.is_some()).count(),
-                None => count(|entry| entry.is_spill),
-            };
-            (Side { title, options, report, spills, inserted: count(|entry| entry.input.is_none()) }, blocks)
-        };
-        let (own, own_blocks) = side(own_title, Some(options.clone()), report, Some(trace));
-        let (other, other_blocks) = side(rival_title, rival_options, rival_report, rival_trace.as_ref());
-        let pairs = align::pair(trace, own_blocks, other_blocks);
-        let starts_a_difference = |&at: &usize| pairs[at].differs() && (at == 0 || !pairs[at - 1].differs());
+        let mut pairs = Vec::new();
+        for (block, rows) in own.listing.beside(&other.listing).into_iter().enumerate() {
+            pairs.extend([None].into_iter().chain(rows.into_iter().map(Some)).map(|row| Pair { block, row }));
+        }
+        // Each block starts with its heading, so every difference has a pair above it.
+        let starts_a_difference =
+            |&at: &usize| pairs[at].is(Likeness::OtherCode) && !pairs[at - 1].is(Likeness::OtherCode);
         Ok(Self {
             sides: [own, other],
             differences: (0..pairs.len()).filter(starts_a_difference).collect(),
-            divergence: rival_trace.and_then(|other| decisions::first_difference([trace, &other])),
+            has_other_notes: pairs.iter().any(|pair| pair.is(Likeness::OtherNote)),
+            divergence,
             pairs,
         })
+    }
+
+    pub(crate) fn line(&self, side: usize, pair: Pair) -> Option<&Line> {
+        self.sides[side].listing.line(pair.block, pair.row?.at[side])
+    }
+
+    /// The pair that shows the instruction of one side's finding.
+    pub(crate) fn pair_at(&self, side: usize, site: &Site) -> Option<usize> {
+        let first = self.pairs.partition_point(|pair| pair.block < site.block);
+        let is_it = |&at: &usize| match site.side {
+            check::Side::Input => {
+                self.line(side, self.pairs[at]).is_some_and(|line| line.input == Some(site.index))
+            }
+            check::Side::Output => self.pairs[at].row.is_some_and(|row| row.at[side] == Some(site.index)),
+        };
+        (first..self.pairs.len()).take_while(|&at| self.pairs[at].block == site.block).find(is_it)
     }
 }
 
@@ -163,7 +208,8 @@ mod tests {
     fn compare(options: &Options, rival: Rival, pasted: &str) -> Comparison {
         let module = Module::read(SPILL).unwrap();
         let function = module.functions().next().unwrap();
-        Comparison::new(function, options, (&function.trace(options).unwrap(), None), rival, pasted).unwrap()
+        let given = Module::read(if pasted.is_empty() { SPILL } else { pasted }).unwrap();
+        Comparison::new(function, options, &function.trace(options).unwrap(), rival, &given).unwrap()
     }
 
     #[test]

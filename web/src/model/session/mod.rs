@@ -15,29 +15,31 @@ use regscope_engine::{Error, Link, MachineFunction, Module, Options};
 use super::compare::{Comparison, Rival};
 use super::context::Context;
 use super::course::Course;
-use super::drafts::Drafts;
+use super::drafts::{Draft, Drafts};
 use super::run::Move;
 use super::scene::Scene;
 use crate::examples::EXAMPLES;
-use work::Wish;
 pub(crate) use work::Work;
+use work::{Edit, Wish};
 
 /// Where the text on show comes from.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Origin {
     Example(usize),
-    Draft(usize),
+    Draft(Draft),
     /// A link, a lesson or the page around an embed.
     Given,
 }
 
 pub(crate) enum Action {
     Edit(Arc<String>),
-    /// A file's text, which starts a new draft.
+    /// A file's text, which starts a new draft. It may be a view that was too large for a link.
     Load(String),
     OpenExample(usize),
     OpenDraft(usize),
-    Show(Box<Link>),
+    Show(Box<Link>, Origin),
+    /// The list as the storage has it now.
+    Drafts(Drafts),
     /// Shows nothing.
     Clear,
     Function(usize),
@@ -135,15 +137,31 @@ impl Session {
         Some(self.module.as_ref()?.ir_document() + mir)
     }
 
-    /// The whole view.
-    pub(crate) fn link(&self) -> Link {
+    /// The whole view but for its texts.
+    pub(crate) fn view(&self) -> Link {
         let (mut link, scene) = (Link::default(), self.scene.as_ref().ok());
-        (link.text, link.after, link.options) =
-            (self.text.to_string(), self.after.to_string(), self.options.clone());
-        link.function = self.function_name().filter(|_| self.function > 0);
-        link.step = scene.map(|scene| scene.step + 1);
+        link.options = self.options.clone();
+        if self.work == Some(Work::Read) {
+            (link.function, link.occurrence) = (self.wish.function.clone(), self.wish.occurrence);
+        } else if let Some(function) = self.machine_function().filter(|_| self.function > 0) {
+            link.function = Some(function.name().into());
+            link.occurrence = Some(function.occurrence()).filter(|&earlier| earlier > 0);
+        }
+        link.step = scene.filter(|_| self.work < Some(Work::Run)).map(|scene| scene.step + 1);
         link.selected = scene.and_then(Scene::selected_name);
         link.compare = self.rival.map(|rival| rival.key().into());
+        link.lesson = self.course.as_ref().map(|course| course.file.to_string());
+        link.page = self.course.as_ref().map(|course| course.index + 1);
+        link
+    }
+
+    /// The whole view, and nothing that is not on show.
+    pub(crate) fn link(&self) -> Link {
+        let mut link = self.view();
+        link.text = self.text.to_string();
+        if self.rival == Some(Rival::Pasted) {
+            link.after = self.after.to_string();
+        }
         link
     }
 
@@ -156,7 +174,7 @@ impl Session {
     pub(crate) fn apply(&mut self, action: Action) {
         let is_drafting = matches!(action, Action::Edit(_) | Action::EditAfter(_) | Action::Load(_))
             || matches!(
-                (&action, self.origin),
+                (&action, &self.origin),
                 (Action::Configure(_) | Action::Function(_), Origin::Draft(_))
             );
         self.react(action);
@@ -171,20 +189,38 @@ impl Session {
             Action::Edit(text) => {
                 // An edit that broke the whole text has left its wish behind.
                 let function = self.function_name().or(self.wish.function.take());
-                self.wish = Wish { function, is_edit: true, ..self.same_selection() };
+                let is_another = is_another_text(&self.text, &text);
+                let edit = Some(if is_another { Edit::Replacement } else { Edit::Change });
+                let occurrence = self.machine_function().map(MachineFunction::occurrence);
+                self.wish = Wish { function, occurrence, edit, ..self.same_selection() };
+                if is_another {
+                    // The text that was replaced keeps its draft.
+                    (self.origin, self.after) = (Origin::Given, Arc::default());
+                }
                 (self.text, self.course, self.work) = (text, None, Some(Work::Read));
             }
             Action::Load(text) => {
-                let mut link = Link::default();
-                link.text = text;
+                let fragment = text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'));
+                let link =
+                    fragment.and_then(|fragment| Link::from_fragment(fragment).ok()).unwrap_or_else(|| {
+                        let mut link = Link::default();
+                        link.text = text;
+                        link
+                    });
                 self.show(&link, Origin::Given);
             }
             Action::OpenExample(index) => self.show(&EXAMPLES[index].link(), Origin::Example(index)),
-            Action::OpenDraft(index) => match self.drafts.clone().get(index) {
-                Some(link) => self.show(link, Origin::Draft(index)),
-                None => self.notice = Some("That draft is damaged, or was saved by a later release.".into()),
-            },
-            Action::Show(link) => self.show(&link, Origin::Given),
+            Action::OpenDraft(index) => {
+                let draft = self.drafts.all().get(index).cloned();
+                match draft.as_ref().and_then(|draft| Some((draft.link()?, draft))) {
+                    Some((link, draft)) => self.show(link, Origin::Draft(draft.clone())),
+                    None => {
+                        self.notice = Some("That draft is damaged, or was saved by a later release.".into())
+                    }
+                }
+            }
+            Action::Show(link, origin) => self.show(&link, origin),
+            Action::Drafts(drafts) => self.drafts = drafts,
             Action::Clear => *self = Self::new(std::mem::take(&mut self.drafts)),
             Action::Function(index) => {
                 self.function = index;
@@ -236,27 +272,30 @@ impl Session {
     fn show(&mut self, link: &Link, origin: Origin) {
         *self = Self {
             text: link.text.clone().into(),
-            origin,
             options: link.options.clone(),
             options_are_borrowed: !matches!(origin, Origin::Draft(_)),
+            origin,
             after: link.after.clone().into(),
             rival: link.compare.as_deref().and_then(Rival::named),
             work: Some(Work::Read),
             wish: Wish {
                 function: link.function.clone(),
+                occurrence: link.occurrence,
                 step: link.step.map(|step| Move::To(step.saturating_sub(1))),
                 selected: link.selected.clone(),
-                is_edit: false,
+                edit: None,
             },
+            course: link.lesson.as_deref().and_then(|file| Course::resume(file, link.page?.checked_sub(1)?)),
             ..Self::new(std::mem::take(&mut self.drafts))
         };
     }
 
     fn keep_draft(&mut self) {
-        let mut link = self.link();
-        (link.step, link.selected) = (None, None);
-        self.drafts.keep(link, if let Origin::Draft(index) = self.origin { Some(index) } else { None });
-        self.origin = Origin::Draft(0);
+        let mut link = self.view();
+        (link.text, link.after) = (self.text.to_string(), self.after.to_string());
+        (link.step, link.selected, link.lesson, link.page) = Default::default();
+        let earlier = if let Origin::Draft(draft) = &self.origin { Some(draft) } else { None };
+        self.origin = Origin::Draft(self.drafts.keep(link, earlier));
     }
 
     fn same_selection(&self) -> Wish {
@@ -283,4 +322,12 @@ impl Session {
         scene.go(step);
         true
     }
+}
+
+/// Whether an edit leaves less than half of a text that was worth keeping.
+fn is_another_text(old: &str, new: &str) -> bool {
+    const WORTH_KEEPING: usize = 100;
+    let same_start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let same_end = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    old.len() >= WORTH_KEEPING && same_start + same_end < old.len() / 2
 }

@@ -1,10 +1,8 @@
 //! How a lesson steers the session.
 
-use std::rc::Rc;
-
-use regscope_engine::Link;
 use regscope_engine::lesson::Lesson;
 use regscope_engine::trace::RegId;
+use regscope_engine::{Link, MachineFunction};
 
 use super::{Origin, Session};
 use crate::model::course::{self, Answer, Course};
@@ -12,34 +10,47 @@ use crate::model::course::{self, Answer, Course};
 impl Session {
     pub(super) fn teach(&mut self, file: &str) {
         match Lesson::read(file) {
-            Ok(lesson) => self.open_page(Rc::new(lesson), 0),
+            Ok(lesson) => {
+                let warnings: Vec<String> = lesson.warnings.iter().map(course::located).collect();
+                self.open_page(Course::new(file, lesson));
+                if !warnings.is_empty() {
+                    self.notice = Some(format!("This lesson has a mistake. {}", warnings.join(" ")));
+                }
+            }
             Err(error) => {
-                let place = error.location.map(|at| format!(" Line {}, column {}:", at.line, at.column));
-                self.notice = Some(format!(
-                    "This lesson cannot be read.{} {}.",
-                    place.unwrap_or_default(),
-                    error.message
-                ));
+                self.notice = Some(format!("This lesson cannot be read. {}", course::located(&error)))
             }
         }
     }
 
     pub(super) fn turn(&mut self, index: usize) {
         if let Some(course) = self.course.take_if(|course| index < course.lesson.pages.len()) {
-            self.open_page(course.lesson, index);
+            self.open_page(Course { index, ..course });
         }
     }
 
-    fn open_page(&mut self, lesson: Rc<Lesson>, index: usize) {
-        let (mut link, page) = (Link::default(), lesson.pages[index].clone());
-        (link.text, link.options, link.selected) = (page.mir, page.options, page.select);
+    fn open_page(&mut self, course: Course) {
+        let (mut link, page) = (Link::default(), course.page().clone());
+        (link.text, link.options, link.selected, link.function) =
+            (page.mir, page.options, page.select, page.function);
         self.show(&link, Origin::Given);
-        self.course = Some(Course { lesson, index, cue: Ok(0), answer: Answer::Open });
+        self.course = Some(Course { cue: Ok(0), answer: Answer::Open, ..course });
     }
 
     /// Finds the page's event in a new run, which may have switches of the learner's own.
     pub(super) fn go_to_cue(&mut self) {
-        let (Some(course), Ok(scene)) = (&mut self.course, &mut self.scene) else { return };
+        let (Some(course), Ok(scene), Some(module)) = (&mut self.course, &mut self.scene, &self.module)
+        else {
+            return;
+        };
+        let page = course.page();
+        let function =
+            page.function.as_ref().and_then(|name| module.function(name).ok()).or(module.functions().next());
+        let is_the_run = |function: MachineFunction<'_>| match page.options == self.options {
+            true => function.name() == scene.trace().function,
+            false => function.trace(&page.options).as_ref() == Ok(scene.trace()),
+        };
+        course.is_as_taught = function.is_some_and(is_the_run);
         (course.cue, course.answer) = (course.page().step(scene.trace()), Answer::Open);
         course.cue.iter().for_each(|&step| scene.go(step));
     }

@@ -48,19 +48,16 @@ fn every_example_has_a_trace_with_a_decision() {
 
 #[test]
 fn neither_opening_an_example_nor_editing_it_loses_the_users_text() {
-    let session = after([edit("one"), edit("mine"), Action::OpenExample(1), edit("other")]);
-    let mut reloaded = Session::new(Drafts::from_stored(&session.drafts.to_stored().unwrap()));
-    reloaded.apply(Action::OpenDraft(1));
-    assert_eq!((reloaded.text.as_str(), reloaded.drafts.count()), ("mine", 2));
+    let mut session = after([edit("one"), edit("mine"), Action::OpenExample(1), edit("other")]);
+    session.apply(Action::OpenDraft(1));
+    assert_eq!((session.text.as_str(), session.drafts.all().len()), ("mine", 2));
 }
 
 #[test]
-fn a_draft_from_a_later_release_is_kept() {
+fn a_draft_from_a_later_release_says_so() {
     let mut session = Session::new(Drafts::from_stored("v9.later"));
     session.apply(Action::OpenDraft(0));
-    assert!(session.notice.is_some());
-    session.apply(edit("mine"));
-    assert!(session.drafts.to_stored().unwrap().ends_with("\nv9.later"));
+    assert!(session.notice.unwrap().contains("later release"));
 }
 
 #[test]
@@ -78,7 +75,7 @@ fn a_link_restores_the_view() {
     ]);
     let second = scene(&session).trace().cells().nth(1).unwrap();
     session.apply(Action::Select(second));
-    let opened = after([Action::Show(Box::new(session.link()))]);
+    let opened = after([Action::Show(Box::new(session.link()), Origin::Given)]);
     assert_eq!(opened.link(), session.link());
     assert_eq!(
         (scene(&opened).step, scene(&opened).selected),

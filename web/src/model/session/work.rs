@@ -8,6 +8,7 @@ use regscope_engine::{Module, Options};
 use super::Session;
 use crate::model::compare::{Comparison, Rival};
 use crate::model::context::Context;
+use crate::model::overrides;
 use crate::model::run::{self, Move, Run};
 use crate::model::scene::Scene;
 
@@ -39,10 +40,18 @@ impl Work {
 #[derive(Clone, Default)]
 pub(super) struct Wish {
     pub(super) function: Option<String>,
+    pub(super) occurrence: Option<usize>,
     pub(super) step: Option<Move>,
     pub(super) selected: Option<String>,
-    /// The function was there before an edit, which may have removed it.
-    pub(super) is_edit: bool,
+    /// Set if the function was there before an edit, which may have removed it.
+    pub(super) edit: Option<Edit>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Edit {
+    Change,
+    /// Most of the text is new.
+    Replacement,
 }
 
 impl Session {
@@ -90,19 +99,24 @@ impl Session {
         self.context = None;
         let module = Module::read_shared(self.text.clone()).map(Rc::new);
         self.module = module.map_err(|error| self.scene = Err(Some(error))).ok();
-        let Some(module) = &self.module else { return };
         let wished = self.wish.function.as_deref().map(|name| name.trim_start_matches('@'));
-        let found = module.functions().position(|function| Some(function.name()) == wished);
+        let functions = self.module.iter().flat_map(|module| module.functions().enumerate());
+        let namesakes = functions.filter(|(_, function)| Some(function.name()) == wished);
+        let found =
+            namesakes.take(self.wish.occurrence.unwrap_or(0).saturating_add(1)).last().map(|(at, _)| at);
         self.function = found.unwrap_or(0);
-        match (found, wished) {
-            (None, _) if self.wish.is_edit && self.options_are_borrowed => self.options = Options::default(),
-            (None, _) if self.wish.is_edit => {
+        match (self.wish.edit, wished) {
+            _ if found.is_some() => {}
+            (Some(Edit::Change), _) | (None, _) if self.module.is_none() => {}
+            (Some(_), _) if self.options_are_borrowed => self.options = Options::default(),
+            (Some(Edit::Replacement), _) => overrides::clear(&mut self.options),
+            (Some(Edit::Change), _) => {
                 (self.options.what_if, self.options.assume, self.options.run_line) = Default::default();
             }
             (None, Some(name)) => {
                 self.notice = Some(format!("There is no function `@{name}`, so this is the first."))
             }
-            _ => {}
+            (None, None) => {}
         }
     }
 
@@ -118,8 +132,14 @@ impl Session {
 
     fn check(&mut self) {
         let source = self.module.as_ref().zip(self.machine_function());
-        self.context =
-            source.map(|(module, function)| Rc::new(Context::new(module, function, &self.options)));
+        self.context = source.map(|(module, function)| {
+            Rc::new(Context::new(
+                module,
+                function,
+                &self.options,
+                self.scene.as_ref().err().and_then(Option::as_ref),
+            ))
+        });
         let traced = self.machine_function().zip(self.scene.as_ref().ok());
         let report = traced.map(|(function, scene)| run::check(function, &self.options, scene.trace()));
         self.report = report.and_then(Result::ok).map(Rc::new);
@@ -135,8 +155,16 @@ impl Session {
         let rival = self.rival.filter(|&rival| rival != Rival::Pasted || !self.after.trim().is_empty());
         let compare = |rival| {
             let (function, trace) = (self.machine_function()?, self.scene.as_ref().ok()?.trace());
+            let given = match rival {
+                Rival::Pasted => Module::read_shared(self.after.clone()).map(Rc::new).map_err(|mut error| {
+                    error.in_output = true;
+                    error
+                }),
+                _ => Ok(self.module.clone()?),
+            };
             Some(
-                Comparison::new(function, &self.options, (trace, self.report.clone()), rival, &self.after)
+                given
+                    .and_then(|given| Comparison::new(function, &self.options, trace, rival, &given))
                     .map(Rc::new),
             )
         };
