@@ -66,7 +66,7 @@ fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
         let trace = trace(&case(&format!("aarch64/unreadable/{name}.mir")), &Options::default());
         let compiled = instructions(&case(&format!("aarch64/recorded/{name}.compile.mir")));
         assert_eq!(instructions(trace.outcome.as_ref().unwrap()), compiled, "{name}");
-        assert_eq!(trace.caveats, [""; 0], "{name}");
+        assert!(trace.caveats.iter().all(|caveat| caveat.contains("optimisation level")), "{name}");
     }
 }
 

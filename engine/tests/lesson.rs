@@ -90,9 +90,8 @@ fn a_fault_of_the_run_has_its_place_in_the_lesson() {
     let text = file().replace("S_CMP_EQ_U32 $sgpr11", "S_CMP_EQ_U32 $nonsense");
     let page = &Lesson::read(&text).unwrap().pages[0];
     let at = page.relocate(common::run(&page.mir, &page.options).unwrap_err()).location.unwrap();
-    assert!(
-        text.lines().nth(at.line as usize - 1).unwrap()[at.column as usize - 1..].starts_with("$nonsense")
-    );
+    let line = text.lines().nth(at.line as usize - 1).unwrap();
+    assert_eq!(line.find("$nonsense"), Some(at.column as usize - 1), "{line}");
 }
 
 #[test]

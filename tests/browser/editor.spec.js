@@ -44,7 +44,7 @@ test("a long text opens at its function, can be searched, and leads to an error"
 test("a finding is marked in the gutter", async ({ page }) => {
   await open(page);
   await paste(page, mir("failures/amdgcn-scc-read-by-user"));
-  await page.locator(".cm-lint-marker").first().hover();
+  await page.locator(".cm-lint-marker-error").first().hover();
   await expect(page.locator(".cm-tooltip-lint")).toContainText("overwrites $scc");
 });
 

@@ -76,7 +76,7 @@ test("`lesson` takes a built-in name from the build's origin, or a URL", async (
   await set(embed, "lesson", "own.yaml");
   await expect(embed.getByRole("heading", { name: "A teacher's own" })).toBeVisible();
   await set(embed, "lesson", "no-such-lesson");
-  await expect(embed.getByRole("alert")).toContainText("could not be loaded");
+  await expect(embed.getByRole("alert")).toContainText("no built-in lesson");
   await embed.evaluate((node, textContent) => Object.assign(node, { textContent }).removeAttribute("lesson"), SPILL);
   await expect(lines(embed, "spill")).toHaveCount(1);
   await expect(embed.locator(".lesson")).toHaveCount(0);

@@ -15,9 +15,16 @@ test("the main paths work in Firefox", async ({ serving }) => {
     const [page, errors] = [await browser.newPage(), []];
     page.on("pageerror", (error) => errors.push(error.message));
     await page.setViewport({ width: 1440, height: 900 });
-    const find = (selector) => page.waitForSelector(`pierce/${selector}`, { timeout: 60_000 });
+    const find = async (selector) => {
+      await expect.poll(() => page.$(`pierce/${selector}`), { message: selector, timeout: 60_000 }).toBeTruthy();
+      return page.$(`pierce/${selector}`);
+    };
     const shows = (selector) => expect.poll(async () => (await find(selector)).evaluate((node) => node.textContent), { timeout: 60_000 });
-    const click = async (name) => (await page.waitForSelector(`>>> button::-p-text(${name})`)).click();
+    const click = async (name) => {
+      const buttons = await page.$$("pierce/button");
+      const names = await Promise.all(buttons.map((each) => each.evaluate((node) => node.textContent)));
+      await buttons[names.indexOf(name)].click();
+    };
 
     for (const url of [`${site.origin}/host.html`, site.url]) {
       await test.step(`step and paste at ${url}`, async () => {
@@ -51,6 +58,7 @@ test("the main paths work in Firefox", async ({ serving }) => {
     });
     await test.step("lesson", async () => {
       await page.goto(`${site.url}?lesson=first-spill`);
+      await shows(".progress").toMatch(/^1 of/);
       for (let turn = 0; turn < 3; turn++) await click("Continue");
       await (await find('.cell[data-reg="$x16"]')).click();
       await shows(".question").toContain("Right");

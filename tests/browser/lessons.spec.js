@@ -110,9 +110,9 @@ test("a lesson that is not there is named", async ({ page }) => {
 test("a page can name its function, and tips match whole words", async ({ page }) => {
   const second = "  ---\n  name: second\n  body: |\n    bb.0:\n      PseudoRET\n  ...\n";
   await open(page);
-  await load(page, withPage("say: A skilled, lively teacher keeps it live.", "options: { function: second }").replace("pages:\n", `${second}pages:\n`));
+  await load(page, withPage("say: A respilled, unreserved register is no live-in.", "options: { function: second }").replace("pages:\n", `${second}pages:\n`));
   await expect(page.locator(".function")).toContainText("@second");
-  await expect(page.locator(".lesson .scroller").getByRole("button")).toHaveText(["live"]);
+  await expect(page.locator(".lesson .scroller").getByRole("button")).toHaveText(["live-in"]);
 });
 
 test("a question waits while the walk is turned", async ({ page }) => {
@@ -150,6 +150,8 @@ test.describe("the screen shows what the note says", () => {
 
   test("the registers that the return reads", async ({ page }) => {
     await turnTo(page, "first-spill", 2);
+    await expect(page.locator(".lesson")).toContainText("+13 implicit");
+    await button(page, "+13 implicit").click();
     await expect(lines(page, "original").last()).toContainText("$x31");
   });
 

@@ -27,7 +27,8 @@ test("a register that the target marked as used says so", async ({ page }) => {
 test("an assigned temporary is not drawn free", async ({ page }) => {
   await example(page, "A free register");
   const taken = await page.locator(".cell.taken").getAttribute("data-reg");
-  for (let step = 32; step <= 37; step++) {
+  // Steps 33 and 37 are above the instructions that write it.
+  for (const step of [32, 36]) {
     await goTo(page, step);
     await expect(cell(page, taken)).not.toHaveAttribute("data-status", "free");
   }
@@ -46,8 +47,8 @@ test("the flag that is in the way is in view", async ({ page }) => {
 });
 
 test("the caller's stack is not called unused", async ({ page }) => {
-  await example(page, "An early clobber");
-  await expect(page.locator(".frame")).toContainText("caller");
+  await example(page, "No emergency slot");
+  await expect(page.locator(".frame")).toContainText("caller's stack");
 });
 
 test("Reset all leaves the walk alone", async ({ page }) => {

@@ -6,7 +6,7 @@ export const mir = (path) => readFileSync(new URL(`../cases/${path}.mir`, import
 export const log = (name) => readFileSync(new URL(`../logs/${name}.log`, import.meta.url), "utf8");
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const cell = (page, reg) => page.locator(`.cell[data-reg="${reg}"]`);
-export const sentence = (page) => page.locator("[aria-live]");
+export const sentence = (page) => page.locator(".sentence[aria-live]");
 export const verdict = (page) => page.locator(".toolbar .verdict");
 export const position = (page) => page.locator(".position");
 

@@ -159,8 +159,8 @@ test("in mdBook the keys stay with an embed after its control has vanished", asy
   await button(embed, "Next step").click();
   await button(embed, "Go back to it").click();
   const step = await stepOf(embed);
-  await page.keyboard.press("ArrowLeft");
-  expect(await stepOf(embed)).toBe(step - 1);
+  await page.keyboard.press("ArrowRight");
+  expect(await stepOf(embed)).toBe(step + 1);
   await expect(page).toHaveURL(`${url}guide/files.html`);
 });
 

@@ -50,6 +50,8 @@ export class Editor {
     ];
     this.#view = new EditorView({ parent });
     const { signal } = this.#closing;
+    // A host cannot see into the shadow root, so it would take typing for its own shortcuts.
+    parent.addEventListener("keydown", (event) => event.stopPropagation(), { signal });
     addEventListener("pagehide", this.#passOn, { signal });
     document.addEventListener("visibilitychange", this.#passOn, { signal });
   }

@@ -27,7 +27,7 @@ pages:
     options: { walk: forward }
     say: >
       The forward scavenger learns what is free by reading the block from its top, kill flags and
-      all. Look closely at the `V_ADD`'s flag, and then at the last instruction.
+      all. Look closely at the `V_ADD`'s flag, and then at the last instruction, under `+3 implicit`.
 
       It takes the lowest VGPR that looks free.
     question: Which register will it take?

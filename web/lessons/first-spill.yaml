@@ -38,8 +38,8 @@ pages:
       A register is live if its value will still be read. To know that, the walk starts at the end,
       and goes up.
 
-      The cursor has just passed the return, which reads a long list of registers. Each became live,
-      and has a small + in the grid.
+      The cursor has just passed the return, which reads 13 registers: click `+13 implicit` to list
+      them. A small + in the grid marks each one that has just become live.
 
   - at: cross
     on: killed $x5

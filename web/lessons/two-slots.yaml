@@ -28,7 +28,7 @@ pages:
       SystemZ's `MVC` copies memory to memory, so one instruction can have two far addresses. That
       is why this target sets aside two emergency slots.
 
-      The walk goes forward here, which lets a restore be put off.
+      This run is a what-if: the walk goes forward, which lets a restore be put off.
 
   - at: restore
     say: >

@@ -12,7 +12,7 @@ use super::scene::Scene;
 use super::switches::set_walk;
 use crate::examples::EXAMPLES;
 
-const SEEDS: u64 = 2;
+const SEEDS: u64 = 3;
 
 #[test]
 fn in_every_example() {
@@ -137,7 +137,9 @@ impl Moment<'_> {
                 Verdict::Chosen | Verdict::LaterInOrder | Verdict::NeededSooner { .. } => {
                     // A loan that only waits for its restore leaves its register free.
                     let is_idle = self.scene.state.holder(trace, candidate.reg).is_none();
-                    in_the_running += usize::from(is_free(candidate) || is_idle);
+                    // By the time of a failure, a free winner is in use.
+                    let has_won = candidate.verdict == Verdict::Chosen;
+                    in_the_running += usize::from(is_free(candidate) || is_idle || has_won);
                 }
                 _ => {}
             }

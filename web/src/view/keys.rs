@@ -21,11 +21,15 @@ pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEve
         if event.key() == "Escape" && close_menus(&event) {
             return event.stop_propagation();
         }
+        // Yew hears a key on its way down, so stopping it here would keep it from the editor, which stops it itself.
+        if within(".cm-editor") {
+            return;
+        }
         // Up and down choose in a list, so the keys that step are free to do so.
         let is_choosing =
             within("select") && !matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight" | "Home" | "End");
         // A host cannot see into the shadow root, so it would take typing for its own shortcuts.
-        if is_choosing || within("textarea, .cm-editor, input[type=text], dialog, .compare") {
+        if is_choosing || within("textarea, input[type=text], dialog, .compare") {
             return event.stop_propagation();
         }
         let go = |to| store.dispatch(Action::Go(to));

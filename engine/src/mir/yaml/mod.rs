@@ -55,9 +55,9 @@ pub(crate) fn parse_standard(text: &str) -> Result<Node> {
 
 fn build(dialect::Standard { text, padding }: &dialect::Standard, first_line: u32) -> Result<Node> {
     // The parser puts the end of the text on a line of its own.
-    let lines = text.lines().count();
+    let lines: Vec<&str> = text.lines().collect();
     let locate = |marker: &saphyr_parser::Marker| Location {
-        line: first_line + (marker.line().min(lines) as u32).saturating_sub(1),
+        line: first_line + (marker.line().min(lines.len()) as u32).saturating_sub(1),
         column: marker.col().saturating_sub(padding.get(&marker.line()).copied().unwrap_or(0)) as u32 + 1,
     };
     // Each open collection, with the key that waits for its value.
@@ -84,6 +84,12 @@ fn build(dialect::Standard { text, padding }: &dialect::Standard, first_line: u3
                 node(Value::Absent)
             }
             Event::Scalar(text, ScalarStyle::Plain, ..) => node(Value::Plain(text.into())),
+            // Its text starts on the line under the `|`.
+            Event::Scalar(text, ScalarStyle::Literal, ..) => {
+                let first = lines.iter().skip(span.start.line()).find(|line| !line.trim().is_empty());
+                let column = first.map_or(0, |line| line.len() - line.trim_start().len()) as u32 + 1;
+                node(Value::Quoted(text.into())).at(Location { line: locate(&span.start).line + 1, column })
+            }
             Event::Scalar(text, ..) => node(Value::Quoted(text.into())),
             Event::Alias(_) => return Err(Error::bad_input("MIR does not allow YAML aliases").at(location)),
             _ => continue,
