@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from simulator import Cpu, Target, UnknownError, halves
+from simulator.execution import Cpu, Target, UnknownError, halves
 
 Action = Callable[[Cpu], object]
 Number = Callable[[Cpu], int]

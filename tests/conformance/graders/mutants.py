@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from random import Random
 
-import simulator
-import verdicts
-from opcodes import target_of
-from simulator import Cpu
+from graders import verdicts
+from simulator import execution
+from simulator.execution import Cpu
+from simulator.opcodes import target_of
 
 COLUMNS = ("mutants", "harmful", "wrong", "unverified", "missed", "harmless", "refused")
 Mutation = Callable[[Random, list[str], Cpu], bool]
@@ -90,11 +90,11 @@ def mutant(rng: Random, before: str, after: str) -> tuple[str, str, bool] | None
     """A mutation's name, its result, and whether that behaves differently."""
     mutation, text = rng.choice(MUTATIONS), after.split("\n")
     try:
-        run = simulator.run(target_of(before), after, before, after, 0)
+        run = execution.run(target_of(before), after, before, after, 0)
         if not mutation(rng, text, run) or "\n".join(text) == after:
             return None
         differs = verdicts.misbehaves(before, "\n".join(text))
-    except simulator.UnknownError:
+    except execution.UnknownError:
         return None
     return None if differs is None else (mutation.__name__, "\n".join(text), differs)
 

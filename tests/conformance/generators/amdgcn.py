@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
-from pressure import document, names, opaque
+from generators.pressure import document, names, opaque
 
 PROCESSORS = {
     6: "tahiti",

@@ -6,10 +6,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-import compare
-import documents
-import oracle
-from oracle import Answer
+from graders import compare
+from oracles import documents, oracle
+from oracles.oracle import Answer
 
 GRADES = ("identical", "caveat", "flags-differ", "wrong", "declined", "refused", "crashed")
 FAILURES = ("wrong", "refused", "crashed")

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import documents
+from oracles import documents
 
 # llc crashes on some inputs, and would spend most of its time on the backtraces.
 os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"

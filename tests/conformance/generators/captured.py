@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import compiled
-import documents
-import oracle
-from oracle import Answer
+from generators import compiled
+from oracles import documents, oracle
+from oracles.oracle import Answer
 
-HERE = Path(__file__).resolve().parent
-SOURCES = [HERE / "sample.c", HERE / "sample.cpp"]
+SOURCES = [Path(__file__).resolve().parents[1] / name for name in ("sample.c", "sample.cpp")]
 # AMDGPU has no Linux triple, and no exceptions.
 GPU = "--target=amdgcn-amd-amdhsa -nogpulib -fno-exceptions -fno-rtti -mcpu="
 TARGETS = {

@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-import documents
-import grading
-import oracle
-import simulator
-from opcodes import target_of
-from oracle import Answer
+from graders import grading
+from oracles import documents, oracle
+from oracles.oracle import Answer
+from simulator import execution
+from simulator.opcodes import target_of
 
 GRADES = (
     "sound",
@@ -35,11 +34,11 @@ def misbehaves(before: str, after: str) -> bool | None:
     try:
         target = target_of(before)
         return any(
-            simulator.run(target, before, before, after, trial).seen
-            != simulator.run(target, after, before, after, trial).seen
+            execution.run(target, before, before, after, trial).seen
+            != execution.run(target, after, before, after, trial).seen
             for trial in range(TRIALS if target.lanes > 1 else 1)
         )
-    except simulator.UnknownError:
+    except execution.UnknownError:
         return None
 
 

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from random import Random
 
-import lowering
-import oracle
-from lowering import Machine
+from generators import lowering
+from generators.lowering import Machine
+from oracles import oracle
 
 ATTRIBUTES = """
     uwtable(sync) minsize optsize cold noredzone noreturn noimplicitfloat ssp sspreq returns_twice

@@ -10,13 +10,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 
-import documents
-import lowering
-import oracle
-import sweep
-from oracle import Answer
+from generators import lowering, sweep
+from oracles import documents, oracle
+from oracles.oracle import Answer
 
-ENGINE = Path(__file__).resolve().parents[2] / "engine/src"
+ENGINE = Path(__file__).resolve().parents[3] / "engine/src"
 LISTS = [ENGINE / "target/attributes.rs", ENGINE / "mir/run_line.rs"]
 
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-import compiled
-import oracle
-from oracle import Answer
+from generators import compiled
+from oracles import oracle
+from oracles.oracle import Answer
 
 MOST_REJECTED_IN_A_ROW = 50
 

@@ -3,9 +3,9 @@
 import re
 from random import Random
 
-import lowering
-import oracle
-from lowering import Machine
+from generators import lowering
+from generators.lowering import Machine
+from oracles import oracle
 
 SIZES = (40, 250, 1000, 2040, 4090, 9000, 33000, 70000, 540000)
 TYPES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "float": 4, "double": 8, "<4 x i32>": 16}

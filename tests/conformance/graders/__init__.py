@@ -1,0 +1,1 @@
+"""Grade regscope's results and verdicts against an oracle's."""
