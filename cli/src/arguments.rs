@@ -76,6 +76,9 @@ pub(crate) struct Input {
     /// Target features, such as +m,+c
     #[arg(long, allow_hyphen_values = true)]
     features: Option<String>,
+    /// A machine description to use, in place of the one that is built in for the target
+    #[arg(long, value_name = "FILE")]
+    pub(crate) machine: Option<PathBuf>,
     /// prologepilog, scavenger-test or postrapseudos [default: from the RUN line, else prologepilog]
     #[arg(long)]
     pass: Option<Pass>,

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use regscope_engine::limits::MAX_TEXT_BYTES;
 use regscope_engine::trace::{FORMAT_VERSION, Trace};
-use regscope_engine::{Error, Link, MachineFunction, Module, explain};
+use regscope_engine::{Error, Link, Machine, MachineFunction, Module, explain};
 use serde::Serialize;
 
 use crate::arguments::{Command, Input};
@@ -56,8 +56,15 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         command,
         Command::Trace(_) | Command::List { json: true, .. } | Command::Check { json: true, .. }
     );
-    let (options, mut out) =
+    let (mut options, mut out) =
         (input.options(), terminal::stdout(if is_json { Escapes::Json } else { Escapes::Llvm }));
+    if let Some(path) = &input.machine {
+        options.machine = read_machine(path);
+        if options.machine.is_none() {
+            report.fail(BAD_INPUT);
+            return Ok(());
+        }
+    }
     // `run` finds the warnings as it goes, and so reads each header once.
     if !matches!(command, Command::Run(_)) {
         functions.iter().for_each(|function| report.warn(function.name(), &function.warnings(&options)));
@@ -112,6 +119,13 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         }
     }
     out.flush()
+}
+
+/// Says why, if it gives none.
+fn read_machine(path: &Path) -> Option<Machine> {
+    let report = Report::new(path);
+    let text = read(path).inspect_err(|error| report.print("error", None, None, &error.to_string())).ok()?;
+    Machine::read(&text).inspect_err(|error| report.print("error", None, error.location, &error.message)).ok()
 }
 
 fn read(path: &Path) -> io::Result<String> {

@@ -101,14 +101,10 @@ impl Editor {
     }
 
     pub(crate) fn emit(&mut self, spot: &Spot, inst: Inst) -> InstId {
-        let traits = self.isa.traits_of(&inst.opcode);
-        let inst = Inst {
-            traits,
-            role: spot.role,
-            stage: spot.stage,
-            debug_location: spot.debug_location.clone(),
-            ..inst
-        };
+        let mut inst =
+            Inst { role: spot.role, stage: spot.stage, debug_location: spot.debug_location.clone(), ..inst };
+        inst.intern(self.isa.machine);
+        debug_assert!(inst.opcode.is_described(), "the machine has no `{}`", inst.opcode);
         let id = self.func.code.insert(spot.at, inst);
         self.record(|recorder, func| recorder.added(func, id));
         id
@@ -122,6 +118,7 @@ impl Editor {
 
     pub(crate) fn update(&mut self, id: InstId, change: impl FnOnce(&mut Inst)) {
         change(&mut self.func.code[id]);
+        self.func.code[id].intern(self.func.isa.machine);
         self.record(|recorder, func| recorder.changed(func, id));
     }
 

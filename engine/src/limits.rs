@@ -24,6 +24,12 @@ pub const MAX_BLOCKS: usize = 100_000;
 pub const MAX_OBJECTS: usize = 30_000;
 /// How deep YAML may nest. MIR's own keys nest five deep.
 pub const MAX_NESTING: usize = 32;
+/// The most bytes in a machine description.
+pub const MAX_MACHINE_BYTES: usize = 16 << 20;
+/// The most registers in a machine description, tuples included.
+pub const MAX_REGISTERS: usize = 65_000;
+/// The most opcodes in a machine description.
+pub const MAX_OPCODES: usize = 500_000;
 
 /// `what` completes "more than 10 ...".
 pub(crate) fn require(count: usize, limit: usize, what: &str, at: impl Into<Option<Location>>) -> Result<()> {
@@ -31,4 +37,8 @@ pub(crate) fn require(count: usize, limit: usize, what: &str, at: impl Into<Opti
         return Ok(());
     }
     Err(Error::bad_input(format!("too large: more than {limit} {what}, which is regscope's limit")).at(at))
+}
+
+pub(crate) fn require_few_functions(count: usize, line: u32) -> Result<()> {
+    require(count, MAX_FUNCTIONS, "functions", Location::line_start(line))
 }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::Machine;
+
 /// Which way a walk or a search goes through a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -67,6 +69,9 @@ pub struct Options {
     pub cpu: Option<String>,
     /// Target features, as for `llc -mattr`.
     pub features: Option<String>,
+    /// A description to use in place of the one that ships for the target.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
     /// The pass to replay.
     pub pass: Option<Pass>,
     /// Which of [`Module::run_lines`](crate::Module::run_lines) to follow, from 0. The default is

@@ -12,6 +12,9 @@ pub enum WarningKind {
     /// A YAML key that LLVM does not have there, or has only once. llc would refuse the function, so the
     /// result is not called LLVM's, or sound.
     StrayKey,
+    /// An opcode that the machine's description lacks. It is taken as one that neither branches, calls nor returns,
+    /// so the result is not called LLVM's, or sound.
+    UnknownOpcode,
     /// The text seems to come from a release other than the one that is replayed.
     OtherRelease,
 }

@@ -1,5 +1,5 @@
 // `run`, `trace` and `check`. regscope.d.ts describes them.
-import { load } from "./loader.js";
+import { load, loadMachine } from "./loader.js";
 
 /**
  * An option's value as the element's attribute would have it.
@@ -25,7 +25,9 @@ async function job(mir, options) {
     .filter(([, value]) => value != null)
     .flatMap(([name, value]) => [name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`), words(value)]);
   const { Job } = await load();
-  return new Job(mir, settings);
+  const made = new Job(mir, settings);
+  for (let name; (name = made.missingMachine()); ) await loadMachine(name);
+  return made;
 }
 
 /** @type {typeof import("./regscope.d.ts").run} */

@@ -5,6 +5,7 @@
  * @typedef {object} Exports
  * @property {(options: { module_or_path: URL | Uint8Array }) => Promise<unknown>} default
  * @property {() => string} styles
+ * @property {(name: string, text: string) => void} supplyMachine
  * @property {(report: (message: string) => void) => void} onPanic
  * @property {(root: Element, site: string, lesson: string | null, isReload: boolean) => void} startPage
  * @property {new (root: Element, site: string, onStep: (step: number, steps: number) => void) => Embed} Embed
@@ -18,6 +19,7 @@
  * @property {() => void} close
  *
  * @typedef {object} Job
+ * @property {() => string | undefined} missingMachine
  * @property {() => import("./regscope.d.ts").RunResult} run
  * @property {() => import("./regscope.d.ts").TraceResult} trace
  * @property {(after?: string) => import("./regscope.d.ts").CheckResult} check
@@ -60,6 +62,33 @@ export function load() {
     loading = undefined;
     throw error;
   }));
+}
+
+/** @type {Map<string, Promise<void>>} */
+const machines = new Map();
+
+/**
+ * Gives the module one of the site's machine descriptions.
+ * @param {string} name
+ * @returns {Promise<void>}
+ */
+export function loadMachine(name) {
+  const supply = async () => (await load()).supplyMachine(name, await textAt(new URL(`machines/${name}.json`, site)));
+  const supplied = machines.get(name) ?? supply();
+  machines.set(name, supplied);
+  supplied.catch(() => machines.delete(name));
+  return supplied;
+}
+
+/**
+ * @param {URL} url
+ * @returns {Promise<string>}
+ */
+async function textAt(url) {
+  if (url.protocol === "file:") return process.getBuiltinModule("node:fs").readFileSync(url, "utf8");
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} could not be loaded: its server answered ${response.status}`);
+  return response.text();
 }
 
 /** @returns {Promise<Exports>} */

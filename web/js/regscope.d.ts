@@ -3,6 +3,8 @@ export interface Options {
   triple?: string;
   cpu?: string;
   features?: string;
+  /** The text of a machine description, in place of the one that ships for the target. */
+  machine?: string;
   pass?: Pass;
   /** Which of the file's RUN lines to follow, from 1. */
   runLine?: number;
@@ -50,7 +52,7 @@ export interface RunResult {
 
 /** A YAML key that LLVM does not have, or a sign that the text is from a release other than the replay's. */
 export interface Warning {
-  kind: "stray-key" | "other-release";
+  kind: "stray-key" | "unknown-opcode" | "other-release";
   message: string;
   location: Fault["location"];
 }

@@ -5,6 +5,7 @@
 mod examples;
 mod host;
 mod model;
+mod store;
 mod view;
 
 pub use host::api::Job;

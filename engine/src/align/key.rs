@@ -57,7 +57,7 @@ impl Key {
         let mut tokens = Vec::new();
         for member in inst.members() {
             let explicit = member.operands.iter().filter(|operand| !operand.is_implicit());
-            tokens.push(Token::Text(member.opcode.clone()));
+            tokens.push(Token::Text((&member.opcode).into()));
             tokens.extend(explicit.map(|operand| Token::of(func, member, operand)));
         }
         Self(tokens)

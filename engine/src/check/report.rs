@@ -110,6 +110,8 @@ pub enum Kind {
     Unmatched,
     /// The input or the output has a YAML key that LLVM does not, so what it means is unknown.
     StrayKey,
+    /// The input or the output has an opcode that the machine's description lacks.
+    UnknownOpcode,
     /// The verdict hangs on something that the input leaves out.
     OpenAssumption,
     /// A `killed` or `dead` flag is on a value that is read again.

@@ -85,8 +85,8 @@ impl Machine<'_> {
         let [next] = self.input.func.code[block].successors[..] else { return false };
         let mut onward = rest.iter().chain(self.input.block(next)).map(|&id| self.input.inst(id));
         onward
-            .find(|inst| !is_inert(inst) && inst.traits != Traits::JUMP)
-            .is_some_and(|inst| inst.traits == Traits::EXIT)
+            .find(|inst| !is_inert(inst) && inst.traits & Traits::CONTROL != Traits::JUMP)
+            .is_some_and(|inst| inst.traits & Traits::CONTROL == Traits::EXIT)
     }
 
     /// Runs the input up to the next instruction that must be in the output.

@@ -25,7 +25,8 @@ pub const CAVEAT_HEADING: &str =
 pub fn provenance(trace: &Trace) -> String {
     match trace.releases.as_deref() {
         _ if is_given_up(trace) => "regscope stops here, and LLVM may not".into(),
-        _ if has_stray_key(trace) => "ignores a key that llc would refuse".into(),
+        _ if has_warning(trace, WarningKind::StrayKey) => "ignores a key that llc would refuse".into(),
+        _ if has_warning(trace, WarningKind::UnknownOpcode) => "guesses at an unknown opcode".into(),
         Some(release) if release == trace.lowering => format!("as in {release}"),
         Some(release) => format!("{release}'s scavenging, with {}'s instructions", trace.lowering),
         None => "what-if: no LLVM release runs it this way".into(),
@@ -34,15 +35,16 @@ pub fn provenance(trace: &Trace) -> String {
 
 /// Whether some release of llc does just this with the text.
 pub fn is_llvms(trace: &Trace) -> bool {
-    trace.releases.is_some() && !has_stray_key(trace) && !is_given_up(trace)
+    let is_understood = trace.warnings.iter().all(|warning| warning.kind == WarningKind::OtherRelease);
+    trace.releases.is_some() && is_understood && !is_given_up(trace)
 }
 
 fn is_given_up(trace: &Trace) -> bool {
     trace.outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Fatal)
 }
 
-fn has_stray_key(trace: &Trace) -> bool {
-    trace.warnings.iter().any(|warning| warning.kind == WarningKind::StrayKey)
+fn has_warning(trace: &Trace, kind: WarningKind) -> bool {
+    trace.warnings.iter().any(|warning| warning.kind == kind)
 }
 
 /// A run as text: its decisions with their reasons, and its diagnosis if it fails.

@@ -5,8 +5,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Entry, require_few_functions};
+use super::Entry;
 use crate::error::Result;
+use crate::limits::require_few_functions;
 use crate::mir::document::Span;
 use crate::mir::ir;
 use crate::mir::run_line::RunLine;

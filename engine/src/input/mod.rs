@@ -30,7 +30,7 @@ pub(crate) use words::Words;
 use self::log::{Dump, Log};
 use self::unwrap::Margins;
 use crate::error::{Error, Location, Result};
-use crate::limits::{self, MAX_FUNCTIONS, MAX_LINES, MAX_TEXT_BYTES};
+use crate::limits::{self, MAX_LINES, MAX_TEXT_BYTES};
 use crate::mir::document::{self, FunctionText, Span};
 use crate::mir::ir::IrIndex;
 use crate::mir::keys;
@@ -162,9 +162,11 @@ impl Input {
     pub(crate) fn stray_keys(&self, entry: &Entry, header: &Node, target: &Target) -> Vec<Warning> {
         let strays =
             if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, target.info_keys) };
-        let relocate =
-            |stray: Warning| Warning { location: stray.location.map(|at| self.with_margin(at)), ..stray };
-        strays.into_iter().map(relocate).collect()
+        strays.into_iter().map(|stray| self.relocate_warning(stray)).collect()
+    }
+
+    pub(crate) fn relocate_warning(&self, warning: Warning) -> Warning {
+        Warning { location: warning.location.map(|at| self.with_margin(at)), ..warning }
     }
 
     /// The opcodes and registers of all the functions, which say more of the target than one's do.
@@ -173,8 +175,4 @@ impl Input {
         let bodies = self.entries.iter().map(|entry| entry.body(&self.text)).chain(later);
         self.words.get_or_init(|| Words::of(bodies))
     }
-}
-
-pub(crate) fn require_few_functions(count: usize, line: u32) -> Result<()> {
-    limits::require(count, MAX_FUNCTIONS, "functions", Location::line_start(line))
 }

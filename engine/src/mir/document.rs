@@ -9,8 +9,8 @@ use smol_str::SmolStr;
 use super::scan::lines;
 use super::yaml;
 use crate::error::{Error, Location, Result};
-use crate::input::require_few_functions;
 use crate::limits::MAX_LINE_BYTES;
+use crate::limits::require_few_functions;
 
 /// Keys that open a function even with no `---` above them.
 const OPENING_KEYS: &[&str] =

@@ -4,23 +4,16 @@ use smol_str::SmolStr;
 
 use super::call_sites::CallSites;
 use super::yaml::Node;
-use super::{Code, Frame, Inst, Register, Traits, VirtualId};
+use super::{Code, Frame, Inst, Register, VirtualId};
+use crate::machine::Machine;
 use crate::regs::{ClassId, Reg, RegFile, Reserved, UnitSet};
 
 /// What the reader must know of a target.
 #[derive(Clone, Copy)]
 pub(crate) struct InstSet {
+    pub(crate) machine: Machine,
+    /// It may leave out registers that no modelled processor has.
     pub(crate) regs: &'static RegFile,
-    /// Of the target's own opcodes. An unknown one has none.
-    pub(crate) traits: fn(&str) -> Traits,
-    /// Whether LLVM has a register of this name that `regs` leaves out.
-    pub(crate) omits: fn(&str) -> bool,
-}
-
-impl InstSet {
-    pub(crate) fn traits_of(&self, opcode: &str) -> Traits {
-        if opcode.starts_with("DBG_") { Traits::DEBUG } else { (self.traits)(opcode) }
-    }
 }
 
 #[derive(Clone)]

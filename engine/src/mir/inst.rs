@@ -5,6 +5,7 @@ use smol_str::SmolStr;
 
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
+use crate::machine::{Machine, Opcode, Traits};
 use crate::regs::{MaskId, Reg};
 use crate::trace::Role;
 
@@ -48,23 +49,6 @@ bitflags! {
         const RENAMABLE = 1 << 7;
         /// The opcode ties this read to a result. MIR does not print that.
         const TIED = 1 << 8;
-    }
-
-    /// What an opcode means for control flow and for the frame.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Traits: u8 {
-        const TERMINATOR = 1;
-        /// Control never falls through it.
-        const BARRIER = 1 << 1;
-        const RETURN = 1 << 2;
-        const CALL = 1 << 3;
-        const CALL_FRAME_SETUP = 1 << 4;
-        const CALL_FRAME_DESTROY = 1 << 5;
-        const DEBUG = 1 << 6;
-
-        const JUMP = Self::TERMINATOR.bits() | Self::BARRIER.bits();
-        const EXIT = Self::JUMP.bits() | Self::RETURN.bits();
-        const TAIL_CALL = Self::EXIT.bits() | Self::CALL.bits();
     }
 }
 
@@ -189,8 +173,8 @@ pub(crate) enum Stage {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inst {
-    pub(crate) opcode: SmolStr,
-    /// For a bundle, those of all its members.
+    pub(crate) opcode: Opcode,
+    /// Those of its opcode and, for a bundle, the control flow of its members.
     pub(crate) traits: Traits,
     pub(crate) stage: Stage,
     /// Other flags before the opcode, each followed by a space.
@@ -210,8 +194,17 @@ pub(crate) struct Inst {
 
 /// Building.
 impl Inst {
-    pub(crate) fn new(opcode: impl Into<SmolStr>) -> Self {
+    pub(crate) fn new(opcode: impl Into<Opcode>) -> Self {
         Self { opcode: opcode.into(), ..Self::default() }
+    }
+
+    /// Looks its opcode up in `machine`, unless that has been done.
+    pub(crate) fn intern(&mut self, machine: Machine) {
+        if !self.opcode.is_described() {
+            self.opcode = machine.opcode(&self.opcode);
+        }
+        self.traits =
+            self.opcode.traits() | self.bundle.iter().map(|member| member.traits & Traits::CONTROL).collect();
     }
 
     /// Appends an operand. Explicit ones go before the implicit ones, whenever those were added.
@@ -270,7 +263,7 @@ impl Inst {
     }
 
     pub(crate) fn is_inline_asm(&self) -> bool {
-        self.opcode.starts_with("INLINEASM")
+        self.is(Traits::INLINE_ASM)
     }
 
     pub(crate) fn regs(&self) -> impl Iterator<Item = &RegOperand> {

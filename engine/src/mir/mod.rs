@@ -18,11 +18,14 @@ pub(crate) mod run_line;
 pub(crate) mod scan;
 mod stack;
 mod tidy;
+mod unknown_opcodes;
 pub(crate) mod yaml;
 
 pub(crate) use code::{Block, Code, LiveIn, Point};
 pub(crate) use function::{Function, InstSet, Quirks, Virtual};
-pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, Traits, VirtualId};
+pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, VirtualId};
 pub(crate) use read_body::require_readable_size;
 pub(crate) use read_function::read_function;
 pub(crate) use stack::{Frame, Object, ObjectKind, Save, align_to};
+
+pub(crate) use crate::machine::{Opcode, Traits};

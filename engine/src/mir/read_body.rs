@@ -69,7 +69,7 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
             open_bundle.take().ok_or_else(|| line.error(text, "this `}` closes no bundle"))?;
         } else if let Some(head) = open_bundle {
             let member = read_inst(names, line, text)?;
-            code[head].traits |= member.traits - Traits::DEBUG;
+            code[head].traits |= member.traits & Traits::CONTROL;
             code[head].bundle.push(member);
         } else {
             let head = text.strip_suffix('{');

@@ -113,7 +113,9 @@ impl Names {
     pub(super) fn physical(&self, text: &str) -> Result<Reg> {
         let reg = text.strip_prefix('$').and_then(|name| self.isa.regs.find(name));
         reg.ok_or_else(|| match text.strip_prefix('$') {
-            Some(name) if (self.isa.omits)(name) => Error::unsupported(format_args!("the register `{text}`")),
+            Some(name) if self.isa.machine.register_names().any(|known| known == name) => {
+                Error::unsupported(format_args!("the register `{text}`"))
+            }
             _ => Error::bad_input(format!("`{text}` is not a register of this target")),
         })
     }
@@ -165,8 +167,7 @@ pub(super) fn read_inst(names: &mut Names, line: Line<'_>, text: &str) -> Result
         }
         rest = text[equals + 1..].trim_ascii_start();
     }
-    rest = read_opcode(&mut inst, line, rest)?;
-    inst.traits = names.isa.traits_of(&inst.opcode);
+    rest = read_opcode(&mut inst, names, line, rest)?;
 
     let is_cfi = inst.opcode == "CFI_INSTRUCTION";
     while !rest.is_empty() {
@@ -247,7 +248,7 @@ fn asm_words(inst: &Inst, text: &str) -> Option<u32> {
     }
 }
 
-fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result<&'a str> {
+fn read_opcode<'a>(inst: &mut Inst, names: &Names, line: Line<'_>, mut text: &'a str) -> Result<&'a str> {
     loop {
         let (word, rest) = text.split_at(name_length(text));
         let rest = rest.trim_ascii_start();
@@ -255,7 +256,8 @@ fn read_opcode<'a>(inst: &mut Inst, line: Line<'_>, mut text: &'a str) -> Result
             "frame-setup" => inst.stage = Stage::Setup,
             "frame-destroy" => inst.stage = Stage::Destroy,
             _ if is_opcode(word) => {
-                inst.opcode = word.into();
+                inst.opcode = names.isa.machine.opcode(word);
+                inst.traits = inst.opcode.traits();
                 return Ok(rest);
             }
             _ if MODIFIERS.contains(&word) => {

@@ -5,7 +5,7 @@ use crate::align::{self, Listing};
 use crate::check::{self, Judged, Kind, Report, Verdict};
 use crate::error::{Location, Result};
 use crate::mir::{Function, print};
-use crate::{Basis, Error, Form, LoggedResult, Options, Warning};
+use crate::{Basis, Error, Form, LoggedResult, Options, Warning, WarningKind};
 
 impl MachineFunction<'_> {
     /// Checks the log's dump from after the pass, if the text has one and the options do not alter the
@@ -140,10 +140,9 @@ impl MachineFunction<'_> {
         self.with_job(options, |job| {
             Ok(after.read_as_result_of(&job).map(|(result, strays)| {
                 let mut report = check::compare(&job.setup, &job.editor.func, &result);
-                job.stray_keys.iter().for_each(|stray| doubt(&mut report, "input", stray));
+                job.doubts.iter().for_each(|stray| doubt(&mut report, "input", stray));
                 // regscope's own result repeats the input's.
-                let is_new =
-                    |stray: &&Warning| job.stray_keys.iter().all(|known| known.message != stray.message);
+                let is_new = |stray: &&Warning| job.doubts.iter().all(|known| known.message != stray.message);
                 strays.iter().filter(is_new).for_each(|stray| doubt(&mut report, "output", stray));
                 (result, report)
             }))
@@ -166,12 +165,13 @@ impl MachineFunction<'_> {
         }))
     }
 
-    /// The function, and the warnings about its keys.
+    /// The function, and the warnings about its keys and opcodes.
     fn read_as_result_of(self, job: &Job<'_>) -> Result<(Function, Vec<Warning>)> {
         let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
         let (source, header) = self.input.source(self.entry, &options)?;
-        let strays = self.input.stray_keys(self.entry, &header, job.family);
+        let mut strays = self.input.stray_keys(self.entry, &header, job.family);
         let mut result = source.read(header, job.editor.isa)?;
+        strays.extend(result.unknown_opcodes());
         if self.entry.form() == Form::Dump {
             result.frame.size = check::least_frame_size(&job.setup, &result);
         }
@@ -179,8 +179,9 @@ impl MachineFunction<'_> {
     }
 }
 
-/// A key that was ignored may have said anything.
+/// A key that was ignored or an opcode that is unknown may mean anything.
 fn doubt(report: &mut Report, side: &str, stray: &Warning) {
     let line = stray.location.map(|at| format!(", line {}", at.line)).unwrap_or_default();
-    report.doubt(Kind::StrayKey, format!("In the {side}{line}: {}.", stray.message));
+    let kind = if stray.kind == WarningKind::StrayKey { Kind::StrayKey } else { Kind::UnknownOpcode };
+    report.doubt(kind, format!("In the {side}{line}: {}.", stray.message));
 }

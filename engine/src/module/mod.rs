@@ -11,11 +11,11 @@ use crate::error::Result;
 use crate::frame::{lost_layout, what_if};
 use crate::input::{Entry, Input, Source, wrong};
 use crate::mir::document::Span;
-use crate::mir::print;
 use crate::mir::yaml::Node;
+use crate::mir::{Function, print};
 use crate::target::{self, Lowering, Setup, Target};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Assumption, Error, ErrorKind, Form, Options, Pass, Warning, WhatIf, align, frame};
+use crate::{Assumption, Error, ErrorKind, Form, Machine, Options, Pass, Warning, WhatIf, align, frame};
 
 /// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
 /// a fault in one leaves the rest usable.
@@ -117,7 +117,8 @@ struct Job<'a> {
     target: Box<dyn Lowering>,
     setup: Setup<'a>,
     family: &'static Target,
-    stray_keys: Vec<Warning>,
+    /// What the text has that regscope cannot interpret.
+    doubts: Vec<Warning>,
 }
 
 /// All that [`MachineFunction::outcome`] has to say.
@@ -172,6 +173,14 @@ impl<'a> MachineFunction<'a> {
         self.entry.body(&self.input.text).len()
     }
 
+    /// In a build without the `machines` feature, the description to [supply](Machine::supply) before it can run.
+    pub fn missing_machine(self, options: &Options) -> Option<&'static str> {
+        let (source, header) = self.input.source(self.entry, options).ok()?;
+        let name = target::find(&source.triple(options)).ok()?.machine;
+        let name = if target::is_llvm_10(&header) { "amdgpu-llvm10" } else { name };
+        (options.machine.is_none() && !Machine::is_at_hand(name)).then_some(name)
+    }
+
     /// Runs the pass, and gives the result as a MIR document.
     ///
     /// # Errors
@@ -184,11 +193,7 @@ impl<'a> MachineFunction<'a> {
     pub fn outcome(self, options: &Options) -> Outcome {
         let done = self.with_job(options, |mut job| {
             let mir = print::function(job.run()?);
-            Ok(Outcome {
-                result: Ok(mir),
-                caveats: job.caveats(),
-                warnings: self.with_release(job.stray_keys),
-            })
+            Ok(Outcome { result: Ok(mir), caveats: job.caveats(), warnings: self.with_release(job.doubts) })
         });
         done.unwrap_or_else(|error| Outcome {
             result: Err(error),
@@ -197,18 +202,18 @@ impl<'a> MachineFunction<'a> {
         })
     }
 
-    /// What is amiss in the text without stopping a run. It reads only the function's header, so it also has
-    /// an answer where a misspelt key leads to an error further on.
+    /// What is amiss in the text without stopping a run. It also has an answer where a misspelt key or opcode leads
+    /// to an error further on.
     pub fn warnings(self, options: &Options) -> Vec<Warning> {
-        let strays = |(source, header): (Source<'_>, Node)| {
-            let family = target::find(&source.triple(options)).ok()?;
-            Some(self.input.stray_keys(self.entry, &header, family))
-        };
-        self.with_release(self.input.source(self.entry, options).ok().and_then(strays).unwrap_or_default())
+        let mut doubts = Vec::new();
+        if let Ok((source, header)) = self.input.source(self.entry, options) {
+            drop(self.read(&source, header, options, &mut doubts));
+        }
+        self.with_release(doubts)
     }
 
-    fn with_release(self, stray_keys: Vec<Warning>) -> Vec<Warning> {
-        self.input.other_release().cloned().into_iter().chain(stray_keys).collect()
+    fn with_release(self, doubts: Vec<Warning>) -> Vec<Warning> {
+        self.input.other_release().cloned().into_iter().chain(doubts).collect()
     }
 
     /// Runs the pass and records every step. A run that fails part-way still has its trace.
@@ -238,7 +243,7 @@ impl<'a> MachineFunction<'a> {
             if trace.frame.laid_out_at.is_some() {
                 trace.caveats = job.caveats();
             }
-            trace.warnings = self.with_release(job.stray_keys);
+            trace.warnings = self.with_release(job.doubts);
             Ok(trace)
         })
     }
@@ -268,12 +273,28 @@ impl<'a> MachineFunction<'a> {
         done.map_err(|error| self.input.relocate(error))
     }
 
+    /// Adds to `doubts` as it goes, so that an error leaves those found so far.
+    fn read<'s>(
+        self,
+        source: &'s Source<'_>,
+        header: Node,
+        options: &Options,
+        doubts: &mut Vec<Warning>,
+    ) -> Result<(Setup<'s>, &'static Target, Function)> {
+        let (location, triple) = (header.get("name").location, source.triple(options));
+        let family = target::find(&triple).map_err(|error| error.at(location))?;
+        doubts.extend(self.input.stray_keys(self.entry, &header, family));
+        let setup = Setup::new(options, triple, &source.command, source.ir(), &header)?;
+        let shipped = if setup.is_llvm_10 { "amdgpu-llvm10" } else { family.machine };
+        let machine = options.machine.map_or_else(|| Machine::shipped(shipped), Ok)?;
+        let func = source.read(header, (family.isa)(&setup, machine).map_err(|error| error.at(location))?)?;
+        doubts.extend(func.unknown_opcodes().into_iter().map(|doubt| self.input.relocate_warning(doubt)));
+        Ok((setup, family, func))
+    }
+
     fn load<'s>(self, source: &'s Source<'_>, header: Node, options: &Options) -> Result<Job<'s>> {
-        let location = header.get("name").location;
-        let setup = Setup::new(options, source.triple(options), &source.command, source.ir(), &header)?;
-        let family = target::find(&setup.triple).map_err(|error| error.at(location))?;
-        let stray_keys = self.input.stray_keys(self.entry, &header, family);
-        let mut func = source.read(header, (family.isa)(&setup))?;
+        let (location, mut doubts) = (header.get("name").location, Vec::new());
+        let (setup, family, mut func) = self.read(source, header, options, &mut doubts)?;
         if setup.pass == Pass::PrologEpilog {
             wrong::require_entering(self.entry, &func)?;
             target::require_plain_unwinding(&func)?;
@@ -281,6 +302,6 @@ impl<'a> MachineFunction<'a> {
         func.reserved.includes_super_regs = setup.switches.reserve_super_regs;
         let target = (family.prepare)(&setup, &mut func).map_err(|error| error.at(location))?;
         what_if::apply(&options.what_if, &mut func)?;
-        Ok(Job { editor: Editor { func, recorder: None }, target, setup, family, stray_keys })
+        Ok(Job { editor: Editor { func, recorder: None }, target, setup, family, doubts })
     }
 }

@@ -1,7 +1,7 @@
 //! A target's registers, classes and call masks, as data.
 
-use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{SmolStr, ToSmolStr};
 
 use super::{Unit, UnitSet};
 
@@ -16,11 +16,15 @@ pub(crate) struct ClassId(pub(crate) u8);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MaskId(u8);
 
+#[derive(Clone)]
 struct Description {
     name: SmolStr,
     units: Box<[Unit]>,
+    /// For each unit, its bits in a live-in's lane mask. A unit with none is in every mask.
+    lanes: &'static [i64],
 }
 
+#[derive(Clone)]
 pub(crate) struct Class {
     /// As LLVM spells it in messages. MIR spells it in lower case.
     pub(crate) name: &'static str,
@@ -31,6 +35,7 @@ pub(crate) struct Class {
 }
 
 /// What a call leaves alone.
+#[derive(Clone)]
 pub(crate) struct Mask {
     pub(crate) name: &'static str,
     pub(crate) clobbered: UnitSet,
@@ -39,6 +44,7 @@ pub(crate) struct Mask {
 }
 
 /// Registers that the page draws together.
+#[derive(Clone)]
 pub(crate) struct Bank {
     pub(crate) name: &'static str,
     /// Registers that share no unit, each with its short label.
@@ -46,63 +52,69 @@ pub(crate) struct Bank {
     pub(crate) columns: u16,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct RegFile {
     regs: Vec<Description>,
     by_name: FxHashMap<SmolStr, Reg>,
-    /// For each unit, how many bits it takes in a lane mask. Zero: the target has no use for masks.
-    lane_bits: Vec<u8>,
+    unit_count: u16,
     classes: Vec<Class>,
     masks: Vec<Mask>,
     pub(crate) banks: Vec<Bank>,
 }
 
 impl RegFile {
-    /// Adds a register that is a new unit.
-    pub(crate) fn add_leaf(&mut self, name: impl Into<SmolStr>) -> Reg {
-        let unit = self.add_unit(0);
-        self.add(name, [unit])
+    pub(crate) fn add_unit(&mut self) -> Unit {
+        assert!(self.unit_count() < UnitSet::CAPACITY);
+        self.unit_count += 1;
+        Unit(self.unit_count - 1)
     }
 
-    pub(crate) fn add_unit(&mut self, lane_bits: u8) -> Unit {
-        assert!(self.lane_bits.len() < UnitSet::CAPACITY);
-        self.lane_bits.push(lane_bits);
-        Unit(self.lane_bits.len() as u16 - 1)
-    }
-
-    pub(crate) fn add(&mut self, name: impl Into<SmolStr>, units: impl IntoIterator<Item = Unit>) -> Reg {
+    pub(crate) fn add(
+        &mut self,
+        name: impl Into<SmolStr>,
+        units: impl IntoIterator<Item = Unit>,
+        lanes: &'static [i64],
+    ) -> Reg {
         let (reg, name) = (Reg(self.regs.len() as u16), name.into());
         self.by_name.insert(name.clone(), reg);
-        self.regs.push(Description { name, units: units.into_iter().collect() });
+        self.regs.push(Description { name, units: units.into_iter().collect(), lanes });
         reg
     }
 
-    /// Adds a register over the units of `parts`: a tuple, or another view of one register.
-    pub(crate) fn add_over(&mut self, name: impl Into<SmolStr>, parts: impl IntoIterator<Item = Reg>) -> Reg {
-        let units: Vec<Unit> = parts.into_iter().flat_map(|part| self.units(part)).copied().collect();
-        self.add(name, units)
+    pub(crate) fn add_class(&mut self, class: Class) {
+        self.classes.push(class);
     }
 
-    pub(crate) fn add_class(
-        &mut self,
-        name: &'static str,
-        spill: (i64, i64),
-        order: impl IntoIterator<Item = Reg>,
-    ) -> ClassId {
-        let (spill_size, spill_align) = spill;
-        self.classes.push(Class { name, order: order.into_iter().collect(), spill_size, spill_align });
-        ClassId(self.classes.len() as u8 - 1)
-    }
-
-    /// Call this after the last unit is added.
+    /// Call this after the last unit is added. Any of `all` that is not `kept` is lost, even if its units survive.
     pub(crate) fn add_mask(
         &mut self,
         name: &'static str,
-        kept: impl IntoIterator<Item = Reg>,
-        truncated: Vec<Reg>,
+        kept: impl Iterator<Item = Reg>,
+        all: impl Iterator<Item = Reg>,
     ) {
-        let all: UnitSet = (0..self.unit_count() as u16).map(Unit).collect();
-        self.masks.push(Mask { name, clobbered: all.without(&self.units_of(kept)), truncated });
+        let kept: FxHashSet<Reg> = kept.collect();
+        let surviving = self.units_of(kept.iter().copied());
+        let truncated =
+            all.filter(|&reg| surviving.covers(self.units(reg)) && !kept.contains(&reg)).collect();
+        let clobbered = (0..self.unit_count).map(Unit).collect::<UnitSet>().without(&surviving);
+        self.masks.push(Mask { name, clobbered, truncated });
+    }
+
+    /// A bank of registers that are labelled by their place in it.
+    pub(crate) fn add_numbered_bank(
+        &mut self,
+        name: &'static str,
+        regs: impl Iterator<Item = Reg>,
+        columns: u16,
+    ) {
+        let cells = regs.enumerate().map(|(number, reg)| (reg, number.to_smolstr())).collect();
+        self.banks.push(Bank { name, cells, columns });
+    }
+
+    /// A bank of one row, labelled by name.
+    pub(crate) fn add_named_bank(&mut self, name: &'static str, regs: &[Reg]) {
+        let cells = regs.iter().map(|&reg| (reg, self.name(reg).into())).collect();
+        self.banks.push(Bank { name, cells, columns: regs.len() as u16 });
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -110,7 +122,7 @@ impl RegFile {
     }
 
     pub(crate) fn unit_count(&self) -> usize {
-        self.lane_bits.len()
+        self.unit_count.into()
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<Reg> {
@@ -131,13 +143,14 @@ impl RegFile {
     }
 
     /// The units of `reg` that a live-in's lane mask selects.
-    pub(crate) fn units_in_lanes(&self, reg: Reg, mut lanes: u64) -> impl Iterator<Item = Unit> {
-        self.units(reg).iter().copied().filter(move |unit| {
-            let bits = self.lane_bits[unit.index()];
-            let selected = bits == 0 || lanes & ((1 << bits) - 1) != 0;
-            lanes >>= bits;
-            selected
-        })
+    pub(crate) fn units_in_lanes(&self, reg: Reg, selected: u64) -> impl Iterator<Item = Unit> {
+        let Description { units, lanes, .. } = &self.regs[usize::from(reg.0)];
+        let lanes = lanes.iter().map(|bits| bits.cast_unsigned()).chain(std::iter::repeat(0));
+        units
+            .iter()
+            .zip(lanes)
+            .filter(move |&(_, bits)| bits == 0 || bits & selected != 0)
+            .map(|(&unit, _)| unit)
     }
 
     pub(crate) fn overlap(&self, a: Reg, b: Reg) -> bool {

@@ -7,7 +7,7 @@ mod file;
 mod reserved;
 mod units;
 
-pub(crate) use file::{Bank, ClassId, MaskId, Reg, RegFile};
+pub(crate) use file::{Bank, Class, ClassId, MaskId, Reg, RegFile};
 pub(crate) use reserved::Reserved;
 pub use units::Unit;
 pub(crate) use units::UnitSet;

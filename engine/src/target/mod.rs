@@ -17,6 +17,7 @@ pub(crate) use lowering::{FrameUse, Lowering, StackRules};
 pub(crate) use setup::{Setup, is_llvm_10, require_plain_unwinding};
 
 use crate::error::{Error, Result};
+use crate::machine::Machine;
 use crate::mir::keys::Keys;
 use crate::mir::{Function, InstSet};
 
@@ -26,7 +27,9 @@ pub(crate) struct Target {
     serves: fn(&str) -> bool,
     /// Configurations to offer in a picker, as triple and CPU.
     presets: &'static [(&'static str, &'static str)],
-    pub(crate) isa: fn(&Setup<'_>) -> InstSet,
+    pub(crate) isa: fn(&Setup<'_>, Machine) -> Result<InstSet>,
+    /// The name of the description that ships for it.
+    pub(crate) machine: &'static str,
     /// What may stand under `machineFunctionInfo`, in any release.
     pub(crate) info_keys: &'static [Keys],
     /// Checks that it can model the function, and sets its reserved and callee-saved registers.

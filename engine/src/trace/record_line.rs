@@ -61,7 +61,7 @@ impl Recorder {
         Version {
             since: self.now(),
             modifiers: modifiers.into(),
-            opcode: inst.opcode.clone(),
+            opcode: (&inst.opcode).into(),
             results,
             operands,
             mask,

@@ -19,17 +19,19 @@ from sphinx.writers.html5 import HTML5Translator
 __version__ = "0.1.0"
 
 ATTRIBUTES = (
-    *("triple", "cpu", "features", "pass", "walk", "scavenger", "exclude-scavenged"),
+    *("triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged"),
     *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
     *("function", "select", "step", "src", "lesson", "link", "panels", "readonly", "theme"),
 )
+# The attributes whose files are copied into the site, each with its extension.
+PUBLISHED = {"lesson": "yaml", "machine": "json"}
 OPTION = re.compile(r":([\w-]+):(.*)")
 URL = re.compile(r"(https?:)?//")
 INTERACTIVE_BUILDERS = ("html", "dirhtml", "singlehtml")
 
 
 class Embed(nodes.General, nodes.Element):
-    """Has the element's attributes in `options`, a lesson file in `lesson`, and plain text."""
+    """Has the element's attributes in `options`, the texts of files in `files`, and plain text."""
 
 
 class RegscopeDirective(SphinxDirective):
@@ -48,22 +50,24 @@ class RegscopeDirective(SphinxDirective):
         text = "\n".join(lines).lstrip("\n")
         if "src" in options and not URL.match(options["src"]):
             text = self.read(options.pop("src"))
-        # A lesson's name has no dot or slash.
-        is_path = re.search("[./]", options.get("lesson", "")) and not URL.match(options["lesson"])
-        # A path that is not among the sources may be one that the built site has.
-        is_source = is_path and Path(self.env.relfn2path(options["lesson"])[1]).is_file()
-        lesson = self.read(options.pop("lesson")) if is_source else ""
+        sources = [name for name in PUBLISHED if self.is_source(options.get(name, ""))]
+        files = {name: self.read(options.pop(name)) for name in sources}
 
         plain: nodes.Element
         if text:
             plain = nodes.literal_block(text, text, language="none")
-        elif lesson or options.keys() & {"src", "lesson", "link"}:
+        elif "lesson" in files or options.keys() & {"src", "lesson", "link"}:
             plain = nodes.paragraph(text="This regscope view needs a browser with JavaScript.")
         else:
             raise self.error("a regscope block needs MIR, or one of `src`, `lesson` and `link`")
-        embed = Embed("", plain, options=options, lesson=lesson)
+        embed = Embed("", plain, options=options, files=files)
         self.set_source_info(embed)
         return [embed]
+
+    def is_source(self, path: str) -> bool:
+        """A lesson's name has no dot or slash, and a path that is no source may be in the built site."""
+        is_path = bool(re.search("[./]", path)) and not URL.match(path)
+        return is_path and Path(self.env.relfn2path(path)[1]).is_file()
 
     def read(self, name: str) -> str:
         """Finds a file as `literalinclude` does."""
@@ -81,18 +85,18 @@ def keep_plain_text(app: Sphinx, tree: nodes.document, _page: str) -> None:
             embed.replace_self(embed.children)
 
 
-def publish_lesson(builder: StandaloneHTMLBuilder, text: str) -> dict[str, str]:
-    """Writes a lesson file into the site, and gives the attribute that finds it from this page."""
-    if not text:
-        return {}
-    path = f"_static/regscope-lessons/{hashlib.sha256(text.encode()).hexdigest()[:16]}.yaml"
+def publish(builder: StandaloneHTMLBuilder, text: str, extension: str) -> str:
+    """Writes a file into the site, and gives the URL that finds it from this page."""
+    path = f"_static/regscope-files/{hashlib.sha256(text.encode()).hexdigest()[:16]}.{extension}"
     Path(builder.outdir, path).parent.mkdir(parents=True, exist_ok=True)
     Path(builder.outdir, path).write_text(text, encoding="utf-8")
-    return {"lesson": relative_uri(builder.get_target_uri(builder.current_docname), path)}
+    return relative_uri(builder.get_target_uri(builder.current_docname), path)
 
 
 def open_element(translator: HTML5Translator, embed: Embed) -> None:
-    attributes = embed["options"] | publish_lesson(translator.builder, embed["lesson"])
+    attributes = embed["options"] | {
+        name: publish(translator.builder, text, PUBLISHED[name]) for name, text in embed["files"].items()
+    }
     options = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     # The div carries the block's labels.
     translator.body.append(translator.starttag(embed, "div", "", CLASS="regscope"))

@@ -2,7 +2,7 @@
 
 use regscope_engine::check::{Finding, Judged, Report, Verdict};
 use regscope_engine::trace::{FORMAT_VERSION, Trace};
-use regscope_engine::{Assumption, Error, MachineFunction, Module, Options, Outcome, Warning};
+use regscope_engine::{Assumption, Error, Machine, MachineFunction, Module, Options, Outcome, Warning};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
@@ -58,10 +58,17 @@ impl Job {
         for [name, value] in settings.as_chunks().0 {
             match name.as_str() {
                 "function" => job.function = Some(job.module.function(value).map_err(thrown)?.name().into()),
+                "machine" => job.options.machine = Some(Machine::read(value).map_err(thrown)?),
                 _ => job.options.set(name, value).map_err(thrown)?,
             }
         }
         Ok(job)
+    }
+
+    /// A description that must be supplied before the functions can run.
+    #[wasm_bindgen(js_name = missingMachine)]
+    pub fn missing_machine(&self) -> Option<String> {
+        self.module.functions().find_map(|function| function.missing_machine(&self.options)).map(Into::into)
     }
 
     /// As `regscope run`.

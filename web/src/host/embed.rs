@@ -3,15 +3,16 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use regscope_engine::Link;
+use regscope_engine::{Link, Machine};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::AppHandle;
 
-use super::store::Store;
+use crate::model::course::located;
 use crate::model::drafts::Drafts;
 use crate::model::run::Move;
 use crate::model::session::{Action, Origin, Session};
+use crate::store::Store;
 use crate::view::{App, AppProps, Look, Panels};
 
 /// One instance. Its methods take the element's attributes as they are written.
@@ -22,8 +23,27 @@ pub struct Embed {
     site: String,
     /// The `step` attribute, which may change while a file is on its way.
     step: Rc<RefCell<Option<String>>>,
-    /// The last `src` and its text, so that a change of settings shows at once.
-    fetched: Rc<RefCell<Option<(String, String)>>>,
+    source: LastFile,
+    description: LastFile,
+}
+
+/// The last URL that an attribute had, and its text, so that a change of another attribute shows at once.
+#[derive(Clone, Default)]
+struct LastFile(Rc<RefCell<Option<(String, String)>>>);
+
+impl LastFile {
+    /// Calls `then` with the text at `url`, if there is a URL.
+    fn with(&self, store: &Store, url: Option<String>, then: impl FnOnce(&Store, Option<String>) + 'static) {
+        let Some(url) = url else { return then(store, None) };
+        let (last, known) = (self.clone(), self.0.borrow().clone().filter(|(known, _)| *known == url));
+        match known {
+            Some((_, text)) => then(store, Some(text)),
+            None => super::fetch(store, url.clone(), move |store, text| {
+                last.0.replace(Some((url, text.clone())));
+                then(store, Some(text));
+            }),
+        }
+    }
 }
 
 #[wasm_bindgen]
@@ -39,9 +59,17 @@ impl Embed {
                 let _ = on_step.call2(&JsValue::NULL, &step.into(), &steps.into());
             }
         });
+        super::machines::fetch_as_needed(&store);
         let props = AppProps { store: store.clone(), look: Look { embedded: true, ..Look::default() } };
         let app = yew::Renderer::<App>::with_root_and_props(root, props).render();
-        Self { store, app, site, step: Rc::default(), fetched: Rc::default() }
+        Self {
+            store,
+            app,
+            site,
+            step: Rc::default(),
+            source: LastFile::default(),
+            description: LastFile::default(),
+        }
     }
 
     /// Applies `panels` and `readonly`.
@@ -72,19 +100,20 @@ impl Embed {
         settings: Vec<String>,
     ) {
         self.step.replace(step);
-        let step = self.step.clone();
-        let show = move |store: &Store, link| show(store, link, &settings, step.borrow().clone());
-        let fetched = self.fetched.clone();
-        let known = fetched.borrow().clone().filter(|(url, _)| Some(url) == src.as_ref());
-        match (fragment.map(|fragment| Link::from_fragment(&fragment)), known, src) {
-            (Some(Ok(link)), ..) => show(&self.store, link),
-            (Some(damaged), ..) => self.store.dispatch(super::opening(damaged)),
-            (_, Some((_, text)), _) => show(&self.store, link_of(text)),
-            (.., Some(url)) => super::fetch(&self.store, url.clone(), move |store, text| {
-                fetched.replace(Some((url, text.clone())));
-                show(store, link_of(text));
-            }),
-            _ => show(&self.store, link_of(text)),
+        let (step, description) = (self.step.clone(), self.description.clone());
+        let machine =
+            settings.as_chunks().0.iter().find(|[name, _]| name == "machine").map(|[_, url]| url.clone());
+        let show = move |store: &Store, link| {
+            description.with(store, machine.filter(|url| !url.is_empty()), move |store, description| {
+                show(store, link, description, &settings, step.borrow().clone())
+            })
+        };
+        match fragment.map(|fragment| Link::from_fragment(&fragment)) {
+            Some(Ok(link)) => show(&self.store, link),
+            Some(damaged) => self.store.dispatch(super::opening(damaged)),
+            None => {
+                self.source.with(&self.store, src, |store, file| show(store, link_of(file.unwrap_or(text))))
+            }
         }
     }
 
@@ -128,9 +157,20 @@ fn link_of(text: String) -> Link {
     link
 }
 
-fn show(store: &Store, mut link: Link, settings: &[String], step: Option<String>) {
+fn show(
+    store: &Store,
+    mut link: Link,
+    description: Option<String>,
+    settings: &[String],
+    step: Option<String>,
+) {
+    match description.as_deref().map(Machine::read).transpose() {
+        Ok(machine) => link.options.machine = machine.or(link.options.machine),
+        Err(error) => return store.dispatch_all([Action::Clear, Action::Notice(Some(located(&error)))]),
+    }
     for [name, value] in settings.as_chunks().0 {
         match name.as_str() {
+            "machine" => {}
             "function" => (link.function, link.occurrence) = (Some(value.clone()), None),
             "select" => link.selected = Some(format!("${}", value.trim_start_matches('$'))),
             _ => {

@@ -2,9 +2,9 @@
 
 pub(crate) mod api;
 pub(crate) mod embed;
+pub(crate) mod machines;
 pub(crate) mod page;
 mod storage;
-pub(crate) mod store;
 
 use regscope_engine::{Error, Link};
 use wasm_bindgen::prelude::*;
@@ -12,7 +12,7 @@ use web_sys::Response;
 
 use crate::model::course::COURSE;
 use crate::model::session::{Action, Origin};
-use store::Store;
+use crate::store::Store;
 
 const STYLES: &[&str] = &[
     include_str!("../../style/theme.css"),
@@ -45,7 +45,7 @@ pub fn on_panic(report: js_sys::Function) {
 }
 
 /// Fetches a file, and acts on its text unless the user has opened something else meanwhile.
-pub(crate) fn fetch(store: &Store, url: String, then: impl FnOnce(&Store, String) + 'static) {
+fn fetch(store: &Store, url: String, then: impl FnOnce(&Store, String) + 'static) {
     let (store, ticket) = (store.clone(), store.take_ticket());
     yew::platform::spawn_local(async move {
         let text = fetch_text(&url).await;
@@ -71,7 +71,7 @@ async fn fetch_text(url: &str) -> Result<String, String> {
 }
 
 /// Opens a built-in lesson by its name, or any other by its URL. `site` is the folder of the build.
-pub(crate) fn open_lesson(store: &Store, site: &str, lesson: &str) {
+fn open_lesson(store: &Store, site: &str, lesson: &str) {
     let names: Vec<&str> = COURSE.iter().map(|(name, _)| *name).collect();
     let url = if lesson.contains(['.', '/']) {
         lesson.into()
@@ -82,6 +82,11 @@ pub(crate) fn open_lesson(store: &Store, site: &str, lesson: &str) {
         return store.dispatch(Action::Notice(Some(notice)));
     };
     fetch(store, url, |store, file| store.dispatch(Action::Teach(file)));
+}
+
+fn lesson_opener(store: &Store, site: &str) -> yew::Callback<&'static str> {
+    let (store, site) = (store.clone(), site.to_owned());
+    (move |name| open_lesson(&store, &site, name)).into()
 }
 
 /// What to do with a link that has been read.

@@ -9,8 +9,8 @@ use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
 use super::storage::{self, LastLoad};
-use super::store::Store;
 use crate::model::session::{Action, Origin, Session};
+use crate::store::Store;
 use crate::view::{App, AppProps, Look};
 
 /// Draws the page in `root`. `site` is the folder of the build, and `lesson` is from the URL.
@@ -19,9 +19,12 @@ pub fn start_page(root: Element, site: String, lesson: Option<String>, is_reload
     let store = Store::new(Session::new(storage::drafts()));
     let last_load = storage::begin_load();
     storage::keep(&store);
+    super::machines::fetch_as_needed(&store);
     open_first_view(&store, &site, lesson, if is_reload { last_load } else { LastLoad::Unknown });
     follow_the_url(&store);
     let look = Look {
+        onlesson: super::lesson_opener(&store, &site),
+        onshare: (|fragment| replace_address(&format!("#{fragment}"))).into(),
         site: site.into(),
         dark: storage::is_dark(),
         ontheme: storage::keep_theme.into(),
@@ -62,6 +65,10 @@ fn fragment() -> Option<String> {
     window().location().hash().ok().filter(|hash| hash.len() > 1)
 }
 
+fn replace_address(url: &str) {
+    let _ = history().replace_state_with_url(&JsValue::NULL, "", Some(url));
+}
+
 fn follow_the_url(store: &Store) {
     let on_change = store.clone();
     let open = move |_: &_| {
@@ -76,8 +83,7 @@ fn follow_the_url(store: &Store) {
     store.watch(move |store| {
         let now = store.session().origin.clone();
         if seen.replace(now.clone()) != now && now != Origin::Given {
-            let path = window().location().pathname().ok();
-            let _ = history().replace_state_with_url(&JsValue::NULL, "", path.as_deref());
+            window().location().pathname().iter().for_each(|path| replace_address(path));
         }
     });
 }

@@ -8,10 +8,10 @@ use gloo::timers::callback::Timeout;
 use gloo::utils::{document, window};
 use web_sys::Storage;
 
-use super::store::Store;
 use crate::model::bookmark::Bookmark;
 use crate::model::drafts::{Drafts, Shortage};
 use crate::model::session::Action;
+use crate::store::Store;
 
 const DRAFTS: &str = "regscope.drafts";
 const THEME: &str = "regscope.theme";
@@ -86,7 +86,7 @@ pub(super) fn keep(store: &Store) {
                 leave(&store);
             } else if session.work.is_none() && session.drafts.has_unsaved() {
                 match session.text.len() {
-                    ..LARGE_DRAFT => save_drafts(&store),
+                    ..LARGE_DRAFT if session.options.machine.is_none() => save_drafts(&store),
                     _ => drop(timer.replace(Some(Timeout::new(1000, move || save_drafts(&store))))),
                 }
             }

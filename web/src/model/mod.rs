@@ -7,6 +7,7 @@ pub(crate) mod compare;
 pub(crate) mod context;
 pub(crate) mod course;
 pub(crate) mod drafts;
+pub(crate) mod folds;
 pub(crate) mod frame;
 pub(crate) mod glossary;
 pub(crate) mod grid;

@@ -5,7 +5,7 @@ use regscope_engine::explain::{self, Diagnosis};
 use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
 use regscope_engine::{Error, MachineFunction, Module, Options};
 
-use super::grid::{self, Group};
+use super::folds::{self, Group};
 
 /// A way to pick a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +63,7 @@ impl Run {
         }
         Self {
             listing: Listing::new(&trace),
-            groups: grid::groups(&trace),
+            groups: folds::groups(&trace),
             diagnosis: explain::diagnose(&trace),
             decisions: steps_where(Event::is_decision),
             spills: steps_where(Event::is_spill),

@@ -15,7 +15,10 @@ pub(crate) fn element(link: &Link, fragment: &str, script: &str) -> String {
     let spelt_out =
         link.options.given().chain(view.into_iter().filter_map(|(name, value)| Some((name, value?))));
     // The other attributes cannot say these.
-    let needs_link = link.lesson.is_some() || link.compare.is_some() || link.occurrence.is_some();
+    let needs_link = link.lesson.is_some()
+        || link.compare.is_some()
+        || link.occurrence.is_some()
+        || link.options.machine.is_some();
     let mut attributes = String::new();
     for (name, value) in if needs_link { vec![("link", fragment.into())] } else { spelt_out.collect() } {
         let _ = write!(attributes, " {name}=\"{}\"", attribute(&value));

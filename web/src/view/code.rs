@@ -6,8 +6,8 @@ use yew::prelude::*;
 
 use super::scrolling::use_viewport;
 use super::{code_line, controls};
-use crate::host::store::Store;
 use crate::model::scene::{LANES, Scene};
+use crate::store::Store;
 
 #[derive(Properties, PartialEq)]
 pub(super) struct CodeProps {

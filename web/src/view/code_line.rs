@@ -4,9 +4,9 @@ use regscope_engine::trace::{Effect, InstId, Role, Token};
 use yew::prelude::*;
 
 use super::sending;
-use crate::host::store::Store;
 use crate::model::scene::Scene;
 use crate::model::session::Action;
+use crate::store::Store;
 
 /// More implicit operands than this fold into a button.
 const SHOWN_IMPLICIT: usize = 2;

@@ -11,10 +11,10 @@ use super::controls::{self, Picker, choice, link};
 use super::scrolling::use_viewport;
 use super::text_box::{Text, TextBox};
 use super::{Look, files, problem, prose, sending, verdict};
-use crate::host::store::Store;
 use crate::model::compare::{Comparison, Pair, Rival, Side};
 use crate::model::remarks::Remark;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let (Some(rival), Ok(scene)) = (session.rival, &session.scene) else { return Html::default() };

@@ -6,12 +6,12 @@ use yew::prelude::*;
 
 use super::controls::{Picker, choice, link};
 use super::{Look, configuring, prose, sending};
-use crate::host::store::Store;
 use crate::model::compare::Rival;
 use crate::model::context::Context;
 use crate::model::overrides;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 /// A fragment has an assumption for each stack object.
 const LISTED: usize = 100;

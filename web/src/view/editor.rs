@@ -5,9 +5,9 @@ use yew::prelude::*;
 
 use super::text_box::{Text, TextBox};
 use super::{controls, files};
-use crate::host::store::Store;
 use crate::model::remarks;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 pub(super) fn pane(session: &Session, error: Option<&Error>, store: &Store) -> Html {
     let extras = html! {

@@ -1,14 +1,16 @@
 //! Files that the user opens or drops.
 
+use gloo::file::File;
 use gloo::file::callbacks::read_as_text;
+use regscope_engine::Machine;
 use regscope_engine::limits::MAX_TEXT_BYTES;
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
 use super::Look;
-use crate::host::store::Store;
 use crate::model::compare::Rival;
 use crate::model::session::Action;
+use crate::store::Store;
 
 type Use = fn(String) -> Action;
 
@@ -52,15 +54,27 @@ pub(super) fn dropping(
     (!look.embedded).then_some((over, drop)).unzip()
 }
 
+/// Opens the first file, and any machine description that comes with it.
 fn open(files: Option<FileList>, store: &Store, action: Use) {
-    let files = files.map(gloo::file::FileList::from);
-    let Some([file, others @ ..]) = files.as_deref() else { return };
-    let (store, name) = (store.clone(), file.name());
-    let others: Vec<String> = others.iter().map(|other| format!("`{}`", other.name())).collect();
+    let Some(files) = files.map(gloo::file::FileList::from) else { return };
+    let (descriptions, texts): (Vec<&File>, _) =
+        files.iter().partition(|file| file.name().ends_with(".json"));
+    let (opened, others): (Vec<&File>, Vec<&File>) = (
+        descriptions.iter().take(1).chain(texts.first()).copied().collect(),
+        descriptions.iter().skip(1).chain(texts.iter().skip(1)).copied().collect(),
+    );
+    let names = |files: &[&File]| files.iter().map(|file| format!("`{}`", file.name())).collect::<Vec<_>>();
+    let advice = "To check a compiler's output, drop it on Compare, under \"Your llc's output\".";
     let left_out = (!others.is_empty()).then(|| {
-        let advice = "To check a compiler's output, drop it on Compare, under \"Your llc's output\".";
-        Action::Notice(Some(format!("Only `{name}` was opened, not {}. {advice}", others.join(", "))))
+        format!("Opened only {}, not {}. {advice}", names(&opened).join(" and "), names(&others).join(", "))
     });
+    for file in opened {
+        read(file, store.clone(), action, left_out.clone());
+    }
+}
+
+fn read(file: &File, store: Store, action: Use, notice: Option<String>) {
+    let name = file.name();
     let refuse = move |why: &str| Action::Notice(Some(format!("`{name}` {why}.")));
     if file.size() > MAX_TEXT_BYTES as u64 {
         return store
@@ -68,7 +82,10 @@ fn open(files: Option<FileList>, store: &Store, action: Use) {
     }
     // Dropping the reader would cancel it.
     std::mem::forget(read_as_text(file, move |text| match text {
-        Ok(text) => store.dispatch_all([action(text)].into_iter().chain(left_out)),
+        Ok(text) => {
+            let action = if Machine::is_description(&text) { Action::Describe(text) } else { action(text) };
+            store.dispatch_all([action].into_iter().chain(notice.map(|notice| Action::Notice(Some(notice)))))
+        }
         Err(_) => store.dispatch(refuse("could not be read")),
     }));
 }

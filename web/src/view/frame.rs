@@ -5,10 +5,10 @@ use yew::prelude::*;
 
 use super::code_line::short_name;
 use super::{Look, configuring, controls};
-use crate::host::store::Store;
 use crate::model::frame::{Picture, Segment, gap, kind};
 use crate::model::scene::Scene;
 use crate::model::session::Session;
+use crate::store::Store;
 
 const MOST_SLOTS: usize = 8;
 

@@ -8,9 +8,9 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::controls::{Modal, dismiss};
-use crate::host::store::Store;
 use crate::model::session::{Action, Session};
 use crate::model::survey::Mark;
+use crate::store::Store;
 
 /// How many functions are listed. The search finds the rest.
 const LISTED: usize = 200;

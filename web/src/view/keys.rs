@@ -5,9 +5,9 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::{Dialog, UseLayout, arranging};
-use crate::host::store::Store;
 use crate::model::run::Move;
 use crate::model::session::Action;
+use crate::store::Store;
 
 pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEvent> {
     let (store, help) = (store.clone(), arranging(layout, |layout| layout.dialog = Some(Dialog::Help)));

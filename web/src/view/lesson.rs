@@ -6,18 +6,17 @@ use yew::prelude::*;
 use super::controls::{self, Modal, dismiss, link};
 use super::prose::glossed;
 use super::{Look, files, prose, sending};
-use crate::host::open_lesson;
-use crate::host::store::Store;
 use crate::model::course::{Answer, COURSE, Course};
 use crate::model::run::Move;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 pub(super) fn catalogue(store: &Store, look: &Look, close: Callback<()>) -> Html {
     let entry = |(index, (name, title)): (usize, &(&'static str, &'static str))| {
-        let open = opening(store, look, name);
+        let (open, name) = (look.onlesson.clone(), *name);
         let onclick = move |event: MouseEvent| {
             dismiss(&event);
-            open.emit(event);
+            open.emit(name);
         };
         html! { <button {onclick}><b>{ index + 1 }</b>{ " " }{ *title }</button> }
     };
@@ -30,17 +29,12 @@ pub(super) fn catalogue(store: &Store, look: &Look, close: Callback<()>) -> Html
     }
 }
 
-fn opening(store: &Store, look: &Look, name: &'static str) -> Callback<MouseEvent> {
-    let (store, site) = (store.clone(), look.site.clone());
-    Callback::from(move |_| open_lesson(&store, &site, name))
-}
-
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let Some(course) = &session.course else { return Html::default() };
     let (index, count) = (course.index, course.lesson.pages.len());
     let (label, onclick) = match course.sequel().filter(|_| !look.embedded) {
         _ if index + 1 < count => ("Continue", sending(store, move || Action::Turn(index + 1))),
-        Some((name, _)) => ("Next lesson", opening(store, look, name)),
+        Some((name, _)) => ("Next lesson", look.onlesson.reform(move |_| name)),
         None if look.embedded => ("Start again", sending(store, || Action::Turn(0))),
         None => ("Finish", sending(store, || Action::LeaveLesson)),
     };

@@ -13,6 +13,10 @@ pub(crate) struct Look {
     /// The theme to start in. None follows the system.
     pub(crate) dark: Option<bool>,
     pub(crate) ontheme: Callback<Option<bool>>,
+    /// Opens a built-in lesson.
+    pub(crate) onlesson: Callback<&'static str>,
+    /// Gets the fragment of each link that is offered.
+    pub(crate) onshare: Callback<String>,
 }
 
 impl Default for Look {
@@ -24,6 +28,8 @@ impl Default for Look {
             site: AttrValue::default(),
             dark: None,
             ontheme: Callback::noop(),
+            onlesson: Callback::noop(),
+            onshare: Callback::noop(),
         }
     }
 }

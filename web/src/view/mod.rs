@@ -32,8 +32,8 @@ use gloo::timers::callback::{Interval, Timeout};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use crate::host::store::Store;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 pub(crate) use look::{Look, Panels};
 use prose::prose;
 
@@ -122,11 +122,11 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
             }
             <@{look.landmark("main")} class="panes" aria-busy={session.work.is_some().to_string()}>{ panes }</@>
             if session.rival.is_none() { { timeline::footer(&session, store, look) } }
-            if let Some(work) = session.work { <p class="working" role="status">{ work.label() }</p> }
+            if let Some(work) = session.work { <p class="working" role="status">{ session.awaited.map_or(work.label(), |_| "Loading the machine…") }</p> }
             { layout.dialog.map(|dialog| match dialog {
                 Dialog::Help => help::dialog(close),
                 Dialog::Lessons => lesson::catalogue(store, look, close),
-                Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} {close} /> },
+                Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} onshare={look.onshare.clone()} {close} /> },
             }).unwrap_or_default() }
             { prose::tips() }
         </div>
@@ -140,7 +140,7 @@ fn use_timers(session: &Session, store: &Store) {
         let timer = playing.then(|| Interval::new(PLAYBACK_MS, move || store.dispatch(Action::Tick)));
         || drop(timer)
     });
-    let (work, store) = (session.work, store.clone());
+    let (work, store) = (session.work.filter(|_| session.awaited.is_none()), store.clone());
     use_effect(move || {
         let timer = work.map(|_| Timeout::new(FRAME_MS, move || store.dispatch(Action::Work)));
         || drop(timer)

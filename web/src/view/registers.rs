@@ -7,10 +7,11 @@ use yew::prelude::*;
 use super::controls::{self, link};
 use super::prose::glossed;
 use super::{configuring, keys, sending};
-use crate::host::store::Store;
-use crate::model::grid::{Grid, Group, Status};
+use crate::model::folds::Group;
+use crate::model::grid::{Grid, Status};
 use crate::model::scene::Scene;
 use crate::model::session::Action;
+use crate::store::Store;
 
 #[derive(Properties, PartialEq)]
 pub(super) struct RegistersProps {

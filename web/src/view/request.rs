@@ -7,10 +7,10 @@ use yew::prelude::*;
 use super::code_line::short_name;
 use super::controls::{self, link};
 use super::{prose, sending};
-use crate::host::store::Store;
 use crate::model::run::Move;
 use crate::model::scene::Scene;
 use crate::model::session::Action;
+use crate::store::Store;
 
 /// How many registers a row of losers names.
 const NAMED: usize = 5;

@@ -1,14 +1,12 @@
 //! The Share dialog: a link, two snippets, and the result.
 
 use gloo::file::{Blob, ObjectUrl};
-use gloo::utils::history;
 use regscope_engine::Link;
-use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
 use super::controls::{CopyButton, Modal};
-use crate::host::store::Store;
 use crate::model::snippets;
+use crate::store::Store;
 
 /// Chat programs and mail cut off longer links.
 const SAFE_LINK: usize = 8_000;
@@ -19,11 +17,12 @@ const SHOWN: usize = 100_000;
 pub(super) struct ShareProps {
     pub(super) store: Store,
     pub(super) site: AttrValue,
+    pub(super) onshare: Callback<String>,
     pub(super) close: Callback<()>,
 }
 
 #[component]
-pub(super) fn Share(ShareProps { store, site, close }: &ShareProps) -> Html {
+pub(super) fn Share(ShareProps { store, site, onshare, close }: &ShareProps) -> Html {
     let content = use_memo((), |()| {
         let (session, page) = (store.session(), format!("{site}index.html"));
         let (link, result) = (session.link(), session.result());
@@ -46,8 +45,7 @@ pub(super) fn Share(ShareProps { store, site, close }: &ShareProps) -> Html {
                     );
                     html! { <><div class="head"><h3>{ "File" }</h3><span class="note">{ note }</span><a class="button" href={file.to_string()} download="view.regscope">{ "Download the view" }</a></div>{ element }</> }
                 } else {
-                    let _ =
-                        history().replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")));
+                    onshare.emit(fragment.clone());
                     let long = format!(" At {} kB, it is too long for some chat programs.", url.len() / 1000);
                     let note = format!(
                         "{}, and is never sent to a server.{}",
@@ -78,6 +76,7 @@ pub(super) fn Share(ShareProps { store, site, close }: &ShareProps) -> Html {
 /// All that a link gives away.
 fn contents(link: &Link) -> String {
     let more = [
+        (link.options.machine.is_some(), ", your machine description"),
         (link.lesson.is_some(), ", the lesson"),
         (link.compare.is_some(), ", the comparison"),
         (!link.after.is_empty(), ", your llc's output"),

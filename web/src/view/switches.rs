@@ -6,9 +6,9 @@ use yew::prelude::*;
 
 use super::controls::{Picker, choice};
 use super::{configuring, keys};
-use crate::host::store::Store;
 use crate::model::session::Session;
 use crate::model::switches::{self, SWITCHES, Switch};
+use crate::store::Store;
 
 const PASSES: [Pass; 3] = [Pass::PrologEpilog, Pass::ScavengerTest, Pass::PostRaPseudos];
 

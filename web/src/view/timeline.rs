@@ -8,9 +8,9 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{Look, prose, sending};
-use crate::host::store::Store;
 use crate::model::run::{Move, Run};
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 /// Marks that fall in the same one of this many parts of the track are drawn as one.
 const MARK_PLACES: usize = 120;

@@ -7,10 +7,10 @@ use yew::prelude::*;
 use super::controls::{Picker, choice};
 use super::{Dialog, Look, UseLayout, arranging, configuring, functions, sending, switches, verdict};
 use crate::examples::EXAMPLES;
-use crate::host::store::Store;
 use crate::model::compare::Rival;
 use crate::model::session::{Action, Origin, Session};
 use crate::model::switches::set_walk;
+use crate::store::Store;
 
 pub(super) fn bar(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> Html {
     let edit = {

@@ -6,10 +6,10 @@ use yew::prelude::*;
 
 use super::controls::{self, link};
 use super::{UseLayout, arranging, prose, sending};
-use crate::host::store::Store;
 use crate::model::run::Move;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
+use crate::store::Store;
 
 /// How many findings are listed. One fault tends to cause the rest.
 const LISTED: usize = 30;

@@ -62,7 +62,7 @@ impl AArch64 {
                 return Ok(());
             }
             Form::Offset { reach, unscaled: Some(twin) } if offset < 0 || offset % reach.multiple != 0 => {
-                (Some(UNSCALED), twin)
+                (Some(UNSCALED), twin.into())
             }
             Form::Offset { reach, .. } => (Some(reach), inst.opcode.clone()),
             Form::Bare => (None, inst.opcode.clone()),

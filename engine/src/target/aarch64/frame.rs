@@ -219,7 +219,7 @@ fn write_back(ed: &mut Editor, id: InstId, when: &str, amount: i64) {
     ed.update(id, |inst| {
         // Only a pair's offset is scaled.
         let unit = if inst.opcode.ends_with("ui") { 1 } else { WORD };
-        inst.opcode = format_smolstr!("{}{when}", inst.opcode.trim_end_matches(['u', 'i']));
+        inst.opcode = format_smolstr!("{}{when}", inst.opcode.trim_end_matches(['u', 'i'])).into();
         inst.operands.pop();
         inst.operands.push(Operand::Imm(amount / unit));
         inst.operands.insert(0, Operand::reg(SP, Flags::DEF | Flags::EARLY_CLOBBER));

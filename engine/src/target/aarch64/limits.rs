@@ -1,6 +1,6 @@
 //! The parts of an AArch64 function's state that regscope declines.
 
-use super::registers::{self, callee_saved};
+use super::registers::callee_saved;
 use super::subtarget::Subtarget;
 use crate::error::{Error, Result};
 use crate::mir::{Function, Inst, Traits};
@@ -23,7 +23,7 @@ pub(super) fn require_modelled(func: &Function, subtarget: &Subtarget) -> Result
         (func.target_info().get("hasStreamingModeChanges").flag()?, "changes of streaming mode"),
         (live_ins().any(|live_in| live_in.is_partial()), "live-ins with lane masks on AArch64"),
         (
-            func.code[func.code.entry()].live_ins.iter().any(|live_in| is_scalable(live_in.reg)),
+            func.code[func.code.entry()].live_ins.iter().any(|live_in| is_scalable(func, live_in.reg)),
             "the SVE calling convention",
         ),
     ];
@@ -32,16 +32,16 @@ pub(super) fn require_modelled(func: &Function, subtarget: &Subtarget) -> Result
     }
     let mut insts = func.code.all_insts().map(|id| &func.code[id]);
     insts.try_for_each(|inst| {
-        fault_in(inst).map_or(Ok(()), |what| Err(Error::unsupported(what).at(inst.location)))
+        fault_in(func, inst).map_or(Ok(()), |what| Err(Error::unsupported(what).at(inst.location)))
     })
 }
 
-fn fault_in(inst: &Inst) -> Option<&'static str> {
+fn fault_in(func: &Function, inst: &Inst) -> Option<&'static str> {
     let is_tail_call = inst.traits.contains(Traits::TAIL_CALL);
     let pops = inst.operands.get(1).and_then(|operand| operand.as_imm()).is_some_and(|bytes| bytes != 0);
     if pops && (is_tail_call || inst.is(Traits::CALL_FRAME_DESTROY)) {
         Some("a callee that pops its own arguments")
-    } else if inst.is(Traits::RETURN) && inst.physical_regs().any(|(reg, _)| is_scalable(reg)) {
+    } else if inst.is(Traits::RETURN) && inst.physical_regs().any(|(reg, _)| is_scalable(func, reg)) {
         Some("the SVE calling convention")
     } else {
         let is_tag_store =
@@ -50,6 +50,6 @@ fn fault_in(inst: &Inst) -> Option<&'static str> {
     }
 }
 
-fn is_scalable(reg: Reg) -> bool {
-    registers::FILE.name(reg).starts_with(['z', 'p'])
+fn is_scalable(func: &Function, reg: Reg) -> bool {
+    func.regs().name(reg).starts_with(['z', 'p'])
 }

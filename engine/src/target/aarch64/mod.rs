@@ -35,7 +35,8 @@ use crate::trace::{Role, SlotPlan};
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "aarch64" | "aarch64_be" | "arm64"),
     presets: &[("aarch64", "")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits, omits: registers::is_omitted },
+    machine: "aarch64",
+    isa: |_, machine| Ok(InstSet { machine, regs: registers::file(machine)? }),
     info_keys: &[Keys {
         parents: "machineFunctionInfo",
         names: "hasRedZone hasStackFrame hasStreamingModeChanges stackSizePPR stackSizeSVE stackSizeZPR",

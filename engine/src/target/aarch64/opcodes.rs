@@ -2,31 +2,8 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::mir::Traits;
 use crate::target::{lists, look_up};
 use crate::trace::Reach;
-
-const TRAITS: &[(&str, Traits)] = &[
-    ("B BR BRA BRAA BRAAZ BRAB BRABZ BR_JumpTable", Traits::JUMP),
-    ("SpeculationBarrierISBDSBEndBB SpeculationBarrierSBEndBB", Traits::JUMP),
-    ("RET RET_ReallyLR RETAA RETAB ERET ERETAA ERETAB DRPS", Traits::EXIT),
-    (
-        "BL BLR BLRA BLRAA BLRAAZ BLRAB BLRABZ BLRNoIP BLR_BTI BLR_X16 BLR_RVMARKER BLRA_RVMARKER",
-        Traits::CALL,
-    ),
-    ("TLSDESC_CALLSEQ TLSDESC_AUTH_CALLSEQ", Traits::CALL),
-    ("Bcc BCcc TBZW TBZX TBNZW TBNZX", Traits::TERMINATOR),
-    ("ADJCALLSTACKDOWN", Traits::CALL_FRAME_SETUP),
-    ("ADJCALLSTACKUP", Traits::CALL_FRAME_DESTROY),
-];
-
-pub(super) fn traits(opcode: &str) -> Traits {
-    match opcode {
-        _ if opcode.starts_with("CB") => Traits::TERMINATOR,
-        _ if opcode.trim_start_matches("AUTH_").starts_with("TCRETURN") => Traits::TAIL_CALL,
-        _ => look_up(TRAITS, opcode).unwrap_or_default(),
-    }
-}
 
 /// What an addition can add or subtract without its shift.
 pub(super) const ADDITION: Reach = Reach { min: -4095, max: 4095, multiple: 1 };

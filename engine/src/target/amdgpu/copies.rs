@@ -4,8 +4,6 @@
 //! VGPR is always there for that. To hide the wait between the two moves, neighbouring AGPRs take turns
 //! among it and two more, which are scavenged if they are free.
 
-use smol_str::SmolStr;
-
 use super::Amdgpu;
 use super::opcodes::vector;
 use super::registers::{self, Kind, SCC, VGPR_32, dwords, join};
@@ -242,11 +240,10 @@ impl Amdgpu {
             scalar if scalar.starts_with("S_") => scalar.trim_end_matches("_term"),
             other => other,
         };
-        if real != opcode {
-            let traits = ed.isa.traits_of(real);
+        if opcode != real {
             let return_address = join(&[registers::sgpr(30), registers::sgpr(31)]);
             ed.update(id, |inst| {
-                (inst.opcode, inst.traits) = (SmolStr::new(real), traits);
+                inst.opcode = real.into();
                 if opcode == "SI_RETURN" {
                     inst.operands.insert(0, Operand::reg(return_address, Flags::UNDEF));
                 }

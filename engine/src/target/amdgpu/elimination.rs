@@ -197,7 +197,7 @@ impl Rewrite<'_> {
         match (self.base, without_sgpr) {
             (Some(base), _) if reach.contains(offset) => self.resolve(Operand::read(base)),
             (_, Some(opcode)) if self.offset == 0 => self.ed.update(self.site.inst, |inst| {
-                inst.opcode = opcode;
+                inst.opcode = opcode.into();
                 inst.operands.remove(at);
             }),
             _ => return self.flat_address(true),

@@ -4,31 +4,9 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::registers::{EXEC, FLAT_SCR, Kind, SCC};
 use super::subtarget::Subtarget;
-use crate::mir::{Flags, Inst, Operand, Traits};
+use crate::mir::{Flags, Inst, Opcode, Operand};
 use crate::regs::Reg;
 use crate::target::lists;
-
-pub(super) fn traits(opcode: &str) -> Traits {
-    match opcode {
-        "S_BRANCH" | "S_BRANCH_pad_s_nop" | "S_SETPC_B64" => Traits::JUMP,
-        "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64_return" | "SI_WHOLE_WAVE_FUNC_RETURN" => {
-            Traits::EXIT
-        }
-        "SI_CALL" | "SI_CALL_ISEL" | "S_SWAPPC_B64" | "S_CALL_B64" => Traits::CALL,
-        "SI_IF" | "SI_ELSE" | "SI_LOOP" | "SI_BR_UNDEF" | "SI_WATERFALL_LOOP" => Traits::TERMINATOR,
-        "ADJCALLSTACKUP" => Traits::CALL_FRAME_SETUP,
-        "ADJCALLSTACKDOWN" => Traits::CALL_FRAME_DESTROY,
-        _ if opcode.starts_with("S_ENDPGM") => Traits::EXIT,
-        _ if opcode.starts_with("SI_TCRETURN") => Traits::TAIL_CALL,
-        _ if opcode.starts_with("S_CBRANCH_")
-            || opcode.ends_with("_term")
-            || opcode.ends_with("_TERMINATOR") =>
-        {
-            Traits::TERMINATOR
-        }
-        _ => Traits::empty(),
-    }
-}
 
 /// One of the `SI_SPILL_*_SAVE` and `SI_SPILL_*_RESTORE` pseudos.
 #[derive(Clone, Copy)]
@@ -78,7 +56,7 @@ pub(super) fn scratch(opcode: SmolStr) -> Inst {
 }
 
 /// A scalar instruction that writes SCC. `scc` is the flag on that write: dead, or none.
-pub(super) fn scalar(opcode: impl Into<SmolStr>, result: Reg, scc: Flags) -> Inst {
+pub(super) fn scalar(opcode: impl Into<Opcode>, result: Reg, scc: Flags) -> Inst {
     Inst::new(opcode).def(result).implicit(SCC, Flags::DEF | scc)
 }
 

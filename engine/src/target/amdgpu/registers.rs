@@ -1,13 +1,18 @@
 //! AMDGPU's registers, classes and calling conventions.
 //!
 //! Every register is a run of 32-bit ones, its *dwords*. Only a VGPR has halves that live apart.
+//!
+//! The registers are made by rule, which leaves out the two thirds of LLVM's that no modelled processor has. A
+//! test holds them against the description, which gives the classes and the masks.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use smol_str::{SmolStr, ToSmolStr, format_smolstr};
+use smol_str::{SmolStr, format_smolstr};
 
-use crate::regs::{Bank, ClassId, Reg, RegFile};
+use crate::error::Result;
+use crate::machine::Machine;
+use crate::regs::{ClassId, Reg, RegFile};
 
 /// The dwords with names of their own. The constants below index this.
 const NAMED: [&str; 9] =
@@ -139,40 +144,71 @@ pub(super) fn callee_saved_in_llvm_10() -> Vec<Reg> {
     Kind::Vgpr.all().skip(32).chain(Kind::Sgpr.all().skip(32)).collect()
 }
 
+pub(super) fn file(machine: Machine) -> Result<&'static RegFile> {
+    let subtarget = machine.subtarget(&["amdgcn"])?;
+    machine.reg_file("amdgcn", || {
+        let mut file = FILE.clone();
+        machine.add_classes(
+            &mut file,
+            subtarget,
+            &["VGPR_32", "SGPR_32", "SGPR_64", "SReg_32", "SReg_32_XM0", "SReg_64"],
+        )?;
+        machine.add_masks(&mut file);
+        for (name, kind) in [("VGPR", Kind::Vgpr), ("SGPR", Kind::Sgpr), ("AGPR", Kind::Agpr)] {
+            file.add_numbered_bank(name, kind.all(), 16);
+        }
+        file.add_named_bank("Special", &[VCC_LO, VCC_HI, SCC, EXEC_LO, EXEC_HI, M0]);
+        Ok(file)
+    })
+}
+
+/// The registers alone, which are the same for every description.
 pub(super) static FILE: LazyLock<RegFile> = LazyLock::new(|| {
     let mut file = RegFile::default();
     add_dwords(&mut file);
-    file.add_over("exec", [EXEC_LO, EXEC_HI]);
-    file.add_over("flat_scr", [FLAT_SCR_LO, FLAT_SCR_HI]);
-    file.add_over("vcc", [VCC_LO, VCC_HI]);
+    for (name, halves) in
+        [("exec", [EXEC_LO, EXEC_HI]), ("flat_scr", [FLAT_SCR_LO, FLAT_SCR_HI]), ("vcc", [VCC_LO, VCC_HI])]
+    {
+        add_over(&mut file, name, &halves);
+    }
     add_views(&mut file);
     add_hardware(&mut file);
-    add_classes(&mut file);
-    add_masks(&mut file);
-
-    let numbered = |name, kind: Kind| Bank {
-        name,
-        cells: kind.all().zip(0..).map(|(reg, number)| (reg, number.to_smolstr())).collect(),
-        columns: 16,
-    };
-    let special = [VCC_LO, VCC_HI, SCC, EXEC_LO, EXEC_HI, M0].map(|reg| (reg, file.name(reg).into()));
-    file.banks = vec![
-        numbered("VGPR", Kind::Vgpr),
-        numbered("SGPR", Kind::Sgpr),
-        numbered("AGPR", Kind::Agpr),
-        Bank { name: "Special", cells: special.into(), columns: 6 },
-    ];
     file
 });
 
+/// A lane mask has two bits for each dword. These are the bits of each unit, where a unit is `width` of them.
+const fn lanes(width: usize) -> [i64; 64] {
+    let (mut lanes, mut at) = ([0; 64], 0);
+    while at * width < 64 {
+        lanes[at] = ((1 << width) - 1) << (at * width);
+        at += 1;
+    }
+    lanes
+}
+
+fn add_over(file: &mut RegFile, name: impl Into<SmolStr>, dwords: &[Reg]) -> Reg {
+    static LANES: [[i64; 64]; 2] = [lanes(2), lanes(1)];
+    let units: Vec<_> = dwords.iter().flat_map(|&dword| file.units(dword)).copied().collect();
+    let has_halves = units.len() > dwords.len();
+    file.add(name, units, &LANES[usize::from(has_halves)])
+}
+
+fn add_leaf(file: &mut RegFile, name: impl Into<SmolStr>) -> Reg {
+    let unit = file.add_unit();
+    file.add(name, [unit], &[])
+}
+
 fn add_dwords(file: &mut RegFile) {
-    let numbered = Kind::ALL.into_iter().flat_map(|(kind, prefix)| {
-        (0..kind.range().len()).map(move |number| (format_smolstr!("{prefix}{number}"), kind == Kind::Vgpr))
-    });
-    for (name, has_halves) in NAMED.into_iter().map(|name| (name.into(), false)).chain(numbered) {
-        let units =
-            if has_halves { vec![file.add_unit(1), file.add_unit(1)] } else { vec![file.add_unit(2)] };
-        file.add(name, units);
+    NAMED.into_iter().for_each(|name| _ = add_leaf(file, name));
+    for (kind, prefix) in Kind::ALL {
+        for name in (0..kind.range().len()).map(|number| format_smolstr!("{prefix}{number}")) {
+            if kind == Kind::Vgpr {
+                let halves = [file.add_unit(), file.add_unit()];
+                file.add(name, halves, &[1, 2]);
+            } else {
+                add_leaf(file, name);
+            }
+        }
     }
 }
 
@@ -183,7 +219,7 @@ fn add_views(file: &mut RegFile) {
         add_tuples(file, &dwords, kind == Kind::Sgpr);
         for dword in dwords {
             for (unit, half) in file.units(dword).to_vec().into_iter().zip(["lo16", "hi16"]) {
-                file.add(format_smolstr!("{}_{half}", file.name(dword)), [unit]);
+                file.add(format_smolstr!("{}_{half}", file.name(dword)), [unit], &[]);
             }
         }
     }
@@ -193,7 +229,7 @@ fn add_tuples(file: &mut RegFile, dwords: &[Reg], aligned: bool) {
     for width in TUPLE_WIDTHS {
         let stride = if aligned { width.next_power_of_two().min(4) } else { 1 };
         for tuple in dwords.windows(width).step_by(stride) {
-            file.add_over(tuple_name(file, tuple), tuple.iter().copied());
+            add_over(file, tuple_name(file, tuple), tuple);
         }
     }
 }
@@ -201,49 +237,16 @@ fn add_tuples(file: &mut RegFile, dwords: &[Reg], aligned: bool) {
 fn add_hardware(file: &mut RegFile) {
     for (names, suffixes) in HARDWARE {
         for name in names.split(' ') {
-            let reg = file.add_leaf(name);
+            let reg = add_leaf(file, name);
             for suffix in *suffixes {
-                file.add_over(format_smolstr!("{name}{suffix}"), [reg]);
+                add_over(file, format_smolstr!("{name}{suffix}"), &[reg]);
             }
         }
     }
     let temporaries: Vec<Reg> =
-        (0..TRAP_TEMPORARIES).map(|number| file.add_leaf(format_smolstr!("ttmp{number}"))).collect();
+        (0..TRAP_TEMPORARIES).map(|number| add_leaf(file, format_smolstr!("ttmp{number}"))).collect();
     add_tuples(file, &temporaries, true);
     // With `fp_reg`, these stand for frame registers that were never chosen.
-    file.add_leaf("sp_reg");
-    file.add_leaf("private_rsrc_reg");
-}
-
-fn add_classes(file: &mut RegFile) {
-    let sgprs: Vec<Reg> = Kind::Sgpr.all().collect();
-    let pairs: Vec<Reg> = sgprs.chunks(2).filter_map(|pair| file.find(&tuple_name(file, pair))).collect();
-    let with_vcc = || Kind::Sgpr.all().chain([VCC_LO, VCC_HI]);
-    file.add_class("VGPR_32", (4, 4), Kind::Vgpr.all());
-    file.add_class("SGPR_32", (4, 4), sgprs);
-    file.add_class("SGPR_64", (8, 4), pairs.clone());
-    file.add_class("SReg_32", (4, 4), with_vcc());
-    file.add_class("SReg_32_XM0", (4, 4), with_vcc());
-    file.add_class("SReg_64", (8, 4), pairs.into_iter().chain([VCC]));
-}
-
-fn add_masks(file: &mut RegFile) {
-    for (name, convention, saves_agprs) in [
-        ("csr_amdgpu", Convention::C, false),
-        ("csr_amdgpu_gfx90ainsts", Convention::C, true),
-        ("csr_amdgpu_si_gfx", Convention::Graphics, false),
-        ("csr_amdgpu_si_gfx_gfx90ainsts", Convention::Graphics, true),
-        ("csr_amdgpu_noregs", Convention::Entry, false),
-    ] {
-        file.add_mask(name, convention.callee_saved(saves_agprs), Vec::new());
-    }
-    file.add_mask("csr_amdgpu_highregs", callee_saved_in_llvm_10(), Vec::new());
-}
-
-/// The VGPRs past 255, halves that no instruction names, and registers as one generation encodes them.
-pub(super) fn is_omitted(name: &str) -> bool {
-    let last_vgpr = name.rsplit_once("vgpr").and_then(|(_, number)| number.parse::<u16>().ok());
-    last_vgpr.is_some_and(|number| (256..1024).contains(&number))
-        || ["_hi16", "_lo16", "_ci", "_vi", "plus", "pre11"].iter().any(|end| name.ends_with(end))
-        || ["src_flat_scratch_base", "sgpr_null"].iter().any(|start| name.starts_with(start))
+    add_leaf(file, "sp_reg");
+    add_leaf(file, "private_rsrc_reg");
 }

@@ -38,14 +38,11 @@ pub(super) const TARGET: Target = Target {
             || architecture.starts_with("arm") && !architecture.starts_with("arm64")
     },
     presets: &[("armv7a-none-eabi", ""), ("thumbv7m-none-eabi", ""), ("thumbv6m-none-eabi", "")],
-    isa: |setup| {
+    machine: "arm",
+    isa: |setup, machine| {
         // A subtarget that is not modelled is declined once the function is read.
         let mode = Subtarget::new(setup).map_or(Mode::Arm, |subtarget| subtarget.mode);
-        InstSet {
-            regs: registers::file(mode, setup.signature.has("minsize")),
-            traits: opcodes::traits,
-            omits: |_| false,
-        }
+        Ok(InstSet { machine, regs: registers::file(machine, mode, setup.signature.has("minsize"))? })
     },
     info_keys: &[Keys { parents: "machineFunctionInfo", names: "isLRSpilled" }],
     prepare,

@@ -9,12 +9,12 @@ mod registers;
 use smol_str::SmolStr;
 
 use self::registers::{Channel, TEMPORARIES, t};
-use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, look_up, setup};
+use super::{FrameUse, Lowering, Setup, StackRules, Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId, ObjectId};
-use crate::mir::{Function, InstSet, Traits, align_to};
-use crate::regs::Reg;
+use crate::mir::{Function, InstSet, align_to};
+use crate::regs::{Reg, RegFile};
 use crate::scavenger::Scavenger;
 use crate::trace::SlotPlan;
 use crate::{Direction, Pass, Switches};
@@ -22,11 +22,8 @@ use crate::{Direction, Pass, Switches};
 pub(super) const TARGET: Target = Target {
     serves: |architecture| architecture == "r600",
     presets: &[("r600", "redwood")],
-    isa: |_| InstSet {
-        regs: &registers::FILE,
-        traits: |opcode| look_up(TRAITS, opcode).unwrap_or_default(),
-        omits: |name| name.starts_with("addr"),
-    },
+    machine: "r600",
+    isa: |_, machine| Ok(InstSet { machine, regs: registers::file(machine)? }),
     info_keys: &[],
     prepare,
     dialect: &dialect::DIALECT,
@@ -35,11 +32,6 @@ pub(super) const TARGET: Target = Target {
 const PROCESSORS: &str =
     "r600 r630 rs880 rv670 rv710 rv730 rv770 cedar cypress juniper redwood sumo barts caicos cayman turks";
 const CONVENTIONS: &[&str] = &["amdgpu_kernel", "amdgpu_cs", "amdgpu_gs", "amdgpu_ps", "amdgpu_vs"];
-const TRAITS: &[(&str, Traits)] = &[
-    ("RETURN", Traits::TERMINATOR.union(Traits::RETURN)),
-    ("JUMP BRANCH BRANCH_COND_f32 BRANCH_COND_i32", Traits::JUMP),
-    ("JUMP_COND BREAK CONTINUE ELSE ENDIF ENDLOOP WHILELOOP", Traits::TERMINATOR),
-];
 
 /// The bytes in a channel.
 const WORD: i64 = 4;
@@ -48,6 +40,7 @@ const WORK_GROUP_WORDS: i64 = 2;
 
 struct R600 {
     cpu: SmolStr,
+    file: &'static RegFile,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
@@ -78,7 +71,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     func.reserve(relative, "for indirect addressing");
     let stack = stack_registers(func)?;
     func.reserve(stack, "for the stack, which is addressed indirectly");
-    Ok(Box::new(R600 { cpu: cpu.into() }))
+    Ok(Box::new(R600 { cpu: cpu.into(), file: func.regs() }))
 }
 
 /// The stack starts above the arguments, and has one word to spare at its end.
@@ -141,7 +134,7 @@ impl Lowering for R600 {
     }
 
     fn spill_size(&self, reg: Reg) -> i64 {
-        WORD * registers::FILE.units(reg).len() as i64
+        WORD * self.file.units(reg).len() as i64
     }
 
     fn reserve_slots(&mut self, _: &mut Editor) -> Result<SlotPlan> {

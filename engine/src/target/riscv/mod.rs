@@ -28,10 +28,9 @@ use crate::trace::{Role, SlotPlan};
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "riscv32" | "riscv64"),
     presets: &[("riscv32", ""), ("riscv64", "")],
-    isa: |setup| InstSet {
-        regs: if setup.architecture() == "riscv64" { &registers::RV64 } else { &registers::RV32 },
-        traits: opcodes::traits,
-        omits: registers::is_omitted,
+    machine: "riscv",
+    isa: |setup, machine| {
+        Ok(InstSet { machine, regs: registers::file(machine, setup.architecture() == "riscv64")? })
     },
     info_keys: &[Keys { parents: "machineFunctionInfo", names: "varArgsFrameIndex varArgsSaveSize" }],
     prepare,
@@ -43,6 +42,7 @@ const VECTOR_ALIGN: i64 = 16;
 const SLOT_THRESHOLD: i64 = 1024;
 /// From this many bytes of code a branch may need a register to reach its target, and so a slot.
 const FAR_BRANCH_SIZE: usize = 1 << 19;
+const LARGEST_INSTRUCTION: usize = 44;
 /// The most that LLVM adds for saves and spills when it guesses whether a local will be out of reach.
 const SPILL_ALLOWANCE: i64 = 512;
 
@@ -235,15 +235,15 @@ impl Lowering for RiscV {
 fn has_far_branches(func: &Function) -> Result<bool> {
     let (mut least, mut most) = (0, 0);
     for inst in func.code.all_insts().map(|id| &func.code[id]) {
-        let is_plain = inst.opcode.len() <= 5 && !matches!(inst.opcode.as_str(), "COPY" | "KILL" | "PHI");
-        least += if is_plain { 2 } else { 0 };
+        // An instruction may be compressed to two bytes.
+        let size = inst.opcode.size().map(|size| size as usize);
+        least += size.map_or(0, |size| size.min(2));
         most += match inst.operands.first() {
             Some(Operand::Other(text)) if inst.is_inline_asm() && text.contains(".space") => FAR_BRANCH_SIZE,
             Some(Operand::Other(text)) if inst.is_inline_asm() => 4 * text.len(),
             _ if inst.is(Traits::DEBUG) => 0,
             _ if inst.is(Traits::TERMINATOR) => 24,
-            _ if inst.opcode.starts_with("Pseudo") => 44,
-            _ => 4,
+            _ => size.map_or(LARGEST_INSTRUCTION, |size| size.max(4)),
         };
     }
     if least < FAR_BRANCH_SIZE && most >= FAR_BRANCH_SIZE {

@@ -1,31 +1,10 @@
 //! The RISC-V opcodes that frame lowering has to know.
 
 use super::registers::Float;
-use crate::mir::Traits;
 use crate::regs::Reg;
 use crate::trace::Reach;
 
 pub(super) const IMMEDIATE: Reach = Reach::signed(12);
-
-pub(super) fn traits(opcode: &str) -> Traits {
-    match opcode {
-        "BEQ" | "BNE" | "BLT" | "BGE" | "BLTU" | "BGEU" | "C_BEQZ" | "C_BNEZ" => Traits::TERMINATOR,
-        "PseudoBR" | "PseudoBRIND" | "PseudoBRINDNonX7" | "PseudoBRINDX7" | "PseudoJump" | "C_J" | "C_JR" => {
-            Traits::JUMP
-        }
-        "PseudoRET" | "MRET" | "SRET" | "DRET" | "MNRET" => Traits::EXIT,
-        "PseudoTAIL" | "PseudoTAILIndirect" | "PseudoTAILIndirectNonX7" | "PseudoTAILIndirectX7" => {
-            Traits::TAIL_CALL
-        }
-        "PseudoCALL" | "PseudoCALLIndirect" | "PseudoCALLIndirectNonX7" | "PseudoCALLIndirectX7" => {
-            Traits::CALL
-        }
-        "PseudoCALLReg" | "PseudoTLSDESCCall" => Traits::CALL | Traits::BARRIER,
-        "ADJCALLSTACKDOWN" => Traits::CALL_FRAME_SETUP,
-        "ADJCALLSTACKUP" => Traits::CALL_FRAME_DESTROY,
-        _ => Traits::empty(),
-    }
-}
 
 /// The offsets that an opcode takes after its base register, if it can address the stack.
 pub(super) fn reach(opcode: &str) -> Option<Reach> {

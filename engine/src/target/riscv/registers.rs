@@ -1,10 +1,10 @@
 //! RISC-V's registers, classes and calling conventions.
 
-use std::sync::LazyLock;
+use smol_str::{SmolStr, format_smolstr};
 
-use smol_str::{ToSmolStr, format_smolstr};
-
-use crate::regs::{Bank, ClassId, Reg, RegFile};
+use crate::error::Result;
+use crate::machine::Machine;
+use crate::regs::{ClassId, Reg, RegFile};
 
 pub(super) const fn x(number: u16) -> Reg {
     Reg(number)
@@ -42,14 +42,7 @@ impl Float {
 }
 
 const SAVED: [u16; 12] = [8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
-const GPR_ORDER: [u16; 32] = [
-    10, 11, 12, 13, 14, 15, 16, 17, 5, 6, 7, 28, 29, 30, 31, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 0,
-    1, 2, 3, 4,
-];
-const FPR_ORDER: [u16; 32] = [
-    15, 14, 13, 12, 11, 10, 0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 28, 29, 30, 31, 8, 9, 18, 19, 20, 21, 22, 23, 24,
-    25, 26, 27,
-];
+const CLASSES: &[&str] = &["GPR", "GPRNoX0", "GPRJALR", "GPRC", "FPR16", "FPR32", "FPR64"];
 pub(super) const STATUS: [&str; 10] =
     ["fcsr", "fflags", "frm", "sf_vcix_state", "ssp", "vl", "vlenb", "vtype", "vxrm", "vxsat"];
 
@@ -73,85 +66,21 @@ pub(super) fn callee_saved(float: Option<Float>) -> Vec<Reg> {
     bulk_order().chain(floats).collect()
 }
 
-pub(super) static RV32: LazyLock<RegFile> = LazyLock::new(|| build(4));
-pub(super) static RV64: LazyLock<RegFile> = LazyLock::new(|| build(8));
-
-fn build(word: i64) -> RegFile {
-    let mut file = RegFile::default();
-    for number in 0..32 {
-        file.add_leaf(format_smolstr!("x{number}"));
-    }
-    let float_units: Vec<_> = (0..32).map(|_| file.add_unit(0)).collect();
-    for (_, suffix) in Float::ALL {
-        for (number, &unit) in float_units.iter().enumerate() {
-            file.add(format_smolstr!("f{number}_{suffix}"), [unit]);
-        }
-    }
-    for number in 0..32 {
-        file.add_over(format_smolstr!("x{number}_w"), [x(number)]);
-        file.add_over(format_smolstr!("x{number}_h"), [x(number)]);
-    }
-    file.add_over("x0_pair", [ZERO]);
-    for even in (2..32).step_by(2) {
-        file.add_over(format_smolstr!("x{even}_x{}", even + 1), [x(even), x(even + 1)]);
-    }
-    for name in STATUS {
-        file.add_leaf(name);
-    }
-    add_vectors(&mut file);
-    add_classes(&mut file, word);
-
-    for (name, float) in [
-        ("csr_ilp32_lp64", None),
-        ("csr_ilp32f_lp64f", Some(Float::Single)),
-        ("csr_ilp32d_lp64d", Some(Float::Double)),
-    ] {
-        let truncated = callee_saved(Some(Float::Double))
-            .into_iter()
-            .filter(|&reg| float == Some(Float::Single) && Float::of(reg).is_some());
-        file.add_mask(name, callee_saved(float).into_iter().chain([ZERO]), truncated.collect());
-    }
-    file.add_mask("csr_ilp32e_lp64e", EMBEDDED_SAVED.into_iter().chain([ZERO]), Vec::new());
-    file.add_mask("csr_noregs", [ZERO], Vec::new());
-
-    let bank = |name, reg: fn(u16) -> Reg| Bank {
-        name,
-        cells: (0..32).map(|number| (reg(number), number.to_smolstr())).collect(),
-        columns: 8,
-    };
-    file.banks = vec![bank("x", x), bank("f", |number| Float::Double.reg(number))];
-    file
+/// The registers that have constants here, in the order of their numbers.
+fn numbered() -> impl Iterator<Item = SmolStr> {
+    let view = |(_, suffix)| (0..32).map(move |number| format_smolstr!("f{number}_{suffix}"));
+    (0..32).map(|number| format_smolstr!("x{number}")).chain(Float::ALL.into_iter().flat_map(view))
 }
 
-/// Vector code passes through, as long as it keeps nothing on the stack.
-fn add_vectors(file: &mut RegFile) {
-    let vectors: Vec<Reg> = (0..32).map(|number| file.add_leaf(format_smolstr!("v{number}"))).collect();
-    for (size, suffix) in [(1, ""), (2, "m2"), (4, "m4"), (8, "m8")] {
-        for fields in (1..=8 / size).filter(|fields| fields * size > 1) {
-            for first in (0..=32 - fields * size).step_by(size) {
-                let names: Vec<String> =
-                    (0..fields).map(|field| format!("v{}{suffix}", first + field * size)).collect();
-                file.add_over(names.join("_"), vectors[first..first + fields * size].iter().copied());
-            }
-        }
-    }
-}
-
-fn add_classes(file: &mut RegFile, word: i64) {
-    let gprs = |keep: fn(u16) -> bool| GPR_ORDER.into_iter().filter(move |&number| keep(number)).map(x);
-    file.add_class("GPR", (word, word), gprs(|_| true));
-    file.add_class("GPRNoX0", (word, word), gprs(|number| number != 0));
-    file.add_class("GPRJALR", (word, word), gprs(|number| number > 5));
-    file.add_class("GPRC", (word, word), gprs(|number| (8..16).contains(&number)));
-    for (name, view, size) in
-        [("FPR16", Float::Half, 2), ("FPR32", Float::Single, 4), ("FPR64", Float::Double, 8)]
-    {
-        file.add_class(name, (size, size), FPR_ORDER.map(|number| view.reg(number)));
-    }
-}
-
-/// The matrix tiles, and a placeholder.
-pub(super) fn is_omitted(name: &str) -> bool {
-    name.strip_prefix('t').and_then(|number| number.parse::<u8>().ok()).is_some_and(|number| number < 16)
-        || name == "dummy_reg_pair_with_x0"
+pub(super) fn file(machine: Machine, is_64_bit: bool) -> Result<&'static RegFile> {
+    let architecture = if is_64_bit { "riscv64" } else { "riscv32" };
+    let subtarget = machine.subtarget(&[architecture])?;
+    machine.reg_file(architecture, || {
+        let mut file = machine.registers(numbered(), |_| true)?;
+        machine.add_classes(&mut file, subtarget, CLASSES)?;
+        machine.add_masks(&mut file);
+        file.add_numbered_bank("x", (0..32).map(x), 8);
+        file.add_numbered_bank("f", (0..32).map(|number| Float::Double.reg(number)), 8);
+        Ok(file)
+    })
 }

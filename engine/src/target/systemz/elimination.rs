@@ -9,6 +9,7 @@ use super::registers::{self, ADDRESS, SP};
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::mir::{Inst, Operand, Register};
+use crate::regs::RegFile;
 use crate::target::{FrameUse, Lowering};
 use crate::trace::Role;
 
@@ -23,7 +24,7 @@ impl SystemZ {
         let displacement = inst.offset_at(site.operand + 1)?;
         let place = self.locate(ed, site.object);
         let (base, offset) = (place.base.unwrap_or(SP), place.offset + displacement);
-        let form = form_for(inst, &written, offset);
+        let form = form_for(ed.regs(), inst, &written, offset);
         let index = inst.operands.get(site.operand + 2).and_then(Operand::as_reg);
         let has_spare_index = form.has_index && index.is_some_and(|index| index.reg == Register::None);
         let reach = form.reach();
@@ -56,7 +57,7 @@ impl SystemZ {
             opcode = "LDE32".into();
         }
         ed.update(site.inst, |inst| {
-            inst.opcode = opcode;
+            inst.opcode = opcode.into();
             inst.operands[site.operand] = new_base;
             inst.operands[site.operand + 1] = Operand::Imm(near);
             if let Some(index) = new_index {
@@ -68,13 +69,13 @@ impl SystemZ {
 }
 
 /// The instruction's own form, unless only a floating-point opcode reaches the offset.
-fn form_for<'a>(inst: &Inst, opcode: &'a str, offset: i64) -> Form<'a> {
+fn form_for<'a>(file: &RegFile, inst: &Inst, opcode: &'a str, offset: i64) -> Form<'a> {
     let own = Form::of(opcode);
     let stand_in = opcodes::floating_point_stand_in(opcode).filter(|_| {
         let data = inst.operands.first().and_then(Operand::physical);
         !own.reach().contains(offset)
             && LONG.contains(offset)
-            && data.is_some_and(registers::is_in_low_vectors)
+            && data.is_some_and(|reg| registers::is_in_low_vectors(file, reg))
     });
     stand_in.map_or(own, Form::of)
 }

@@ -28,7 +28,8 @@ use crate::trace::SlotPlan;
 pub(super) const TARGET: Target = Target {
     serves: |architecture| matches!(architecture, "s390x" | "systemz"),
     presets: &[("s390x-linux-gnu", "")],
-    isa: |_| InstSet { regs: &registers::FILE, traits: opcodes::traits, omits: |_| false },
+    machine: "systemz",
+    isa: |_, machine| Ok(InstSet { machine, regs: registers::file(machine)? }),
     info_keys: &[],
     prepare,
     dialect: &dialect::DIALECT,

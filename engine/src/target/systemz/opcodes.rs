@@ -2,40 +2,11 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::mir::Traits;
 use crate::target::look_up;
 use crate::trace::Reach;
 
 pub(super) const SHORT: Reach = Reach::unsigned(12);
 pub(super) const LONG: Reach = Reach::signed(20);
-
-const CONDITIONAL_EXIT: Traits = Traits::TERMINATOR.union(Traits::RETURN);
-
-const TRAITS: &[(&str, Traits)] = &[
-    ("J JG B BI BR BSM TABORT EH_SjLj_LongJmp EH_SjLj_Setup", Traits::JUMP),
-    ("Return", Traits::EXIT),
-    ("CallBR CallJG", Traits::TAIL_CALL),
-    ("CallBRASL CallBASR TLS_GDCALL TLS_LDCALL BAL BALR BAS BASR BASSM BRAS BRASL SVC", Traits::CALL),
-    (
-        "BRC BRCL BC BCR BIC BCT BCTG BCTGR BCTR BRCT BRCTG BRCTH BRXH BRXHG BRXLE BRXLG BXH BXHG BXLE BXLEG",
-        Traits::TERMINATOR,
-    ),
-    ("CondReturn", CONDITIONAL_EXIT),
-    ("CallBCR CallBRCL", CONDITIONAL_EXIT.union(Traits::CALL)),
-];
-
-/// What follows the name of a comparison that is fused with a branch.
-const FUSED_BRANCHES: &[(&str, Traits)] = &[
-    ("J B", Traits::TERMINATOR),
-    ("BReturn", CONDITIONAL_EXIT),
-    ("BCall", CONDITIONAL_EXIT.union(Traits::CALL)),
-];
-
-pub(super) fn traits(opcode: &str) -> Traits {
-    let comparisons = ["CR", "CI", "CGR", "CGI", "CLR", "CLI", "CLGR", "CLGI"];
-    let fused = comparisons.iter().find_map(|name| look_up(FUSED_BRANCHES, opcode.strip_prefix(name)?));
-    fused.or_else(|| look_up(TRAITS, opcode)).unwrap_or_default()
-}
 
 /// The size of an instruction's displacement.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use regscope_engine::check::Report;
 use regscope_engine::trace::{InstId, RegId};
-use regscope_engine::{Error, Link, MachineFunction, Module, Options};
+use regscope_engine::{Error, Link, Machine, MachineFunction, Module, Options};
 
 use super::compare::{Comparison, Rival};
 use super::context::Context;
-use super::course::Course;
+use super::course::{self, Course};
 use super::drafts::{Draft, Drafts};
 use super::run::Move;
 use super::scene::Scene;
@@ -35,6 +35,8 @@ pub(crate) enum Action {
     Edit(Arc<String>),
     /// A file's text, which starts a new draft. It may be a view that was too large for a link.
     Load(String),
+    /// The text of a machine description, which stays in force for the texts that follow.
+    Describe(String),
     OpenExample(usize),
     OpenDraft(usize),
     Show(Box<Link>, Origin),
@@ -67,6 +69,8 @@ pub(crate) enum Action {
     Turn(usize),
     ShowAnswer,
     LeaveLesson,
+    /// The machine description that the work waits for will not come.
+    GiveUpWaiting,
     /// Does the next piece of outstanding work.
     Work,
     Notice(Option<String>),
@@ -96,6 +100,8 @@ pub(crate) struct Session {
     pub(crate) notice: Option<String>,
     /// What is left to do before the view is up to date.
     pub(crate) work: Option<Work>,
+    /// The machine description that the host must bring in before the work can go on.
+    pub(crate) awaited: Option<&'static str>,
     wish: Wish,
 }
 
@@ -119,6 +125,7 @@ impl Session {
             playing: false,
             notice: None,
             work: None,
+            awaited: None,
             wish: Wish::default(),
         }
     }
@@ -175,8 +182,9 @@ impl Session {
         let is_drafting = matches!(action, Action::Edit(_) | Action::EditAfter(_) | Action::Load(_))
             || matches!(
                 (&action, &self.origin),
-                (Action::Configure(_) | Action::Function(_), Origin::Draft(_))
+                (Action::Configure(_) | Action::Describe(_) | Action::Function(_), Origin::Draft(_))
             );
+        self.awaited = None;
         self.react(action);
         self.do_light_work();
         if is_drafting {
@@ -204,11 +212,18 @@ impl Session {
                 let link =
                     fragment.and_then(|fragment| Link::from_fragment(fragment).ok()).unwrap_or_else(|| {
                         let mut link = Link::default();
-                        link.text = text;
+                        (link.text, link.options.machine) = (text, self.options.machine);
                         link
                     });
                 self.show(&link, Origin::Given);
             }
+            Action::Describe(text) => match Machine::read(&text) {
+                Ok(machine) => {
+                    (self.options.machine, self.notice) = (Some(machine), None);
+                    self.rerun();
+                }
+                Err(error) => self.notice = Some(course::located(&error)),
+            },
             Action::OpenExample(index) => self.show(&EXAMPLES[index].link(), Origin::Example(index)),
             Action::OpenDraft(index) => {
                 let draft = self.drafts.all().get(index).cloned();
@@ -264,6 +279,12 @@ impl Session {
             Action::Turn(index) => self.turn(index),
             Action::ShowAnswer => self.show_answer(),
             Action::LeaveLesson => self.course = None,
+            Action::GiveUpWaiting => {
+                (self.scene, self.work, self.report, self.context) = (Err(None), None, None, None);
+                self.notice = Some(
+                    "This target's machine description could not be loaded. Reload to try again.".into(),
+                );
+            }
             Action::Work => self.do_work(),
             Action::Notice(notice) => self.notice = notice,
         }

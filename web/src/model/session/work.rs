@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use regscope_engine::Module;
 use regscope_engine::check::Verdict;
-use regscope_engine::{Module, Options};
 
 use super::Session;
 use crate::model::compare::{Comparison, Rival};
@@ -68,7 +68,7 @@ impl Session {
             Work::Compare if session.rival.is_none() => true,
             _ => session.scene.as_ref().map_or(0, |scene| scene.trace().lines.len()) < LIGHT_LINES,
         };
-        while self.work.is_some_and(|work| is_light(self, work)) {
+        while self.awaited.is_none() && self.work.is_some_and(|work| is_light(self, work)) {
             self.do_work();
         }
     }
@@ -81,7 +81,7 @@ impl Session {
             }
             Some(Work::Run) => {
                 self.run();
-                Some(Work::Check)
+                Some(if self.awaited.is_some() { Work::Run } else { Work::Check })
             }
             Some(Work::Check) => {
                 self.check();
@@ -108,7 +108,9 @@ impl Session {
         match (self.wish.edit, wished) {
             _ if found.is_some() => {}
             (Some(Edit::Change), _) | (None, _) if self.module.is_none() => {}
-            (Some(_), _) if self.options_are_borrowed => self.options = Options::default(),
+            (Some(_), _) if self.options_are_borrowed => {
+                self.options.machine = std::mem::take(&mut self.options).machine
+            }
             (Some(Edit::Replacement), _) => overrides::clear(&mut self.options),
             (Some(Edit::Change), _) => {
                 (self.options.what_if, self.options.assume, self.options.run_line) = Default::default();
@@ -123,6 +125,10 @@ impl Session {
     fn run(&mut self) {
         (self.playing, self.report, self.comparison) = (false, None, None);
         let Some(function) = self.machine_function() else { return };
+        if let Some(name) = function.missing_machine(&self.options) {
+            self.awaited = Some(name);
+            return;
+        }
         self.scene = function.trace(&self.options).map(|trace| Scene::new(Run::new(trace))).map_err(Some);
         let wish = std::mem::take(&mut self.wish);
         self.scene.iter_mut().for_each(|scene| scene.select(wish.selected.as_deref()));

@@ -1,13 +1,11 @@
 //! LLVM 10's spill pseudos. A VGPR goes to memory a dword at a time, and an SGPR through a VGPR.
 
-use smol_str::SmolStr;
-
 use super::elimination::{Rewrite, arithmetic};
 use super::{Llvm10, WAVE_SIZE, declined};
 use crate::edit::{Editor, Spot};
 use crate::error::Result;
 use crate::ids::{InstId, ObjectId};
-use crate::mir::{Flags, Function, Inst, Operand, RegOperand};
+use crate::mir::{Flags, Function, Inst, Opcode, Operand, RegOperand};
 use crate::regs::Reg;
 use crate::target::amdgpu::memory::Memory;
 use crate::target::amdgpu::opcodes::{SpillPseudo, vector, vector_move};
@@ -24,7 +22,7 @@ pub(super) struct Buffer {
 }
 
 impl Buffer {
-    pub(super) fn build(self, opcode: impl Into<SmolStr>) -> Inst {
+    pub(super) fn build(self, opcode: impl Into<Opcode>) -> Inst {
         const POLICY_BITS: [i64; 5] = [0; 5];
         let inst = self.address.into_iter().fold(Inst::new(opcode).with(self.data), Inst::kill);
         let inst = inst.read(self.resource).with(self.base).imm(self.offset);

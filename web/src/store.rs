@@ -60,17 +60,17 @@ impl Store {
     }
 
     /// Lets go of the watchers, which may hold the store.
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         self.take_ticket();
         self.0.watchers.take();
     }
 
-    pub(super) fn take_ticket(&self) -> u32 {
+    pub(crate) fn take_ticket(&self) -> u32 {
         self.0.tickets.update(|count| count + 1);
         self.0.tickets.get()
     }
 
-    pub(super) fn is_latest(&self, ticket: u32) -> bool {
+    pub(crate) fn is_latest(&self, ticket: u32) -> bool {
         self.0.tickets.get() == ticket
     }
 }

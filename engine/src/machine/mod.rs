@@ -1,0 +1,129 @@
+//! What is fixed about a machine, as exported from an LLVM build. It knows nothing of functions.
+
+mod format;
+mod opcodes;
+mod registers;
+mod shipped;
+
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(crate) use format::Subtarget;
+pub(crate) use opcodes::{Opcode, Traits};
+
+use self::format::Description;
+use self::opcodes::OpcodeTable;
+use crate::error::{Error, Result};
+use crate::regs::RegFile;
+
+/// A machine description: one target's registers, classes, masks and opcodes.
+///
+/// It is a handle. Each distinct description is loaded once, and stays in memory until the program ends.
+#[derive(Clone, Copy)]
+pub struct Machine(&'static Loaded);
+
+struct Loaded {
+    text: &'static str,
+    description: Description<'static>,
+    opcodes: OpcodeTable,
+    /// The number of the first register of each of the description's entries.
+    starts: Vec<u16>,
+    files: Mutex<Vec<(&'static str, &'static RegFile)>>,
+}
+
+impl Machine {
+    /// Loads what the exporter wrote.
+    ///
+    /// # Errors
+    /// If it is malformed, of a later version, or past a [limit](crate::limits). The location is in `text`.
+    pub fn read(text: &str) -> Result<Self, Error> {
+        static READ: Mutex<Vec<Machine>> = Mutex::new(Vec::new());
+        let (text, mut known) =
+            (text.trim_start_matches('\u{feff}'), READ.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(&machine) = known.iter().find(|machine| machine.text() == text) {
+            return Ok(machine);
+        }
+        // A bad one must not be kept.
+        Description::read(text)?;
+        Ok(*known.push_mut(Self::load(String::from(text).leak())?))
+    }
+
+    /// Whether a text is meant as a description, rather than as MIR. It may still be malformed.
+    pub fn is_description(text: &str) -> bool {
+        let start = text.trim_start_matches('\u{feff}').trim_start();
+        start.starts_with('{') && start.contains(format::VERSION_KEY)
+    }
+
+    fn load(text: &'static str) -> Result<Self> {
+        let description = Description::read(text)?;
+        let (opcodes, starts) = (OpcodeTable::new(&description), registers::starts(&description));
+        Ok(Self(Box::leak(Box::new(Loaded { text, description, opcodes, starts, files: Mutex::default() }))))
+    }
+
+    fn text(self) -> &'static str {
+        self.0.text
+    }
+
+    /// The first subtarget that has one of these architectures, as LLVM names them.
+    pub(crate) fn subtarget(self, architectures: &[&str]) -> Result<&'static Subtarget<'static>> {
+        let mut subtargets = self.0.description.subtargets.iter();
+        subtargets.find(|each| architectures.contains(&each.architecture)).ok_or_else(|| {
+            Error::bad_input(format!(
+                "this function is for {}, and the description is of {self}",
+                architectures[0]
+            ))
+        })
+    }
+
+    /// The register file that `build` makes, which it does once for each `key`.
+    pub(crate) fn reg_file(
+        self,
+        key: &'static str,
+        build: impl FnOnce() -> Result<RegFile>,
+    ) -> Result<&'static RegFile> {
+        let mut files = self.0.files.lock().unwrap_or_else(PoisonError::into_inner);
+        match files.iter().find(|(known, _)| *known == key) {
+            Some((_, file)) => Ok(file),
+            None => Ok(files.push_mut((key, Box::leak(Box::new(build()?)))).1),
+        }
+    }
+}
+
+/// Such as "riscv64 and riscv32 in LLVM 22".
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut names: Vec<&str> =
+            self.0.description.subtargets.iter().map(|each| each.architecture).collect();
+        names.dedup();
+        write!(f, "{} in LLVM {}", names.join(" and "), self.0.description.llvm)
+    }
+}
+
+impl fmt::Debug for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Machine({self})")
+    }
+}
+
+impl PartialEq for Machine {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Machine {}
+
+/// As its text.
+impl Serialize for Machine {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.text())
+    }
+}
+
+impl<'de> Deserialize<'de> for Machine {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
