@@ -230,3 +230,14 @@ fn the_exit_code_survives_readers_that_have_left() {
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn a_description_of_ones_own_is_used_or_located() {
+    let fork = include_str!("../../engine/machines/riscv.json").replace("PseudoRET", "ForkRET");
+    let arguments = ["run", "--machine", "-", "failures/riscv64-spill-across-sp-adjust.mir"];
+    let Outcome { code, err, .. } = regscope(&arguments, fork.as_bytes());
+    assert!(code == 0 && err.contains("no opcode `PseudoRET`; the nearest is"), "{err}");
+    let Outcome { code, out, err } = regscope(&arguments, b"{\n  \"regscopeMachine\": 1,\n  \"llvm\": x");
+    assert_eq!((code, out.as_str()), (2, ""));
+    assert!(err.starts_with("<stdin>:3:11: error: this machine description cannot be read"), "{err}");
+}

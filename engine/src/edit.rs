@@ -4,9 +4,12 @@ use std::ops::Deref;
 
 use smol_str::SmolStr;
 
-use crate::ids::{InstId, ObjectId};
-use crate::mir::{Function, Inst, Point, Stage};
-use crate::regs::Reg;
+use crate::error::Error;
+use crate::ids::{BlockId, InstId, ObjectId};
+use crate::mir::yaml::Node;
+use crate::mir::{Block, Frame, Function, Inst, Point, Register, Stage};
+use crate::regs::{ClassId, Reg};
+use crate::trace::failure::Cause;
 use crate::trace::{Access, Event, Reach, Recorder, Role};
 
 /// A place to insert at, with what the instructions inserted there have in common.
@@ -61,7 +64,7 @@ pub(crate) struct Place {
 }
 
 pub(crate) struct Editor {
-    pub(crate) func: Function,
+    func: Function,
     pub(crate) recorder: Option<Recorder>,
 }
 
@@ -73,7 +76,38 @@ impl Deref for Editor {
     }
 }
 
+/// What is no instruction, and so no part of the trace until a step reads it.
 impl Editor {
+    pub(crate) fn frame_mut(&mut self) -> &mut Frame {
+        &mut self.func.frame
+    }
+
+    pub(crate) fn header_mut(&mut self) -> &mut Node {
+        &mut self.func.header
+    }
+
+    pub(crate) fn block_mut(&mut self, block: BlockId) -> &mut Block {
+        &mut self.func.code[block]
+    }
+
+    pub(crate) fn set_target_info(&mut self, key: &str, value: Node) {
+        self.func.set_target_info(key, value);
+    }
+
+    pub(crate) fn reserve(&mut self, regs: impl IntoIterator<Item = Reg>, why: &'static str) {
+        self.func.reserve(regs, why);
+    }
+
+    pub(crate) fn create_virtual(&mut self, class: ClassId, purpose: &'static str) -> Register {
+        self.func.create_virtual(class, purpose)
+    }
+}
+
+impl Editor {
+    pub(crate) fn new(func: Function) -> Self {
+        Self { func, recorder: None }
+    }
+
     /// Runs `record` only if the run is traced.
     pub(crate) fn record<T>(&mut self, record: impl FnOnce(&mut Recorder, &Function) -> T) -> Option<T> {
         self.recorder.as_mut().map(|recorder| record(recorder, &self.func))
@@ -81,6 +115,16 @@ impl Editor {
 
     pub(crate) fn step(&mut self, event: Event, line: Option<InstId>) {
         self.record(|recorder, func| recorder.step(func, event, line));
+    }
+
+    /// llc's fatal error, for a request that found nothing free and may not spill.
+    pub(crate) fn fail_for_register(&mut self, message: &str) -> Error {
+        self.record(|recorder, _| recorder.blame(Cause::SpillForbidden));
+        Error::fatal(message)
+    }
+
+    pub(crate) fn note_borrowed_base(&mut self) {
+        self.record(|recorder, _| recorder.borrowed_base());
     }
 
     /// Notes the address that `line` needs, and the offsets that it could encode.
@@ -120,6 +164,20 @@ impl Editor {
         change(&mut self.func.code[id]);
         self.func.code[id].intern(self.func.isa.machine);
         self.record(|recorder, func| recorder.changed(func, id));
+    }
+
+    /// Runs `work` as if these instructions were not there, and then puts them at the top of `block`.
+    pub(crate) fn keeping_on_top<T>(
+        &mut self,
+        ids: &[InstId],
+        block: BlockId,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        ids.iter().for_each(|&id| self.func.code.remove(id));
+        let done = work(self);
+        let top = self.code.start(block);
+        ids.iter().for_each(|&id| self.func.code.revive(id, top));
+        done
     }
 
     pub(crate) fn remove(&mut self, id: InstId) {

@@ -41,7 +41,7 @@ mod option_words;
 mod options;
 mod regs;
 mod scavenger;
-mod target;
+mod targets;
 pub mod trace;
 mod warning;
 
@@ -52,5 +52,5 @@ pub use link::Link;
 pub use machine::Machine;
 pub use module::{MachineFunction, Module, Outcome, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
-pub use target::Preset;
+pub use targets::Preset;
 pub use warning::{Warning, WarningKind};

@@ -122,7 +122,6 @@ fn what_is_not_modelled_is_declined_by_name() {
     let with_key = |key: &str| SAMPLE.replace("stack:\n", &format!("{key}\nstack:\n"));
     let streaming = "machineFunctionInfo: { hasStreamingModeChanges: true }\nbody:";
     for (text, name) in [
-        (input("other/amdgcn-allvgprs-mask"), "amdgpu_allvgprs"),
         (input("other/funclet-entry"), "ehfunclet-entry"),
         (input("other/signing-module-flag"), "sign-return-address"),
         (with_key("hasEHFunclets: true"), "hasEHFunclets"),
@@ -131,7 +130,7 @@ fn what_is_not_modelled_is_declined_by_name() {
         (SAMPLE.replace("SW ", "of-a-fork SW "), "of-a-fork"),
         (SAMPLE.replace("name: f", "name: ''"), "only a number"),
         (input("aarch64-signing-flag").replace("body:", streaming), "streaming mode"),
-        (input("aarch64-signing-flag").replace("ReallyLR", "ReallyLR implicit $zab0"), "$zab0"),
+        (input("amdgcn-plain").replace("$vgpr3", "$vgpr300"), "$vgpr300"),
     ] {
         let error = run(&text, &Options::default()).unwrap_err();
         assert!(error.kind == ErrorKind::Unsupported && error.message.contains(name), "{name}: {error}");

@@ -1,5 +1,6 @@
 // What the page keeps across reloads and tabs.
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { button, drop, edit, example, mir, open, paste, position, sentence, share, wholeText } from "./page.js";
 
@@ -87,4 +88,15 @@ test("a lesson's page and step survive a reload", async ({ page }) => {
   await page.reload();
   await expect(page.locator(".progress")).toHaveText(/^2 of/);
   await expect(position(page)).toHaveText(at);
+});
+
+test("drafts that 04e99e1 saved open whole", async ({ page }) => {
+  const stored = readFileSync(new URL("../released/drafts.txt", import.meta.url), "utf8");
+  await page.evaluate((drafts) => localStorage.setItem("regscope.drafts", drafts), stored);
+  await page.goto("about:blank");
+  await open(page);
+  await expectForward(page);
+  expect(await wholeText(page)).toBe(stale);
+  await example(page, "Your earlier MIR (1)");
+  expect(await wholeText(page)).toBe(far);
 });

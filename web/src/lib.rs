@@ -10,5 +10,6 @@ mod view;
 
 pub use host::api::Job;
 pub use host::embed::Embed;
+pub use host::machines::supply_machine;
 pub use host::page::start_page;
 pub use host::{on_panic, styles};

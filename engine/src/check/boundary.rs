@@ -81,7 +81,7 @@ impl Machine<'_> {
         let garbage = self.values.atom(Node::Garbage(id, 0));
         let end = |offset| Value { offset, ..limit };
         let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };
-        for (address, stored) in self.state.memory.range(beyond).to_vec() {
+        for (address, stored) in self.state.stored_in(beyond).collect::<Vec<_>>() {
             self.state.memory.insert(address, Stored { value: garbage, ..stored });
         }
     }

@@ -8,10 +8,10 @@ use super::state::{Purpose, Stored};
 use super::value::{Node, Value, Values};
 use super::{Kind, Side};
 use crate::Pass;
+use crate::check::semantics::{Effect, SlotPart, Term};
 use crate::ids::{InstId, ObjectId};
 use crate::mir::Stage;
 use crate::regs::Reg;
-use crate::target::semantics::{Effect, SlotPart, Term};
 
 /// The instruction that is being run.
 #[derive(Clone, Copy)]
@@ -154,7 +154,10 @@ impl Machine<'_> {
         if stored.outlived_mask {
             self.give_up(
                 step.id,
-                "reloads a register after the input has changed EXEC, so its lanes cannot be followed",
+                &format!(
+                    "reloads a register after the input has changed {}, so its lanes cannot be followed",
+                    self.mask_name()
+                ),
             );
         }
         let saved_under = self.history.emergency_stores.get(&stored.writer);
@@ -317,7 +320,7 @@ impl Machine<'_> {
             return;
         };
         let key = |lane| (SlotPart { object, offset, lane }, Value::UNDEFINED);
-        for &((part, _), want) in self.state.slots.range(key(0)..key(usize::MAX)) {
+        for (&(part, _), &want) in self.state.slots.range(key(0)..key(usize::MAX)) {
             let case = Case { lane: part.lane, active: true };
             let (want, have) = (self.values.at(want, case), self.values.at(stored, case));
             for piece in self.values.pieces(want) {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::value::{Node, Value, Values};
+use crate::check::semantics::Abi;
 use crate::ids::ObjectId;
 use crate::mir::{Function, Object, ObjectKind};
-use crate::target::semantics::Abi;
 
 /// For each object of the input, the output's.
 pub(super) type Numbering = Vec<Option<ObjectId>>;
@@ -82,7 +82,7 @@ impl<'a> Layout<'a> {
             after.frame.objects().zip(owners).filter(|(object, _)| takes_room(object) && !object.fixed);
         let mut extents: Vec<_> =
             placed.map(|(object, owner)| (object.offset, object.offset + object.size, owner)).collect();
-        tiny_sort::stable::sort(&mut extents);
+        extents.sort();
         let stack = values.atom(Node::Stack);
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
         let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);

@@ -1,10 +1,10 @@
 //! A function's instructions by position, and how findings cite them.
 
 use super::{Finding, Kind, Severity, Side, Site};
+use crate::check::semantics::View;
 use crate::ids::{BlockId, InstId};
 use crate::mir::{Flags, Function, Inst, Operand, Stage, print};
 use crate::regs::Reg;
-use crate::target::semantics::View;
 
 /// A quotation names this many operands in full.
 const QUOTED_OPERANDS: usize = 5;

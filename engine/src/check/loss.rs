@@ -5,10 +5,10 @@ use super::listing::Draft;
 use super::machine::Machine;
 use super::value::Value;
 use super::{Kind, Side};
+use crate::check::semantics::members;
 use crate::ids::InstId;
 use crate::mir::LiveIn;
 use crate::regs::{Reg, Unit};
-use crate::target::semantics::members;
 
 impl Machine<'_> {
     pub(super) fn disagreement(&self, reg: Reg) -> Option<(Unit, Case)> {
@@ -67,12 +67,12 @@ impl Machine<'_> {
     fn report_loss(&mut self, reader: InstId, reg: Reg, want: Value, case: Case) {
         let last = self.last_writer(reg);
         let draft = |kind| Draft::new(kind).register(reg).reader(reader);
-        let culprit = self.history.culprits.get(&want).copied();
+        let (culprit, mask) = (self.history.culprits.get(&want).copied(), self.mask_name());
         let masks = culprit.and_then(|id| Some((id, *self.history.mismatched_reloads.get(&id)?)));
         if let Some((reload, (saved, reloaded))) = masks.filter(|_| case.active) {
             return self.report(draft(Kind::LostLanes).writer(reload), |m| {
                 format!(
-                    "Some threads lose their `{}`: it is saved while EXEC is {}, but reloaded when EXEC is {}, \
+                    "Some threads lose their `{}`: it is saved while {mask} is {}, but reloaded when {mask} is {}, \
                      so the threads that were not saved get whatever the slot held. The fault is in where the \
                      reload goes, and is separate from which register was chosen.",
                     m.output.name(reg),
@@ -110,8 +110,9 @@ impl Machine<'_> {
             Draft::new(Kind::InactiveLanes).register(reg).writer(self.last_writer(reg)).reader(reader);
         self.report(draft, |m| {
             format!(
-                "`{}` has changed in lanes that EXEC has switched off. That matters only if those threads need it later.",
-                m.output.name(reg)
+                "`{}` has changed in lanes that {} has switched off. That matters only if those threads need it later.",
+                m.output.name(reg),
+                m.mask_name()
             )
         });
     }

@@ -9,11 +9,11 @@ use super::state::{Cell, State};
 use super::value::{Node, Value, Values};
 use super::{Finding, Kind, MOST_FINDINGS, Severity, Side};
 use crate::Pass;
+use crate::check::semantics::{Abi, Semantics};
 use crate::ids::InstId;
+use crate::input::Setup;
 use crate::mir::VirtualId;
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
-use crate::target::Setup;
-use crate::target::semantics::{Abi, Semantics};
 
 /// What is remembered only to explain a finding.
 #[derive(Default)]
@@ -205,6 +205,10 @@ impl<'a> Machine<'a> {
         self.report(Draft::new(Kind::UnknownInstruction).writer(id), |m| {
             format!("{} {why}.", m.output.quote(id))
         });
+    }
+
+    pub(super) fn mask_name(&self) -> &'static str {
+        self.abi.lanes.as_ref().map_or("", |lanes| lanes.name)
     }
 }
 

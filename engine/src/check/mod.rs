@@ -22,8 +22,8 @@ mod machine;
 mod original;
 mod pairing;
 mod report;
+mod semantics;
 mod slots;
-mod sorted;
 mod state;
 mod sweep;
 mod value;
@@ -34,9 +34,9 @@ pub use report::{Finding, Judged, Kind, Origin, Report, Severity, Side, Site, Ve
 use self::listing::{Draft, Listing};
 use self::machine::Machine;
 use crate::Pass;
+use crate::input::Setup;
 use crate::mir::Function;
 use crate::regs::Reg;
-use crate::target::{Setup, semantics};
 
 /// More findings of one severity than this tell nobody anything new.
 const MOST_FINDINGS: usize = 50;
@@ -88,7 +88,7 @@ fn run(mut machine: Machine<'_>) -> Report {
     if machine.is_lost {
         findings.retain(|finding| finding.severity == Severity::Unverified);
     }
-    tiny_sort::stable::sort_by_key(&mut findings, rank);
+    findings.sort_by_key(rank);
     // Lanes go astray in the same way at each spill, and once is enough to say so.
     findings.dedup_by(|a, b| a.kind == Kind::LostLanes && a.message == b.message);
     if let Some(first) = findings.first_mut().filter(|first| first.kind == Kind::LostLanes) {

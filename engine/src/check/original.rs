@@ -7,10 +7,10 @@ use super::machine::Machine;
 use super::pairing::Pairing;
 use super::value::{Node, Value};
 use super::{Kind, Side};
+use crate::check::semantics::{Effect, Term};
 use crate::ids::InstId;
 use crate::mir::{Flags, RegOperand, Register, Traits, VirtualId};
 use crate::regs::{Reg, UnitSet};
-use crate::target::semantics::{Effect, Term};
 
 impl Machine<'_> {
     pub(super) fn run_original(&mut self, before: InstId, id: InstId, pairing: &Pairing) {

@@ -1,10 +1,10 @@
 //! Recognises an instruction of the input in the output.
 
 use super::layout::Layout;
-use crate::align::Token;
+use crate::check::semantics::{Semantics, Term, View};
+use crate::mir::likeness::Token;
 use crate::mir::{Flags, Inst, Operand, RegOperand, Register, Traits};
 use crate::regs::Reg;
-use crate::target::semantics::{Semantics, Term, View};
 
 /// How an instruction of the output corresponds to one of the input.
 #[derive(Default)]

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::Machine;
 use super::state::Purpose;
+use crate::check::semantics::{Effect, SlotPart, Term};
 use crate::ids::BlockId;
-use crate::target::semantics::{Effect, SlotPart, Term};
 
 /// Each block with each part that some path from its end restores before saving.
 pub(super) struct LiveSlots(FxHashSet<(BlockId, SlotPart)>);
@@ -44,8 +44,7 @@ impl LiveSlots {
         let Machine { state, layout, .. } = machine;
         state.slots.retain(|&(part, _), _| self.0.contains(&(block, part)));
         let address = |part: SlotPart| Some(layout.address(part.object)?.plus(part.offset));
-        let kept: FxHashSet<_> =
-            state.slots.entries().iter().filter_map(|&((part, _), _)| address(part)).collect();
+        let kept: FxHashSet<_> = state.slots.keys().filter_map(|&(part, _)| address(part)).collect();
         state.memory.retain(|address, stored| stored.purpose != Purpose::Spill || kept.contains(address));
     }
 }

@@ -1,12 +1,14 @@
 //! What is known at one point of both programs, and how that merges where paths meet.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::sorted::SortedMap;
 use super::value::{Node, NodeId, Value, Values};
+use crate::check::semantics::SlotPart;
 use crate::ids::{BlockId, InstId};
 use crate::regs::Unit;
-use crate::target::semantics::SlotPart;
 
 /// One register unit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,14 +48,20 @@ pub(super) struct State {
     /// The units that matter to this function, in order.
     pub(super) cells: Vec<Cell>,
     /// The output's stack, by address.
-    pub(super) memory: SortedMap<Value, Stored>,
+    pub(super) memory: BTreeMap<Value, Stored>,
     /// The input's spill slots, each keyed with what it holds before any save.
-    pub(super) slots: SortedMap<(SlotPart, Value), Value>,
+    pub(super) slots: BTreeMap<(SlotPart, Value), Value>,
     /// The bytes of arguments in the call sequence that is open.
     pub(super) arguments: i64,
 }
 
 impl State {
+    /// An address may wrap round, which leaves the range empty.
+    pub(super) fn stored_in(&self, addresses: Range<Value>) -> impl Iterator<Item = (Value, Stored)> {
+        let onward = self.memory.range(addresses.start..).map(|(&address, &stored)| (address, stored));
+        onward.take_while(move |&(address, _)| address < addresses.end)
+    }
+
     pub(super) fn cell(&self, unit: Unit) -> Option<&Cell> {
         self.cells.get(self.cells.binary_search_by_key(&unit, |cell| cell.unit).ok()?)
     }
@@ -65,8 +73,8 @@ impl State {
 
     /// The addresses of the stored values that share a byte with this range.
     pub(super) fn overlapping(&self, address: Value, size: i64) -> Vec<Value> {
-        let near = self.memory.range(address.plus(-LARGEST_STORE)..address.plus(size)).iter();
-        near.filter(|(at, stored)| at.plus(stored.size) > address).map(|(at, _)| *at).collect()
+        let near = self.stored_in(address.plus(-LARGEST_STORE)..address.plus(size));
+        near.filter(|(at, stored)| at.plus(stored.size) > address).map(|(at, _)| at).collect()
     }
 
     /// Keeps the equalities that hold both here and in `other`, on entry to `block`.
@@ -79,11 +87,11 @@ impl State {
             cell.have = if both_agree { cell.want } else { merger.merge(values, cell.have, theirs.have) };
             cell.writer = cell.writer.or(theirs.writer);
         }
-        for &(address, theirs) in other.memory.entries() {
+        for (&address, &theirs) in &other.memory {
             let untouched = || Stored { value: values.atom(Node::Initial(address)), ..theirs };
-            merged.memory.get_or_insert(address, untouched);
+            merged.memory.entry(address).or_insert_with(untouched);
         }
-        for (&address, stored) in merged.memory.entries_mut() {
+        for (&address, stored) in &mut merged.memory {
             let theirs = other.memory.get(&address);
             let value = match theirs {
                 Some(theirs) if theirs.size == stored.size => theirs.value,
@@ -93,10 +101,10 @@ impl State {
             stored.value = merger.merge(values, stored.value, value);
             stored.outlived_mask |= theirs.is_some_and(|theirs| theirs.outlived_mask);
         }
-        for &(key, _) in other.slots.entries() {
-            merged.slots.get_or_insert(key, || key.1);
+        for &key in other.slots.keys() {
+            merged.slots.entry(key).or_insert(key.1);
         }
-        for (key, value) in merged.slots.entries_mut() {
+        for (key, value) in &mut merged.slots {
             *value = merger.merge(values, *value, other.slots.get(key).copied().unwrap_or(key.1));
         }
         merged

@@ -2,9 +2,10 @@
 //!
 //! Values are interned in a normal form, so two are known to be equal exactly when they are `==`.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
-use super::sorted::SortedMap;
 use crate::ids::{BlockId, InstId};
 use crate::regs::Unit;
 
@@ -122,12 +123,12 @@ impl Values {
         if terms.iter().any(|term| term.0 == Value::UNDEFINED.node) {
             return Value::UNDEFINED;
         }
-        let mut totals = SortedMap::default();
+        let mut totals = BTreeMap::default();
         for (node, times) in terms {
-            let total: &mut i64 = totals.get_or_insert(node, || 0);
+            let total: &mut i64 = totals.entry(node).or_default();
             *total = total.wrapping_add(times);
         }
-        let mut terms = totals.into_entries();
+        let mut terms = Vec::from_iter(totals);
         terms.retain(|term| term.1 != 0);
         let node = match terms[..] {
             [] => NodeId(0),
@@ -215,5 +216,29 @@ impl Values {
             Some(Node::Whole(parts)) if parts.len() == count => parts[at],
             _ => self.atom(Node::Part(whole, at, count)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_is_the_same_in_any_order_and_cancels() {
+        let mut values = Values::new(32);
+        let [sp, origin] = [Node::Stack, Node::Origin].map(|node| values.atom(node));
+        let sum = values.add(sp.plus(8), origin);
+        assert_eq!(values.add(origin.plus(8), sp), sum);
+        assert_eq!(values.subtract(sum, origin), sp.plus(8));
+    }
+
+    #[test]
+    fn a_shift_undoes_a_scale_only_if_it_loses_nothing() {
+        let mut values = Values::new(32);
+        let sp = values.atom(Node::Stack);
+        let scaled = values.scale(sp.plus(2), 64);
+        assert_eq!(values.shift_right(scaled, 6), sp.plus(2));
+        let floor = values.shift_right(scaled, 7);
+        assert_eq!(values.bare(floor), Some(&Node::Floor(scaled, 7)));
     }
 }

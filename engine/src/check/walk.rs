@@ -12,10 +12,10 @@ use super::machine::Machine;
 use super::pairing::{Matcher, Pairing};
 use super::{Kind, Severity, Side};
 use crate::Pass;
+use crate::check::semantics::{Effect, Term};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::{Inst, Operand, Traits};
 use crate::regs::UnitSet;
-use crate::target::semantics::{Effect, Term};
 
 /// How far ahead to look for a better match than an inserted instruction that happens to read the same.
 const LOOKAHEAD: usize = 64;
@@ -195,7 +195,10 @@ impl Machine<'_> {
         };
         self.check_range(id);
         let mask = self.mask().unwrap_or_else(|| {
-            self.give_up(id, "runs under an EXEC mask that the checker cannot follow");
+            self.give_up(
+                id,
+                &format!("runs under an {} mask that the checker cannot follow", self.mask_name()),
+            );
             Mask::Active
         });
         let deeds = self.execute(&effects, Step { side: Side::Output, id, mask }, spills);

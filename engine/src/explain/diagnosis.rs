@@ -4,29 +4,10 @@ use std::fmt;
 
 use super::words::{self, capitalised, count};
 use crate::ErrorKind;
+use crate::trace::failure::Cause;
 use crate::trace::{
     Access, Event, InstId, ObjectId, ObjectUse, RegId, Request, RequestId, Role, SlotPlan, Trace,
 };
-
-/// The root of a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// A spill is needed, but no emergency slot was reserved.
-    NoSlot,
-    /// Every emergency slot is in use.
-    SlotsTaken,
-    /// The free emergency slots are too small for the register.
-    SlotsTooSmall,
-    /// The emergency slot needs a temporary of its own to be addressed.
-    SlotOutOfReach,
-    /// No register is free, and the request may not spill.
-    SpillForbidden,
-    /// The only way on would overwrite a live flag.
-    LiveFlag,
-    /// The run stopped for a reason outside the scavenger.
-    Other,
-}
 
 /// An account of a failed run. Its `Display` form is fit for a bug report.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,20 +84,22 @@ impl<'a> Examiner<'a> {
         chain.reverse();
         chain.iter().for_each(|&id| self.describe(id));
         let request = failing.map(|id| &trace[id]);
-        let far_slot = trace.accesses.iter().find(|access| self.is_slot(access.object) && !access.fits());
-        match (request, far_slot) {
-            _ if let Some(flag) = trace.flag_at_risk => self.live_flag(flag),
-            (_, Some(access)) => self.slot_out_of_reach(access),
-            (Some(request), _) if request.winner.is_none() => self.spill_forbidden(request),
-            (Some(request), _) if request.spill.is_some_and(|spill| spill.slot.is_none()) => {
+        self.diagnosis.cause = trace.cause();
+        match (trace.cause(), request) {
+            (Cause::LiveFlag, _) => trace.flag_at_risk.into_iter().for_each(|flag| self.live_flag(flag)),
+            (Cause::SlotOutOfReach, _) => {
+                trace.far_slot().into_iter().for_each(|access| self.slot_out_of_reach(access))
+            }
+            (Cause::SpillForbidden, Some(request)) => self.spill_forbidden(request),
+            (Cause::NoSlot | Cause::SlotsTaken | Cause::SlotsTooSmall, Some(request)) => {
                 self.no_fitting_slot(request)
             }
             _ => {}
         }
     }
 
-    fn conclude(&mut self, cause: Cause, summary: String) {
-        (self.diagnosis.cause, self.diagnosis.summary) = (cause, capitalised(&summary));
+    fn conclude(&mut self, summary: String) {
+        self.diagnosis.summary = capitalised(&summary);
     }
 
     fn note(&mut self, detail: String) {
@@ -196,24 +179,13 @@ impl<'a> Examiner<'a> {
             });
         }
         self.diagnosis.objects.extend(&slots);
-        if slots.is_empty() {
-            self.conclude(
-                Cause::NoSlot,
-                format!(
-                    "{victim} must be spilled, but no emergency slot was reserved{}.",
-                    self.why_no_slot()
-                ),
-            );
-        } else if slots.iter().all(|&slot| tenant(slot).is_some()) {
-            let taken = if slots.len() == 1 {
-                "the only emergency slot is".into()
-            } else {
-                format!("all {} emergency slots are", slots.len())
-            };
-            self.conclude(Cause::SlotsTaken, format!("{victim} must be spilled, but {taken} taken."));
-        } else {
-            self.conclude(Cause::SlotsTooSmall, format!("{victim} must be spilled, but no free emergency slot is large and aligned enough for class {}.", request.class));
-        }
+        let obstacle = match (self.diagnosis.cause, slots.len()) {
+            (Cause::NoSlot, _) => format!("no emergency slot was reserved{}", self.why_no_slot()),
+            (Cause::SlotsTaken, 1) => "the only emergency slot is taken".into(),
+            (Cause::SlotsTaken, count) => format!("all {count} emergency slots are taken"),
+            _ => format!("no free emergency slot is large and aligned enough for class {}", request.class),
+        };
+        self.conclude(format!("{victim} must be spilled, but {obstacle}."));
     }
 
     fn why_no_slot(&self) -> String {
@@ -246,7 +218,9 @@ impl<'a> Examiner<'a> {
             .reach
             .map(|reach| format!(", beyond the {} that a store can encode", words::reach(reach)))
             .unwrap_or_default();
-        self.conclude(Cause::SlotOutOfReach, format!("{slot} is itself out of reach: it is at {address}{reach}, so each spill needs one more register."));
+        self.conclude(format!(
+            "{slot} is itself out of reach: it is at {address}{reach}, so each spill needs one more register."
+        ));
 
         let target = &trace[access.object];
         let base = target.offset - access.object_offset;
@@ -278,24 +252,18 @@ impl<'a> Examiner<'a> {
         if let Some(access) = self.access_of(request) {
             self.overflow(access);
         }
-        self.conclude(
-            Cause::SpillForbidden,
-            format!(
-                "No {} register is free for {}, and LLVM does not allow a spill for it.",
-                request.class, request.purpose
-            ),
-        );
+        self.conclude(format!(
+            "No {} register is free for {}, and LLVM does not allow a spill for it.",
+            request.class, request.purpose
+        ));
     }
 
     fn live_flag(&mut self, flag: RegId) {
         let trace = self.trace;
         self.note(super::reason::state(trace, trace.last_step(), flag).text);
-        self.conclude(
-            Cause::LiveFlag,
-            format!(
-                "No register is free, and spilling one would overwrite {}, which is live.",
-                words::reg(trace, flag)
-            ),
-        );
+        self.conclude(format!(
+            "No register is free, and spilling one would overwrite {}, which is live.",
+            words::reg(trace, flag)
+        ));
     }
 }

@@ -10,7 +10,8 @@ mod words;
 
 use std::fmt::Write;
 
-pub use diagnosis::{Cause, Diagnosis, diagnose};
+pub use crate::trace::failure::Cause;
+pub use diagnosis::{Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;
 
@@ -78,7 +79,7 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
             }
             Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
                 let mut lines = written_for(trace, index);
-                tiny_sort::stable::sort_by_key(&mut lines, |&line| listing.place(Row::Line(line)));
+                lines.sort_by_key(|&line| listing.place(Row::Line(line)));
                 lines.into_iter().try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
             }
             _ => Ok(()),

@@ -3,7 +3,7 @@
 use super::words::{self, capitalised, count};
 use super::{diagnose, request, written_for};
 use crate::Direction;
-use crate::trace::{AccessId, BlockId, Effect, Event, InstId, Role, SlotPlan, Step, Trace};
+use crate::trace::{AccessId, BlockId, Event, InstId, Role, SlotPlan, Step, Trace};
 
 /// What happened at a step, and why.
 ///
@@ -180,11 +180,11 @@ fn out_of_reach(trace: &Trace, access: AccessId) -> String {
 fn rewrite(trace: &Trace, step: usize, line: Option<InstId>, access: Option<AccessId>) -> String {
     let Some(id) = line else { return String::new() };
     let line = words::line(trace, id);
+    let is_base_borrowed = access.is_some_and(|access| trace.borrowed_bases.binary_search(&access).is_ok());
     let Some(access) = access.map(|access| &trace[access]) else {
-        let is_debug = trace[id].at(step).opcode.starts_with("DBG_");
         return format!(
             "{line} {}.",
-            if is_debug {
+            if trace[id].is_debug {
                 "now gives the variable's place as a register and an offset"
             } else {
                 "is lowered"
@@ -194,15 +194,7 @@ fn rewrite(trace: &Trace, step: usize, line: Option<InstId>, access: Option<Acce
     let mut helpers = written_for(trace, step);
     helpers.retain(|&line| trace[line].role == Role::Address);
     let (added, address) = (helpers.len(), words::address(trace, access));
-    let writes = |reg, line: InstId| {
-        trace[line]
-            .at(step)
-            .operands
-            .first()
-            .is_some_and(|result| result.reg == Some(reg) && result.effect == Some(Effect::Write))
-    };
-    let is_borrowed = |&base: &_| !writes(base, id) && helpers.iter().any(|&line| writes(base, line));
-    if let Some(base) = access.base.filter(is_borrowed) {
+    if let Some(base) = access.base.filter(|_| is_base_borrowed) {
         format!(
             "With no register to spare for {line}, the work is done in {} itself and then undone.",
             words::reg(trace, base)

@@ -1,10 +1,10 @@
 //! Call sequences: the markers around a call that say how much stack its arguments take.
 
+use super::lowering::Lowering;
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::ids::InstId;
 use crate::mir::{Function, Inst, Traits, align_to};
-use crate::target::Lowering;
 use crate::trace::Event;
 
 /// Finds the largest call frame. Where no address will depend on a moved SP, lowers the markers too.
@@ -14,12 +14,12 @@ pub(super) fn measure(ed: &mut Editor, target: &dyn Lowering) -> Result<()> {
     }
     let markers: Vec<InstId> = ed.code.all_insts().filter(|&id| ed.code[id].is_call_frame()).collect();
     let largest = largest_frame(ed)?;
-    ed.func.frame.max_call_frame = Some(largest);
+    ed.frame_mut().max_call_frame = Some(largest);
 
     let lowered = target.lowers_call_frames_early(ed);
     if lowered {
         markers.iter().try_for_each(|&id| lower(ed, target, id))?;
-        forget_open_sequences(&mut ed.func);
+        forget_open_sequences(ed);
     }
     if !markers.is_empty() {
         ed.step(Event::CallFrames { largest, in_frame: target.reserves_call_frame(ed), lowered }, None);
@@ -49,6 +49,6 @@ pub(super) fn sp_shift(marker: &Inst, target: &dyn Lowering) -> Result<i64> {
 }
 
 /// With the markers gone, a block that claimed to start inside a sequence would not verify.
-pub(super) fn forget_open_sequences(func: &mut Function) {
-    func.code.blocks().for_each(|block| func.code[block].call_frame_size = 0);
+pub(super) fn forget_open_sequences(ed: &mut Editor) {
+    ed.code.blocks().for_each(|block| ed.block_mut(block).call_frame_size = 0);
 }

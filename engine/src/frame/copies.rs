@@ -5,13 +5,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::lowering::Lowering;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId};
 use crate::mir::{Flags, Function, Inst, Operand, Point};
 use crate::regs::{Reg, Unit};
 use crate::scavenger::{Descent, Scavenger};
-use crate::target::Lowering;
 use crate::trace::Event;
 use crate::{Direction, Switches};
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ids::{BlockId, InstId};
 use crate::mir::ir::Ir;
 use crate::mir::{Function, Inst, Operand, Register, Traits};
-use crate::target::FrameUse;
+use crate::scavenger::FrameUse;
 
 const STACK_VALUE: &str = "DW_OP_stack_value";
 const FRAGMENT: &str = "DW_OP_LLVM_fragment";

@@ -8,9 +8,10 @@
 use std::ops::Range;
 
 use super::lost_layout::local_offset;
+use super::lowering::{Lowering, StackRules};
+use crate::edit::Editor;
 use crate::ids::ObjectId;
 use crate::mir::{Frame, Function, Object, ObjectKind, align_to};
-use crate::target::{Lowering, StackRules};
 
 /// A guess at the frame's size for decisions that layout itself depends on.
 pub(crate) fn estimate_size(func: &Function, target: &dyn Lowering) -> i64 {
@@ -87,11 +88,11 @@ fn place_in_gap(object: &mut Object, gaps: &mut Vec<Range<i64>>) -> bool {
     true
 }
 
-pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
+pub(super) fn assign_offsets(ed: &mut Editor, target: &dyn Lowering) {
     let rules = target.stack();
-    let slots_first = target.keeps_slots_near_entry(func);
-    let (outgoing, align) = (outgoing_arguments(func, target), frame_align(func, target));
-    let frame = &func.frame;
+    let slots_first = target.keeps_slots_near_entry(ed);
+    let (outgoing, align) = (outgoing_arguments(ed, target), frame_align(ed, target));
+    let frame = &ed.frame;
     let slots = frame.emergency_slots.clone();
     let mut saves: Vec<ObjectId> = frame
         .saves
@@ -99,7 +100,7 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
         .map(|save| save.slot)
         .filter(|&id| !frame[id].fixed && frame[id].is_on_stack())
         .collect();
-    tiny_sort::stable::sort(&mut saves);
+    saves.sort();
     if !rules.grows_down {
         saves.reverse();
     }
@@ -107,7 +108,7 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
         |id: &ObjectId| !saves.contains(id) && !slots.contains(id) && Some(*id) != frame.protector;
     let mut ordinary: Vec<ObjectId> =
         frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack()).filter(is_ordinary).collect();
-    target.order_objects(func, &mut ordinary);
+    target.order_objects(ed, &mut ordinary);
     let mut protector = frame.protector;
     let mut block = Vec::new();
     if target.keeps_local_block() {
@@ -116,7 +117,7 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
         ordinary.retain(|&id| local_offset(&frame[id]).is_none());
     }
 
-    let frame = &mut func.frame;
+    let frame = ed.frame_mut();
     let fixed = frame.objects().filter(|object| object.fixed && object.stack_id.is_none());
     let fixed_end =
         fixed.map(|object| if rules.grows_down { -object.offset } else { object.offset + object.size });
@@ -144,5 +145,18 @@ pub(super) fn assign_offsets(func: &mut Function, target: &dyn Lowering) {
         // The padding goes above the slots, so that they stay next to SP.
         let padding = padded - unpadded;
         late_slots.into_iter().for_each(|slot| frame[slot].offset -= padding);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_splits_the_first_gap_that_suits_it() {
+        let (mut gaps, mut object) = (vec![1..4, 9..24], Object { size: 4, align: 8, ..Object::default() });
+        assert!(place_in_gap(&mut object, &mut gaps));
+        assert_eq!((object.offset, &gaps[..]), (-16, &[1..4, 9..12, 16..24][..]));
+        assert!(!place_in_gap(&mut Object { size: 9, align: 1, ..Object::default() }, &mut gaps));
     }
 }

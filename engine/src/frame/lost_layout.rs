@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
+use super::lowering::Lowering;
 use crate::error::{Error, Result};
 use crate::ids::ObjectId;
 use crate::mir::{Function, Object, ObjectKind, align_to};
-use crate::target::Lowering;
 
 /// The widest scalar that llc reads in a memory operand.
 const MAX_ACCESS_BITS: u64 = 65_535;
@@ -36,7 +36,7 @@ pub(crate) fn local_offset(object: &Object) -> Option<i64> {
 /// A compile puts the objects that the protector guards first, as it did when it set their `local-offset`.
 pub(crate) fn rebuild_order(func: &Function, objects: &mut [ObjectId]) {
     if func.frame.protector.is_some() {
-        tiny_sort::stable::sort_by_key(objects, |&id| Reverse(local_offset(&func.frame[id])));
+        objects.sort_by_key(|&id| Reverse(local_offset(&func.frame[id])));
     }
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn rebuild_order(func: &Function, objects: &mut [ObjectId]) {
 fn block(func: &Function) -> Vec<(i64, &Object)> {
     let sized = func.frame.objects().filter(|object| object.size > 0);
     let mut block: Vec<_> = sized.filter_map(|object| Some((local_offset(object)?, object))).collect();
-    tiny_sort::stable::sort_by_key(&mut block, |&(offset, _)| offset);
+    block.sort_by_key(|&(offset, _)| offset);
     block
 }
 

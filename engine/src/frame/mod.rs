@@ -5,10 +5,12 @@ pub(crate) mod copies;
 mod debug;
 pub(crate) mod layout;
 pub(crate) mod lost_layout;
+pub(crate) mod lowering;
 pub(crate) mod saves;
 mod walk;
 pub(crate) mod what_if;
 
+use self::lowering::Lowering;
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::ids::BlockId;
@@ -16,7 +18,6 @@ use crate::mir::Function;
 use crate::mir::ir::Ir;
 use crate::mir::yaml::Node;
 use crate::scavenger::virtuals;
-use crate::target::Lowering;
 use crate::trace::{Event, Role};
 use crate::{Pass, Switches};
 
@@ -37,7 +38,7 @@ pub(crate) fn run(
     }
     virtuals::assign_all(ed, target, switches)?;
     if !ed.header.get("noVRegs").is_absent() {
-        ed.func.header.set("noVRegs", Node::plain(true));
+        ed.header_mut().set("noVRegs", Node::plain(true));
     }
     Ok(())
 }
@@ -48,12 +49,8 @@ fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Sw
 
     let (entry, exits) = (ed.frame.save_point.unwrap_or(ed.code.entry()), exits(ed));
     let parameters = debug::entry_parameters(ed, ir, entry);
-    parameters.iter().for_each(|&id| ed.func.code.remove(id));
-    let built = build_frame(ed, target, ir, entry, &exits);
     // A parameter's location holds from the very first instruction, so it stays above the prologue.
-    let top = ed.code.start(entry);
-    parameters.iter().for_each(|&id| ed.func.code.revive(id, top));
-    built?;
+    ed.keeping_on_top(&parameters, entry, |ed| build_frame(ed, target, ir, entry, &exits))?;
     ed.record(|recorder, func| {
         let inserted =
             func.code.all_insts().filter(|&id| matches!(func.code[id].role, Role::Prologue | Role::Epilogue));
@@ -77,7 +74,7 @@ fn build_frame(
     saves::choose(ed, target, ir)?;
     saves::insert(ed, target, entry, exits)?;
     reserve_slots(ed, target)?;
-    layout::assign_offsets(&mut ed.func, target);
+    layout::assign_offsets(ed, target);
     target.after_layout(ed)?;
     ed.step(Event::Layout, None);
     target.prologue(ed, entry)?;
@@ -86,7 +83,7 @@ fn build_frame(
 
 fn reserve_slots(ed: &mut Editor, target: &mut dyn Lowering) -> Result<()> {
     let mut plan = target.reserve_slots(ed)?;
-    what_if::force_slot_count(&mut ed.func);
+    what_if::force_slot_count(ed);
     plan.count = ed.frame.emergency_slots.len();
     ed.step(Event::Slots { plan }, None);
     Ok(())

@@ -1,12 +1,12 @@
 //! Callee-saved registers: which need saving, and the code that saves and restores them.
 
+use super::lowering::Lowering;
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::ids::{BlockId, InstId};
 use crate::mir::ir::{self, Ir};
 use crate::mir::{Function, Operand, Traits};
 use crate::regs::{MaskId, Reg, UnitSet};
-use crate::target::Lowering;
 use crate::trace::Event;
 
 /// What the function does to each register, anywhere.
@@ -92,8 +92,9 @@ fn never_comes_back(func: &Function, ir: Ir<'_>, id: InstId) -> bool {
 pub(super) fn choose(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>) -> Result<()> {
     let chosen = target.choose_saves(ed, modified(ed, ir))?;
     let in_order: Vec<Reg> = ed.callee_saved.iter().copied().filter(|reg| chosen.contains(reg)).collect();
-    ed.func.frame.saves = target.place_saves(&mut ed.func, &in_order);
-    ed.func.frame.saves_known = true;
+    let saves = target.place_saves(ed, &in_order);
+    ed.frame_mut().saves = saves;
+    ed.frame_mut().saves_known = true;
     Ok(())
 }
 
@@ -105,7 +106,7 @@ pub(super) fn insert(
 ) -> Result<()> {
     if !ed.frame.saves.is_empty() {
         target.save_registers(ed, entry)?;
-        mark_live_outside_frame(&mut ed.func, entry);
+        mark_live_outside_frame(ed, entry);
         exits.iter().try_for_each(|&block| target.restore_registers(ed, block))?;
     }
     ed.record(|recorder, func| {
@@ -116,24 +117,24 @@ pub(super) fn insert(
 }
 
 /// Up to the save point and after the restore point, the saved registers hold the caller's values.
-fn mark_live_outside_frame(func: &mut Function, save: BlockId) {
-    let (entry, restore) = (func.code.entry(), func.frame.restore_point);
-    let mut outside = vec![false; func.code.blocks().count()];
+fn mark_live_outside_frame(ed: &mut Editor, save: BlockId) {
+    let (entry, restore) = (ed.code.entry(), ed.frame.restore_point);
+    let mut outside = vec![false; ed.code.blocks().count()];
     outside[entry.index()] = true;
     outside[save.index()] = true;
     let mut pending: Vec<BlockId> = restore.into_iter().chain([entry]).collect();
     while let Some(block) = pending.pop() {
         if block != save || Some(save) == restore {
-            let successors = func.code[block].successors.iter();
+            let successors = ed.code[block].successors.iter();
             pending.extend(successors.filter(|next| !std::mem::replace(&mut outside[next.index()], true)));
         }
     }
     let saved: Vec<Reg> =
-        func.frame.saves.iter().map(|save| save.reg).filter(|&reg| !func.is_reserved(reg)).collect();
-    for block in func.code.blocks().filter(|block| outside[block.index()]) {
+        ed.frame.saves.iter().map(|save| save.reg).filter(|&reg| !ed.is_reserved(reg)).collect();
+    for block in ed.code.blocks().filter(|block| outside[block.index()]) {
         for &reg in &saved {
-            if !func.code[block].has_live_in(reg) {
-                func.code[block].add_live_in(reg);
+            if !ed.code[block].has_live_in(reg) {
+                ed.block_mut(block).add_live_in(reg);
             }
         }
     }

@@ -3,14 +3,15 @@
 //! The scavenger's cursor stops short of the instruction being rewritten. What the target inserts on
 //! the cursor's side of that instruction is then crossed like any other code, so liveness stays true.
 
+use super::lowering::Lowering;
 use super::{calls, debug};
 use crate::edit::Editor;
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId};
 use crate::mir::ir::Ir;
 use crate::mir::{Function, Traits, align_to};
+use crate::scavenger::FrameUse;
 use crate::scavenger::Scavenger;
-use crate::target::{FrameUse, Lowering};
 use crate::trace::Event;
 use crate::{Direction, Switches};
 
@@ -31,7 +32,7 @@ pub(super) fn eliminate_all(
             eliminate_in_block(ed, target, ir, switches, block)?;
         }
         // Later blocks see this, as they do in LLVM: a back edge's target reports no open sequence.
-        ed.func.code[block].call_frame_size = 0;
+        ed.block_mut(block).call_frame_size = 0;
     }
     Ok(())
 }

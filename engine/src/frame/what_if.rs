@@ -1,6 +1,7 @@
 //! Applies the user's what-ifs to a function.
 
 use crate::WhatIf;
+use crate::edit::Editor;
 use crate::error::{Error, Result};
 use crate::mir::Function;
 use crate::regs::ClassId;
@@ -18,10 +19,10 @@ pub(crate) fn apply(what_if: &WhatIf, func: &mut Function) -> Result<()> {
 }
 
 /// Adds or drops emergency slots after the target has made its own choice.
-pub(super) fn force_slot_count(func: &mut Function) {
-    let Some(wanted) = func.frame.forced_slot_count else { return };
-    let class = func.regs().class(ClassId(0));
-    let frame = &mut func.frame;
+pub(super) fn force_slot_count(ed: &mut Editor) {
+    let Some(wanted) = ed.frame.forced_slot_count else { return };
+    let class = ed.regs().class(ClassId(0));
+    let frame = ed.frame_mut();
     // A new slot is like the target's own, or else fits the register class that it lists first.
     let model = frame.emergency_slots.first().map(|&slot| (frame[slot].size, frame[slot].align));
     let (size, align) = model.unwrap_or((class.spill_size, class.spill_align));

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::assume::invalid;
+use super::dialect::FramePointer;
 use super::frame_table::map;
 use super::{Basis, Sheet, Words, YES_NO};
 use crate::error::{Location, Result};
@@ -10,7 +11,6 @@ use crate::mir::align_to;
 use crate::mir::run_line::RunLine;
 use crate::mir::scan::{leading_number, lines, lines_with};
 use crate::mir::yaml::Node;
-use crate::target::dialect::FramePointer;
 
 /// A function on its way to being complete. The target's dialect fills in its own part.
 pub(crate) struct Draft<'a> {

@@ -79,7 +79,7 @@ pub(super) fn declare_objects(draft: &mut Draft<'_>) -> Result<()> {
         let marker = format!("%{table}.");
         let mentions = draft.body.split(&marker).skip(1).filter_map(leading_number);
         let mut numbers: Vec<u32> = mentions.map(|(number, _)| number).collect();
-        tiny_sort::stable::sort(&mut numbers);
+        numbers.sort();
         numbers.dedup();
         limits::require(numbers.len(), MAX_OBJECTS, "stack objects", draft.location)?;
         for (at, number) in numbers.into_iter().enumerate() {

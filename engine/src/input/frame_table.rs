@@ -6,14 +6,10 @@ use crate::mir::document::Span;
 use crate::mir::scan::{integer, lines};
 use crate::mir::yaml::Node;
 
-/// By the number that a dump gives as `id=`.
-const STACK_IDS: &[&str] =
-    &["default", "sgpr-spill", "scalable-vector", "wasm-local", "scalable-predicate-vector"];
-
 /// A key that MIR does not have.
 pub(super) const DEAD_OBJECTS: &str = "deadObjects";
 
-pub(super) fn read(text: &str, preamble: &Span) -> Result<Node> {
+pub(super) fn read(text: &str, preamble: &Span, stack_ids: &[&str]) -> Result<Node> {
     let start = Location::line_start(preamble.first_line);
     limits::require(preamble.bytes.len(), MAX_HEADER_BYTES, "bytes above a function's first block", start)?;
     let mut header = Node::default().at(start);
@@ -32,7 +28,7 @@ pub(super) fn read(text: &str, preamble: &Span) -> Result<Node> {
                 true => "fixedStack",
                 false => "stack",
             };
-            header.entry(table).push(object(entry, is_fixed.then_some(fixed_count), at)?);
+            header.entry(table).push(object(entry, is_fixed.then_some(fixed_count), stack_ids, at)?);
             fixed_count += u32::from(is_fixed);
         } else if let Some(entry) = line.strip_prefix("cp#") {
             header.entry("constants").push(constant(entry));
@@ -63,7 +59,7 @@ pub(super) fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
 }
 
 /// Reads `3: id=1 size=4, align=4, at location [SP+8]`.
-fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Node> {
+fn object(entry: &str, fixed_number: Option<u32>, stack_ids: &[&str], at: Location) -> Result<Node> {
     let malformed = || Error::bad_input("expected a frame object such as `fi#0: size=4, align=4`").at(at);
     let (index, facts) = entry.split_once(':').ok_or_else(malformed)?;
     let mut object = Node::default().at(at);
@@ -74,7 +70,7 @@ fn object(entry: &str, fixed_number: Option<u32>, at: Location) -> Result<Node> 
             Some(("align", "0")) => return Err(malformed()),
             Some(("align", align)) => object.set("alignment", Node::plain(align).at(at)),
             Some(("id", id)) => {
-                let known = id.parse().ok().and_then(|id: usize| STACK_IDS.get(id));
+                let known = id.parse().ok().and_then(|id: usize| stack_ids.get(id));
                 object.set("stack-id", Node::plain(known.unwrap_or(&id)));
             }
             _ if fact == "dead" => return Ok(object),

@@ -5,12 +5,15 @@
 //! thing. The middle two lack a header and IR, so a [`Draft`] makes those up and lists each guess.
 
 mod assume;
+pub(crate) mod attributes;
+pub(crate) mod dialect;
 mod draft;
 mod fragment;
 mod frame_table;
 mod log;
 mod release;
 mod respell;
+mod setup;
 mod source;
 mod unwrap;
 mod words;
@@ -24,9 +27,11 @@ use smol_str::SmolStr;
 pub use assume::{Assumption, Basis};
 pub(crate) use assume::{Sheet, YES_NO, invalid};
 pub(crate) use draft::Draft;
+pub(crate) use setup::Setup;
 pub(crate) use source::Source;
 pub(crate) use words::Words;
 
+use self::dialect::{Dialect, Registry};
 use self::log::{Dump, Log};
 use self::unwrap::Margins;
 use crate::error::{Error, Location, Result};
@@ -36,7 +41,6 @@ use crate::mir::ir::IrIndex;
 use crate::mir::keys;
 use crate::mir::run_line::RunLine;
 use crate::mir::yaml::Node;
-use crate::target::Target;
 use crate::warning::Warning;
 
 /// What kind of text a [`Module`](crate::Module) was read from.
@@ -106,8 +110,8 @@ impl Entry {
 }
 
 /// A text, with its parts found but not yet parsed.
-#[derive(Default)]
 pub(crate) struct Input {
+    pub(crate) registry: &'static Registry,
     /// Has the lines of the user's text, less their margins.
     pub(crate) text: Arc<String>,
     pub(crate) run_lines: Vec<RunLine>,
@@ -121,13 +125,24 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub(crate) fn read(text: Arc<String>) -> Result<Self> {
+    pub(crate) fn read(text: Arc<String>, registry: &'static Registry) -> Result<Self> {
         limits::require(text.len(), MAX_TEXT_BYTES, "bytes of text", None)?;
         let count = |end| memchr::memchr_iter(end, text.as_bytes()).count();
         let lines = Some(count(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| count(b'\r'));
         limits::require(lines, MAX_LINES, "lines of text", None)?;
         let (text, margins) = unwrap::unwrap(text);
-        let mut input = Self { text, margins, ..Self::default() };
+        let mut input = Self {
+            registry,
+            text,
+            margins,
+            run_lines: Vec::new(),
+            ir_span: None,
+            entries: Vec::new(),
+            ir: IrIndex::default(),
+            log: Log::default(),
+            words: OnceLock::new(),
+            other_release: OnceLock::new(),
+        };
         input.find_entries().map_err(|error| input.relocate(error))?;
         input.run_lines = RunLine::find_all(&input.text);
         Ok(input)
@@ -159,9 +174,9 @@ impl Input {
     }
 
     /// The warnings about the keys of a function's header. A dump's header is regscope's own work.
-    pub(crate) fn stray_keys(&self, entry: &Entry, header: &Node, target: &Target) -> Vec<Warning> {
+    pub(crate) fn stray_keys(&self, entry: &Entry, header: &Node, dialect: &Dialect) -> Vec<Warning> {
         let strays =
-            if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, target.info_keys) };
+            if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, dialect.info_keys) };
         strays.into_iter().map(|stray| self.relocate_warning(stray)).collect()
     }
 

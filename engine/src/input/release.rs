@@ -3,15 +3,15 @@
 //! A function's keys tell who printed it. A version that the text states only tells who made the IR, which
 //! another release's llc may have taken from there, so it counts where the keys allow it.
 
+use super::dialect::Release;
 use super::{Entry, Input};
 use crate::error::Location;
 use crate::mir::keys::{self, RELEASES};
 use crate::mir::scan::{leading_number, lines_with};
 use crate::mir::yaml::Node;
-use crate::target;
 use crate::warning::{Warning, WarningKind};
 
-const REPLAYED: u8 = 22;
+const REPLAYED: u8 = Release::LATEST;
 
 /// What stands before a major version in IR, in a crash's report and in its backtrace.
 const BEFORE_VERSION: &[&str] = &["clang version ", "LLVM version ", "libLLVM-", "libLLVM.so."];
@@ -37,7 +37,7 @@ impl Input {
             Entry::Document(function) => function.read_header(&self.text).unwrap_or_default(),
             _ => Node::default(),
         };
-        if target::is_llvm_10(&header) {
+        if self.registry.dialects.iter().any(|dialect| dialect.release(&header).number != REPLAYED) {
             return None;
         }
         let fitting: Vec<u8> = RELEASES.filter(|&release| keys::fits_release(&header, release)).collect();

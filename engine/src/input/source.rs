@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::dialect::{self, Dialect};
 use super::frame_table::DEAD_OBJECTS;
 use super::log::{Dump, Stage};
 use super::{Assumption, Basis, Draft, Entry, Input, Sheet, Words, fragment, frame_table, respell};
@@ -13,7 +14,6 @@ use crate::mir::run_line::RunLine;
 use crate::mir::scan::lines;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, InstSet, Object, Operand, Traits, read_function, require_readable_size};
-use crate::target::dialect::{self, Dialect};
 
 pub(crate) struct Source<'a> {
     pub(crate) command: Cow<'a, RunLine>,
@@ -37,8 +37,15 @@ impl Input {
                 Err(Error::bad_input(format!("no such RUN line: the text has {count} for llc")))
             }
             Some(at) => Ok(Some(at)),
-            None => Ok(self.run_lines.iter().position(RunLine::is_modelled).or((count > 0).then_some(0))),
+            None => {
+                Ok(self.run_lines.iter().position(|run| self.is_modelled(run)).or((count > 0).then_some(0)))
+            }
         }
+    }
+
+    /// Whether regscope has its pass, its flags and, if it names one, its target.
+    pub(crate) fn is_modelled(&self, run: &RunLine) -> bool {
+        run.stated_triple().is_none_or(|triple| self.registry.find(&triple).is_ok()) && run.is_understood()
     }
 
     /// A function's source and its header.
@@ -49,13 +56,13 @@ impl Input {
     /// Those that were made before any error, since one of them may be its cause.
     pub(crate) fn assumptions(&self, entry: &Entry, options: &Options) -> Vec<Assumption> {
         let mut assumptions = Vec::new();
-        if !self.command(options).is_ok_and(|command| self.is_whole(entry, &command, options)) {
-            if self.gather(entry, options, &mut assumptions).is_err() {
-                let mut sheet = Sheet { rows: assumptions, ..Sheet::new(&options.assume) };
-                // The user must be able to take back a value that stopped the work before it was listed.
-                options.assume.keys().for_each(|name| drop(sheet.guess(name, "", &[], "You set it.")));
-                return sheet.rows;
-            }
+        if !self.command(options).is_ok_and(|command| self.is_whole(entry, &command, options))
+            && self.gather(entry, options, &mut assumptions).is_err()
+        {
+            let mut sheet = Sheet { rows: assumptions, ..Sheet::new(&options.assume) };
+            // The user must be able to take back a value that stopped the work before it was listed.
+            options.assume.keys().for_each(|name| drop(sheet.guess(name, "", &[], "You set it.")));
+            return sheet.rows;
         }
         assumptions
     }
@@ -82,7 +89,10 @@ impl Input {
             }
             Entry::Dump { dump, .. } => {
                 let function = FunctionText { body: Some(dump.body.clone()), ..FunctionText::default() };
-                (Cow::Owned(function), frame_table::read(&self.text, &dump.preamble())?)
+                (
+                    Cow::Owned(function),
+                    frame_table::read(&self.text, &dump.preamble(), self.registry.stack_ids)?,
+                )
             }
         };
         let mut source = Source {
@@ -100,7 +110,7 @@ impl Input {
         let first_line = source.function.body.as_ref().map_or(1, |body| body.first_line);
         require_readable_size(entry.body(&self.text), first_line)?;
         let mut draft = self.draft(entry, header, &source.command, options);
-        let completed = dialect::choose(&mut draft, options).and_then(|dialect| match entry {
+        let completed = dialect::choose(self.registry, &mut draft, options).and_then(|dialect| match entry {
             Entry::Document(_) => Ok(()),
             _ => self.complete(entry, dialect, &mut draft, &mut source),
         });

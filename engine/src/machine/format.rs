@@ -42,8 +42,7 @@ impl TryFrom<u32> for Version {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Subtarget<'a> {
     pub(crate) architecture: &'a str,
-    pub(crate) stack_pointer: Option<u16>,
-    pub(crate) callee_saved: Runs,
+    pub(super) callee_saved: Runs,
     pub(super) call_frame: Vec<&'a str>,
     /// Those that differ from the description's own.
     pub(super) classes: Vec<Class<'a>>,
@@ -167,10 +166,7 @@ impl<'a> Description<'a> {
             .map(|class| (class.name, &class.order))
             .chain(self.masks.iter().map(|mask| (mask.name, &mask.kept)))
             .chain(self.subtargets.iter().map(|each| (each.architecture, &each.callee_saved)));
-        let stray_pointer =
-            self.subtargets.iter().find(|each| each.stack_pointer.is_some_and(|sp| usize::from(sp) >= count));
-        let culprit = lists.find(|(_, runs)| !runs.are_below(count)).map(|(name, _)| name);
-        culprit.or(stray_pointer.map(|each| each.architecture)).map_or(Ok(()), |name| {
+        lists.find(|(_, runs)| !runs.are_below(count)).map_or(Ok(()), |(name, _)| {
             Err(invalid(&format!("`{name}` lists a register past the last, {}", count.saturating_sub(1)))
                 .at(place(text, name)))
         })

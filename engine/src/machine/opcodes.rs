@@ -24,7 +24,6 @@ bitflags! {
         const DEBUG = 1 << 6;
         const INLINE_ASM = 1 << 7;
         const PREDICABLE = 1 << 8;
-        const LOAD = 1 << 9;
 
         const JUMP = Self::TERMINATOR.bits() | Self::BARRIER.bits();
         const EXIT = Self::JUMP.bits() | Self::RETURN.bits();
@@ -40,7 +39,6 @@ const FLAGS: &[(&str, Traits)] = &[
     ("return", Traits::RETURN),
     ("call", Traits::CALL),
     ("predicable", Traits::PREDICABLE),
-    ("load", Traits::LOAD),
 ];
 
 /// Every target has these, and LLVM too knows them by number rather than by a flag.
@@ -191,7 +189,7 @@ impl Machine {
     }
 }
 
-#[cfg(all(test, feature = "machines"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -203,7 +201,7 @@ mod tests {
             ("PseudoTAIL", Traits::TAIL_CALL),
             ("ADJCALLSTACKDOWN", Traits::CALL_FRAME_SETUP),
             ("DBG_VALUE", Traits::DEBUG),
-            ("LW", Traits::LOAD),
+            ("INLINEASM", Traits::INLINE_ASM),
             ("PseudoRet", Traits::empty()),
         ] {
             assert_eq!(riscv.opcode(name).traits(), traits, "{name}");

@@ -114,6 +114,16 @@ impl Machine {
         }
     }
 
+    /// For holding a rule against the description: a subtarget's callee saves, and a class's order.
+    #[cfg(test)]
+    pub(crate) fn exported(self, file: &RegFile, subtarget: usize, class: &str) -> [Vec<Reg>; 2] {
+        let subtarget = &self.0.description.subtargets[subtarget];
+        let mut classes = subtarget.classes.iter().chain(&self.0.description.classes);
+        let order = &classes.find(|each| each.name == class).unwrap().order;
+        [&subtarget.callee_saved, order]
+            .map(|runs| runs.iter().map(|number| file.find(&self.register_name(number)).unwrap()).collect())
+    }
+
     fn lacks(self, kind: &str, name: &str) -> Error {
         Error::bad_input(format!(
             "the replay needs the {kind} `{name}`, which the description of {self} lacks"

@@ -62,7 +62,7 @@ impl Machine {
     }
 }
 
-#[cfg(all(test, feature = "machines"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

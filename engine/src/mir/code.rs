@@ -290,3 +290,20 @@ impl IndexMut<BlockId> for Code {
         &mut self.blocks[id.index()]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_removed_instruction_leaves_the_block_and_stays_in_its_history() {
+        let mut code = Code::with_capacity(3);
+        let block = code.add_block(Block::labelled("bb.0"));
+        let last = code.insert(code.start(block), Inst::new("C"));
+        let [first, second] = ["A", "B"].map(|name| code.insert(Point::Before(last), Inst::new(name)));
+        code.remove(second);
+        assert_eq!(Vec::from_iter(code.insts(block)), [first, last]);
+        assert_eq!(Vec::from_iter(code.history(block)), [first, second, last]);
+        assert_eq!(code.above(Point::Before(last)).next(), Some(first));
+    }
+}

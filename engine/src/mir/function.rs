@@ -21,8 +21,8 @@ pub(crate) struct Virtual {
     /// Without its `%`.
     pub(crate) name: SmolStr,
     pub(crate) class: Option<ClassId>,
-    /// What it holds, as a noun phrase. Empty if it came with the input.
-    pub(crate) purpose: &'static str,
+    /// What it holds, as a noun phrase. None if it came with the input.
+    pub(crate) purpose: Option<&'static str>,
 }
 
 /// Where the release that a file is for differs from LLVM 22, whatever the target.
@@ -84,13 +84,13 @@ impl Function {
     pub(crate) fn create_virtual(&mut self, class: ClassId, purpose: &'static str) -> Register {
         // The input's own numbers need not be dense, so a name can be taken.
         let taken = |name: &SmolStr| {
-            self.virtuals.iter().take_while(|v| v.purpose.is_empty()).any(|v| v.name == *name)
+            self.virtuals.iter().take_while(|v| v.purpose.is_none()).any(|v| v.name == *name)
         };
         let mut name = smol_str::format_smolstr!("{}", self.virtuals.len());
         while taken(&name) {
             name = smol_str::format_smolstr!("t{name}");
         }
-        self.virtuals.push(Virtual { name, class: Some(class), purpose });
+        self.virtuals.push(Virtual { name, class: Some(class), purpose: Some(purpose) });
         Register::Virtual(VirtualId(self.virtuals.len() as u32 - 1))
     }
 

@@ -1,13 +1,13 @@
 //! One machine instruction and its operands.
 
 use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
 use crate::machine::{Machine, Opcode, Traits};
 use crate::regs::{MaskId, Reg};
-use crate::trace::Role;
 
 /// Offsets and sizes are refused beyond this, so that sums of them cannot overflow.
 pub(crate) const MAX_OFFSET: i64 = 1 << 40;
@@ -160,6 +160,30 @@ impl Operand {
     pub(crate) fn is_implicit(&self) -> bool {
         self.as_reg().is_some_and(RegOperand::is_implicit)
     }
+}
+
+/// Why an instruction is there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Role {
+    /// It came with the input.
+    #[default]
+    Original,
+    /// It computes a stack address.
+    Address,
+    /// It puts away the value of a scavenged register.
+    Spill,
+    /// It brings that value back.
+    Restore,
+    /// It sets up the frame.
+    Prologue,
+    /// It takes the frame down.
+    Epilogue,
+    /// It moves the stack pointer around a call.
+    CallFrame,
+    /// It is part of what an original instruction became.
+    Expansion,
 }
 
 /// MIR's `frame-setup` and `frame-destroy` flags.

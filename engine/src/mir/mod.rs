@@ -10,6 +10,7 @@ pub(crate) mod inline_asm;
 mod inst;
 pub(crate) mod ir;
 pub(crate) mod keys;
+pub(crate) mod likeness;
 pub(crate) mod print;
 mod read_body;
 mod read_function;
@@ -23,6 +24,7 @@ pub(crate) mod yaml;
 
 pub(crate) use code::{Block, Code, LiveIn, Point};
 pub(crate) use function::{Function, InstSet, Quirks, Virtual};
+pub use inst::Role;
 pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, VirtualId};
 pub(crate) use read_body::require_readable_size;
 pub(crate) use read_function::read_function;

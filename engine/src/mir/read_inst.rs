@@ -140,7 +140,7 @@ impl Names {
     /// Declares the virtual register if it is new, and its class if one is given.
     pub(super) fn virtual_reg(&mut self, name: &str, class: &str) -> Result<VirtualId> {
         let id = *self.virtual_ids.entry(name.into()).or_insert_with(|| {
-            self.virtuals.push(Virtual { name: name.into(), class: None, purpose: "" });
+            self.virtuals.push(Virtual { name: name.into(), class: None, purpose: None });
             VirtualId(self.virtuals.len() as u32 - 1)
         });
         let known = &mut self.virtuals[id.0 as usize].class;
@@ -329,7 +329,7 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
         }
         None => names.isa.regs.find_mask(text).map(Operand::Mask).ok_or_else(|| match text {
             "" => Error::bad_input("expected an operand"),
-            _ if text.starts_with("csr_") || text.starts_with("amdgpu_all") || keyword == "CustomRegMask" => {
+            _ if text.starts_with("csr_") || keyword == "CustomRegMask" => {
                 Error::unsupported(format_args!("the register mask `{keyword}`"))
             }
             _ => Error::bad_input(format!("expected an operand, found `{text}`")),

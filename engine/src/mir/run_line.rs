@@ -198,10 +198,9 @@ impl RunLine {
         (self.triple, self.architecture) = (Some(triple), None);
     }
 
-    /// Whether regscope has its pass, its flags and, if it names one, its target.
-    pub(crate) fn is_modelled(&self) -> bool {
-        let has_target = self.stated_triple().is_none_or(|triple| crate::target::find(&triple).is_ok());
-        has_target && self.pass().is_ok() && self.others.is_empty()
+    /// Whether regscope has its pass and its flags.
+    pub(crate) fn is_understood(&self) -> bool {
+        self.pass().is_ok() && self.others.is_empty()
     }
 
     /// The pass that the line names, if it names one.

@@ -105,3 +105,8 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
         None => text.parse().ok().or_else(|| text.parse().ok().map(u64::cast_signed)),
     }
 }
+
+/// Whether a list of names, separated by spaces, has this one.
+pub(crate) fn lists(names: &str, name: &str) -> bool {
+    names.as_bytes().split(|&byte| byte == b' ').any(|known| known == name.as_bytes())
+}

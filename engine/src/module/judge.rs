@@ -1,10 +1,10 @@
 //! Finds the result that is to be judged, and hands it to the checker.
 
 use super::{Job, MachineFunction, Module};
-use crate::align::{self, Listing};
+use crate::align::Listing;
 use crate::check::{self, Judged, Kind, Report, Verdict};
 use crate::error::{Location, Result};
-use crate::mir::{Function, print};
+use crate::mir::{Function, likeness, print};
 use crate::{Basis, Error, Form, LoggedResult, Options, Warning, WarningKind};
 
 impl MachineFunction<'_> {
@@ -106,7 +106,7 @@ impl MachineFunction<'_> {
     fn better_guess(self, after: MachineFunction<'_>, options: &Options) -> Option<String> {
         let distance = |options: &Options| {
             self.with_job(options, |mut job| {
-                Ok(align::distance(&after.read_as_result_of(&job)?.0, job.run()?))
+                Ok(likeness::distance(&after.read_as_result_of(&job)?.0, job.run()?))
             })
             .ok()
         };
@@ -139,7 +139,7 @@ impl MachineFunction<'_> {
     fn compare(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<(Function, Report)>> {
         self.with_job(options, |job| {
             Ok(after.read_as_result_of(&job).map(|(result, strays)| {
-                let mut report = check::compare(&job.setup, &job.editor.func, &result);
+                let mut report = check::compare(&job.setup, &job.editor, &result);
                 job.doubts.iter().for_each(|stray| doubt(&mut report, "input", stray));
                 // regscope's own result repeats the input's.
                 let is_new = |stray: &&Warning| job.doubts.iter().all(|known| known.message != stray.message);
@@ -169,7 +169,7 @@ impl MachineFunction<'_> {
     fn read_as_result_of(self, job: &Job<'_>) -> Result<(Function, Vec<Warning>)> {
         let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
         let (source, header) = self.input.source(self.entry, &options)?;
-        let mut strays = self.input.stray_keys(self.entry, &header, job.family);
+        let mut strays = self.input.stray_keys(self.entry, &header, job.family.dialect);
         let mut result = source.read(header, job.editor.isa)?;
         strays.extend(result.unknown_opcodes());
         if self.entry.form() == Form::Dump {

@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::edit::Editor;
 use crate::error::Result;
+use crate::frame::lowering::Lowering;
 use crate::frame::{lost_layout, what_if};
+use crate::input::Setup;
 use crate::input::{Entry, Input, Source, wrong};
 use crate::mir::document::Span;
 use crate::mir::yaml::Node;
-use crate::mir::{Function, print};
-use crate::target::{self, Lowering, Setup, Target};
+use crate::mir::{Function, likeness, print};
+use crate::targets::{self, Target};
 use crate::trace::{Heading, Recorder, Trace};
-use crate::{Assumption, Error, ErrorKind, Form, Machine, Options, Pass, Warning, WhatIf, align, frame};
+use crate::{Assumption, Error, ErrorKind, Form, Machine, Options, Pass, Warning, WhatIf, frame};
 
 /// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
 /// a fault in one leaves the rest usable.
@@ -54,7 +56,7 @@ impl Module {
     /// # Errors
     /// As for [`read`](Self::read).
     pub fn read_shared(text: Arc<String>) -> Result<Self, Error> {
-        Input::read(text).map(|input| Self { input })
+        Input::read(text, &targets::REGISTRY).map(|input| Self { input })
     }
 
     /// What kind of text it is.
@@ -69,7 +71,7 @@ impl Module {
         runs.map(|(at, run)| RunCommand {
             line: run.location.map_or(1, |at| at.line),
             command: run.command.clone(),
-            is_modelled: run.is_modelled(),
+            is_modelled: self.input.is_modelled(run),
             in_use: in_use == Some(at),
         })
         .collect()
@@ -176,8 +178,7 @@ impl<'a> MachineFunction<'a> {
     /// In a build without the `machines` feature, the description to [supply](Machine::supply) before it can run.
     pub fn missing_machine(self, options: &Options) -> Option<&'static str> {
         let (source, header) = self.input.source(self.entry, options).ok()?;
-        let name = target::find(&source.triple(options)).ok()?.machine;
-        let name = if target::is_llvm_10(&header) { "amdgpu-llvm10" } else { name };
+        let name = targets::find(&source.triple(options)).ok()?.dialect.release(&header).machine;
         (options.machine.is_none() && !Machine::is_at_hand(name)).then_some(name)
     }
 
@@ -231,7 +232,7 @@ impl<'a> MachineFunction<'a> {
                     .target
                     .releases(pass, switches)
                     .filter(|_| options.what_if == WhatIf::default()),
-                lowering: job.setup.release(),
+                lowering: smol_str::format_smolstr!("LLVM {}", job.setup.release.number),
                 what_if: options.what_if.clone(),
                 stack_grows_up: !job.target.stack().grows_down,
             };
@@ -254,7 +255,7 @@ impl<'a> MachineFunction<'a> {
     pub fn assumptions(self, options: &Options) -> Vec<Assumption> {
         let mut assumptions = self.input.assumptions(self.entry, options);
         let outcome =
-            |options: &Options| self.with_job(options, |mut job| Ok(align::machine_code(job.run()?)));
+            |options: &Options| self.with_job(options, |mut job| Ok(likeness::machine_code(job.run()?)));
         let mut own = None;
         for guess in assumptions.iter_mut().filter(|row| row.open && !row.choices.is_empty()) {
             let own = own.get_or_insert_with(|| outcome(options));
@@ -282,11 +283,10 @@ impl<'a> MachineFunction<'a> {
         doubts: &mut Vec<Warning>,
     ) -> Result<(Setup<'s>, &'static Target, Function)> {
         let (location, triple) = (header.get("name").location, source.triple(options));
-        let family = target::find(&triple).map_err(|error| error.at(location))?;
-        doubts.extend(self.input.stray_keys(self.entry, &header, family));
-        let setup = Setup::new(options, triple, &source.command, source.ir(), &header)?;
-        let shipped = if setup.is_llvm_10 { "amdgpu-llvm10" } else { family.machine };
-        let machine = options.machine.map_or_else(|| Machine::shipped(shipped), Ok)?;
+        let family = targets::find(&triple).map_err(|error| error.at(location))?;
+        doubts.extend(self.input.stray_keys(self.entry, &header, family.dialect));
+        let setup = Setup::new(options, family.dialect, triple, &source.command, source.ir(), &header)?;
+        let machine = options.machine.map_or_else(|| Machine::shipped(setup.release.machine), Ok)?;
         let func = source.read(header, (family.isa)(&setup, machine).map_err(|error| error.at(location))?)?;
         doubts.extend(func.unknown_opcodes().into_iter().map(|doubt| self.input.relocate_warning(doubt)));
         Ok((setup, family, func))
@@ -297,11 +297,11 @@ impl<'a> MachineFunction<'a> {
         let (setup, family, mut func) = self.read(source, header, options, &mut doubts)?;
         if setup.pass == Pass::PrologEpilog {
             wrong::require_entering(self.entry, &func)?;
-            target::require_plain_unwinding(&func)?;
+            targets::require_plain_unwinding(&func)?;
         }
         func.reserved.includes_super_regs = setup.switches.reserve_super_regs;
         let target = (family.prepare)(&setup, &mut func).map_err(|error| error.at(location))?;
         what_if::apply(&options.what_if, &mut func)?;
-        Ok(Job { editor: Editor { func, recorder: None }, target, setup, family, doubts })
+        Ok(Job { editor: Editor::new(func), target, setup, family, doubts })
     }
 }

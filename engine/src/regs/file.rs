@@ -179,3 +179,26 @@ impl RegFile {
         mask.clobbered.overlaps(self.units(reg)) || mask.truncated.contains(&reg)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_loses_a_wider_view_of_a_register_that_it_keeps() {
+        let mut file = RegFile::default();
+        let [shared, other] = [file.add_unit(), file.add_unit()];
+        let all = [("single", shared), ("double", shared), ("other", other)]
+            .map(|(name, unit)| file.add(name, [unit], &[]));
+        file.add_mask("singles", [all[0]].into_iter(), all.into_iter());
+        assert_eq!(all.map(|reg| file.clobbers(MaskId(0), reg)), [false, true, true]);
+    }
+
+    #[test]
+    fn a_lane_mask_selects_units() {
+        let mut file = RegFile::default();
+        let units = [file.add_unit(), file.add_unit()];
+        let pair = file.add("pair", units, &[0b0011, 0b1100]);
+        assert_eq!(Vec::from_iter(file.units_in_lanes(pair, 0b0100)), [units[1]]);
+    }
+}

@@ -16,7 +16,7 @@ const LOOKAHEAD: usize = 25;
 impl Scavenger {
     pub(super) fn search_forward(&self, func: &Function, ask: &Ask) -> Search {
         let mut order = func.regs().class(ask.class).order.clone();
-        tiny_sort::stable::sort(&mut order);
+        order.sort();
         let mut field = Field::new(func, &order);
         // A virtual register is asked for once its first write is crossed, and searched from there.
         let start = if ask.restore_after { ask.asker } else { ask.first_write };

@@ -8,12 +8,15 @@
 
 mod backward;
 mod descent;
+mod elimination;
 mod field;
 mod forward;
+mod record;
 mod spill;
 pub(crate) mod virtuals;
 
 pub(crate) use descent::Descent;
+pub(crate) use elimination::{Elimination, FrameUse};
 pub(crate) use field::{Field, Strike};
 
 use crate::edit::Editor;
@@ -22,7 +25,7 @@ use crate::ids::{BlockId, InstId, ObjectId, RequestId};
 use crate::liveness::{self, Position};
 use crate::mir::{Function, Point};
 use crate::regs::{ClassId, Reg, UnitSet};
-use crate::target::Lowering;
+
 use crate::trace::{Cause, Event, Holder, LoanRuling};
 use crate::{Direction, Switches};
 
@@ -85,7 +88,7 @@ pub(crate) struct Search {
 
 #[derive(Clone)]
 pub(crate) struct Scavenger {
-    switches: Switches,
+    pub(crate) switches: Switches,
     position: Position,
     live: UnitSet,
     loans: Vec<Loan>,
@@ -130,7 +133,7 @@ impl Scavenger {
         while let Some(at) = self.loans.iter().position(|loan| loan.ends_at == Some(id)) {
             let ended = self.loans.remove(at);
             self.report(ed, Cause::Other);
-            if let Some(loan) = ed.record(|recorder, _| recorder.loan(&ended)).flatten() {
+            if let Some(loan) = ed.record(|recorder, _| ended.recorded(recorder)).flatten() {
                 ed.step(Event::Release { loan }, Some(id));
             }
         }
@@ -160,7 +163,7 @@ impl Scavenger {
     fn report(&self, ed: &mut Editor, cause: Cause) {
         ed.record(|recorder, func| {
             recorder.moved(func, self.position, &self.live, cause);
-            let loans = self.loans.iter().filter_map(|loan| recorder.loan(loan)).collect();
+            let loans = self.loans.iter().filter_map(|loan| loan.recorded(recorder)).collect();
             recorder.set_loans(loans);
         });
     }
@@ -176,7 +179,7 @@ impl Scavenger {
     }
 
     /// A register, even if a live one has to be spilled for it.
-    pub(crate) fn take(&mut self, ed: &mut Editor, target: &dyn Lowering, ask: Ask) -> Result<Reg> {
+    pub(crate) fn take(&mut self, ed: &mut Editor, target: &dyn Elimination, ask: Ask) -> Result<Reg> {
         let search = self.search(ed, &ask);
         let request = self.latest_request;
         let location = ed.code[ask.asker].location;
@@ -198,7 +201,7 @@ impl Scavenger {
             Direction::Forward => self.search_forward(ed, ask),
         };
         self.latest_request =
-            ed.record(|recorder, func| recorder.searched(func, ask, direction, &search, &self.live));
+            ed.record(|recorder, func| search.record(recorder, func, ask, direction, &self.live));
         search
     }
 }

@@ -1,14 +1,14 @@
 //! Lends out a live register: finds it a slot, then stores and reloads it.
 
 use super::{Ask, Loan, Scavenger};
+use super::{Elimination, FrameUse};
 use crate::Direction;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{InstId, ObjectId};
 use crate::mir::{Function, Point};
 use crate::regs::{ClassId, Reg};
-use crate::target::{FrameUse, Lowering};
-use crate::trace::{Cause, Event, Role, Spill};
+use crate::trace::{Cause, Event, Role, Spill, failure};
 
 /// A target's own spill code may take over a slot that is in use, so slots alone do not bound nesting.
 const MAX_NESTING: usize = 16;
@@ -17,7 +17,7 @@ impl Scavenger {
     pub(super) fn spill(
         &mut self,
         ed: &mut Editor,
-        target: &dyn Lowering,
+        target: &dyn Elimination,
         ask: &Ask,
         reg: Reg,
         (store_at, reload_at): (Point, Point),
@@ -40,6 +40,9 @@ impl Scavenger {
         let spill = Spill { slot: slot.filter(|_| parked.is_none()), restore_before };
         ed.record(|recorder, _| request.map(|request| recorder.spilled(request, spill)));
         if slot.is_none() && parked.is_none() {
+            let taken = self.loans.iter().filter(|loan| loan.slot.is_some()).count();
+            let cause = failure::Cause::without_slot(ed.frame.emergency_slots.len(), taken);
+            ed.record(|recorder, _| recorder.blame(cause));
             return Err(no_slot(ed, reg, ask.class));
         }
         // The slot is taken from here on, so that a nested request has to find another.
@@ -85,7 +88,7 @@ impl Scavenger {
     fn resolve(
         &mut self,
         ed: &mut Editor,
-        target: &dyn Lowering,
+        target: &dyn Elimination,
         inst: InstId,
         sp_adjust: i64,
     ) -> Result<()> {

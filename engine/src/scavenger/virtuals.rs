@@ -6,17 +6,17 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Elimination;
 use super::{Ask, Scavenger};
 use crate::edit::Editor;
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId};
 use crate::mir::{Flags, Function, Point, RegOperand, Register, VirtualId};
 use crate::regs::Reg;
-use crate::target::Lowering;
 use crate::trace::{Cause, Event};
 use crate::{Direction, Switches};
 
-pub(crate) fn assign_all(ed: &mut Editor, target: &dyn Lowering, switches: Switches) -> Result<()> {
+pub(crate) fn assign_all(ed: &mut Editor, target: &dyn Elimination, switches: Switches) -> Result<()> {
     if ed.virtuals.is_empty() {
         return Ok(());
     }
@@ -61,7 +61,7 @@ fn mentions_in(func: &Function, block: BlockId) -> Mentions {
 }
 
 struct Round<'a> {
-    target: &'a dyn Lowering,
+    target: &'a dyn Elimination,
     scavenger: Scavenger,
     /// Of the registers that this round has yet to assign.
     mentions: Mentions,
@@ -132,7 +132,7 @@ impl Round<'_> {
             |id: InstId| ed.code[id].virtual_regs().any(|(other, operand)| other == virt && operand.reads());
         let first_write = mentions.first().copied().filter(|&id| !reads(id));
         let first_write = first_write.ok_or_else(|| unwritten(ed, virt, asker))?;
-        let purpose = if info.purpose.is_empty() { "a virtual register" } else { info.purpose };
+        let purpose = info.purpose.unwrap_or("a virtual register");
         let ask = Ask { restore_after, ..Ask::new(class, asker, purpose).starting_at(first_write) };
         let reg = self.scavenger.take(ed, self.target, ask)?;
         for id in mentions {

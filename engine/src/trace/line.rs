@@ -1,33 +1,10 @@
 //! Instructions as a trace remembers them.
 
+use crate::mir::Role;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::{BlockId, InstId, RegId, Unit};
-
-/// Why an instruction is there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Role {
-    /// It came with the input.
-    #[default]
-    Original,
-    /// It computes a stack address.
-    Address,
-    /// It puts away the value of a scavenged register.
-    Spill,
-    /// It brings that value back.
-    Restore,
-    /// It sets up the frame.
-    Prologue,
-    /// It takes the frame down.
-    Epilogue,
-    /// It moves the stack pointer around a call.
-    CallFrame,
-    /// It is part of what an original instruction became.
-    Expansion,
-}
 
 /// What an operand does to its register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +77,8 @@ pub struct Line {
     pub block: BlockId,
     /// Why it is there.
     pub role: Role,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_debug: bool,
     /// Its line in the input.
     pub source_line: Option<u32>,
     /// Never empty, oldest first.

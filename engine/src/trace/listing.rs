@@ -40,7 +40,7 @@ struct Chunk {
 impl Chunk {
     fn new(trace: &Trace, rows: &[(Row, Range<usize>)]) -> Self {
         let sorted = |mut list: Vec<usize>| {
-            tiny_sort::stable::sort(&mut list);
+            list.sort();
             list
         };
         let mut touched = Vec::new();

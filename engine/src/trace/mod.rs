@@ -3,6 +3,7 @@
 //! A trace is a list of [`Step`]s over tables of lines, requests and accesses. A step holds only
 //! what changed. [`Trace::state`] rebuilds the whole picture at any step from a nearby checkpoint.
 
+pub(crate) mod failure;
 mod lanes;
 mod line;
 mod listing;
@@ -20,10 +21,11 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 pub use crate::ids::{AccessId, BlockId, InstId, ObjectId, RegId, RequestId};
+pub use crate::mir::Role;
 pub use crate::regs::Unit;
 use crate::{Error, Pass, Switches, Warning, WhatIf};
 pub use lanes::Stretch;
-pub use line::{Block, Effect, Line, Role, Token, Version};
+pub use line::{Block, Effect, Line, Token, Version};
 pub use listing::{Listing, Row, Sheet};
 pub(crate) use record::{Cause, Heading, Recorder};
 pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Verdict};
@@ -103,6 +105,11 @@ pub struct Trace {
     pub warnings: Vec<Warning>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) marks: Vec<step::Mark>,
+    /// The accesses whose sum was made in the base register itself, for want of another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) borrowed_bases: Vec<AccessId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<failure::Cause>,
     checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,

@@ -5,6 +5,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
+use super::failure;
 use super::state::{CHECKPOINT_INTERVAL, Checkpoint};
 use super::step::Mark;
 use super::{
@@ -24,7 +25,7 @@ pub(crate) struct Heading {
     pub(crate) pass: Pass,
     pub(crate) switches: Switches,
     pub(crate) releases: Option<&'static str>,
-    pub(crate) lowering: &'static str,
+    pub(crate) lowering: SmolStr,
     pub(crate) what_if: WhatIf,
     pub(crate) stack_grows_up: bool,
 }
@@ -74,9 +75,11 @@ impl Recorder {
             pass: heading.pass,
             switches: heading.switches,
             releases: heading.releases.map(SmolStr::new_static),
-            lowering: heading.lowering.into(),
+            lowering: heading.lowering,
             what_if: heading.what_if,
             flag_at_risk: None,
+            borrowed_bases: Vec::new(),
+            cause: None,
             caveats: Vec::new(),
             warnings: Vec::new(),
             marks: Vec::new(),
@@ -179,7 +182,7 @@ impl Recorder {
         self.loans = loans;
     }
 
-    pub(super) fn slot_of(&self, request: RequestId) -> Option<ObjectId> {
+    pub(crate) fn slot_of(&self, request: RequestId) -> Option<ObjectId> {
         self.loans.iter().find(|loan| loan.request == request)?.slot
     }
 
@@ -190,7 +193,21 @@ impl Recorder {
 
     /// Notes that the coming failure is over a live flag.
     pub(crate) fn blame_flag(&mut self, flag: Reg) {
-        self.trace.flag_at_risk = Some(self.reg(flag));
+        (self.trace.flag_at_risk, self.trace.cause) = (Some(self.reg(flag)), Some(failure::Cause::LiveFlag));
+    }
+
+    /// Notes what the run will have failed of, if it fails. The first that is noted is the root.
+    pub(crate) fn blame(&mut self, cause: failure::Cause) {
+        self.trace.cause.get_or_insert(cause);
+    }
+
+    /// Notes that the open access makes its sum in the base register, and undoes it afterwards.
+    pub(crate) fn borrowed_base(&mut self) {
+        if let Some(access) = self.open_accesses.last().copied().flatten()
+            && let Err(at) = self.trace.borrowed_bases.binary_search(&access)
+        {
+            self.trace.borrowed_bases.insert(at, access);
+        }
     }
 
     pub(crate) fn begin_elimination(&mut self) {
@@ -213,6 +230,9 @@ impl Recorder {
             *open = Some(id);
         }
         if !access.fits() {
+            if func.frame.emergency_slots.contains(&access.object) {
+                self.blame(failure::Cause::SlotOutOfReach);
+            }
             self.step(func, Event::OutOfReach { access: id }, Some(access.line));
         }
     }
@@ -286,7 +306,9 @@ impl Recorder {
         pointers: &[(&str, Reg, i64)],
         outcome: Result<String>,
     ) -> Trace {
+        self.blame(failure::Cause::Other);
         if outcome.is_ok() {
+            self.trace.cause = None;
             self.parked();
             self.step(func, Event::Done, None);
         } else {

@@ -12,6 +12,7 @@ impl Recorder {
         self.trace.lines.push(Line {
             block: func.code.block_of(id),
             role: inst.role,
+            is_debug: inst.is(Traits::DEBUG),
             source_line: inst.location.map(|location| location.line),
             versions,
             removed_at: None,

@@ -15,7 +15,7 @@ from oracles import documents, oracle
 from oracles.oracle import Answer
 
 ENGINE = Path(__file__).resolve().parents[3] / "engine/src"
-LISTS = [ENGINE / "target/attributes.rs", ENGINE / "mir/run_line.rs"]
+LISTS = [ENGINE / "input/attributes.rs", ENGINE / "mir/run_line.rs"]
 
 
 def listed(constant: str) -> list[str]:

@@ -23,6 +23,7 @@ pub struct Embed {
     site: String,
     /// The `step` attribute, which may change while a file is on its way.
     step: Rc<RefCell<Option<String>>>,
+    panels_fault: Option<String>,
     source: LastFile,
     description: LastFile,
 }
@@ -67,6 +68,7 @@ impl Embed {
             app,
             site,
             step: Rc::default(),
+            panels_fault: None,
             source: LastFile::default(),
             description: LastFile::default(),
         }
@@ -74,8 +76,10 @@ impl Embed {
 
     /// Applies `panels` and `readonly`.
     pub fn dress(&mut self, panels: Option<String>, readonly: bool) {
-        self.forget_notice_about("`panels`");
+        let old_fault = self.panels_fault.take();
+        self.take_back(old_fault);
         let panels = panels.as_deref().map_or(Ok(Panels::COMPACT), Panels::named).unwrap_or_else(|why| {
+            self.panels_fault = Some(why.clone());
             self.store.dispatch(Action::Notice(Some(why)));
             Panels::COMPACT
         });
@@ -119,8 +123,7 @@ impl Embed {
 
     /// Moves as the `step` attribute says. None is the most telling step.
     pub fn go(&self, step: Option<String>) {
-        self.forget_notice_about("`step`");
-        self.step.replace(step.clone());
+        self.take_back(self.step.replace(step.clone()).and_then(|old| move_named(&old).err()));
         self.store.dispatch(step.map_or(Action::Go(Move::Highlight), |step| going(&step)));
     }
 
@@ -133,22 +136,24 @@ impl Embed {
 
 impl Embed {
     /// An attribute's old fault is no longer true once it changes.
-    fn forget_notice_about(&self, attribute: &str) {
-        if self.store.session().notice.as_ref().is_some_and(|notice| notice.contains(attribute)) {
+    fn take_back(&self, fault: Option<String>) {
+        if fault.is_some() && self.store.session().notice == fault {
             self.store.dispatch(Action::Notice(None));
         }
     }
 }
 
-fn going(step: &str) -> Action {
+fn move_named(step: &str) -> Result<Move, String> {
     match (step, step.parse::<usize>()) {
-        ("last", _) => Action::Go(Move::Last),
-        ("first-spill", _) => Action::Go(Move::FirstSpill),
-        (_, Ok(number)) => Action::Go(Move::To(number.saturating_sub(1))),
-        _ => Action::Notice(Some(format!(
-            "`step` cannot be `{step}`: expected a number, last or first-spill."
-        ))),
+        ("last", _) => Ok(Move::Last),
+        ("first-spill", _) => Ok(Move::FirstSpill),
+        (_, Ok(number)) => Ok(Move::To(number.saturating_sub(1))),
+        _ => Err(format!("`step` cannot be `{step}`: expected a number, last or first-spill.")),
     }
+}
+
+fn going(step: &str) -> Action {
+    move_named(step).map_or_else(|fault| Action::Notice(Some(fault)), Action::Go)
 }
 
 fn link_of(text: String) -> Link {

@@ -30,7 +30,7 @@ impl Picture {
         let mut order: Vec<usize> = (0..objects.len())
             .filter(|&at| objects[at].usage != ObjectUse::Absent && objects[at].size > 0)
             .collect();
-        tiny_sort::stable::sort_by_key(&mut order, |&at| objects[at].offset);
+        order.sort_by_key(|&at| objects[at].offset);
         let crowded = order.len() > MOST_BOXES;
         let stands_alone =
             |at: usize| focus.contains(&at) || matches!(objects[at].usage, ObjectUse::Emergency(_));

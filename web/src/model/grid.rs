@@ -88,7 +88,7 @@ impl<'a> Grid<'a> {
                 request.candidates.iter().filter(|c| request.reveals(c.verdict, scene.step))
             })
             .collect();
-        tiny_sort::stable::sort_by_key(&mut shown, |candidate| candidate.verdict != Verdict::Chosen);
+        shown.sort_by_key(|candidate| candidate.verdict != Verdict::Chosen);
         let candidates = shown
             .iter()
             .rev()
@@ -152,7 +152,7 @@ impl<'a> Grid<'a> {
     /// Such as "○104 ◐112", or "× reserved" if they all are.
     pub(crate) fn summary(&self, regs: impl Iterator<Item = RegId>) -> (Option<Status>, String) {
         let mut statuses: Vec<Status> = regs.map(|reg| self.status(reg)).collect();
-        tiny_sort::stable::sort(&mut statuses);
+        statuses.sort();
         let runs: Vec<&[Status]> = statuses.chunk_by(|a, b| a == b).collect();
         match runs[..] {
             [&[only, ..]] => (Some(only), format!("{} {}", only.glyph(), only.label())),

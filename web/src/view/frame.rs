@@ -88,7 +88,7 @@ fn picture(scene: &Scene) -> Html {
     let picture = Picture::new(trace, &focus, access.map(|access| base(access) + access.offset()));
     let left = |address| format!("left: {:.2}%", picture.position(address));
     let mut pointers: Vec<_> = trace.frame.pointers.iter().collect();
-    tiny_sort::stable::sort_by_key(&mut pointers, |pointer| pointer.offset);
+    pointers.sort_by_key(|pointer| pointer.offset);
     html! {
         <>
             <div class="pointers">

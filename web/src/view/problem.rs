@@ -7,16 +7,8 @@ use super::{Look, UseLayout, arranging, prose};
 use crate::model::session::Session;
 
 pub(super) fn pane(error: &Error, session: &Session, look: &Look, layout: &UseLayout) -> Html {
-    let (title, advice) = match error.kind {
-        ErrorKind::Unsupported => (
-            "regscope cannot model this",
-            "It declines rather than guess at what LLVM would do. Other functions in the file may still run.",
-        ),
-        _ => (
-            "regscope cannot read this",
-            "`llc -stop-before=prologepilog file.ll -o file.mir` prints the MIR that regscope takes. From LLVM 23 on, the pass is named `prolog-epilog`.",
-        ),
-    };
+    let is_declined = error.kind == ErrorKind::Unsupported;
+    let title = if is_declined { "regscope cannot model this" } else { "regscope cannot read this" };
     html! {
         <div class="pane problem" role="alert">
             <h2>{ title }</h2>
@@ -24,7 +16,7 @@ pub(super) fn pane(error: &Error, session: &Session, look: &Look, layout: &UseLa
                 Some(course) => html! { <><p>{ "The fault is in the lesson file." }</p>{ located(&course.page().relocate(error.clone()), &course.file) }</> },
                 None => located(error, &session.text),
             } }
-            if !error.message.contains("-stop-before") { <p class="note">{ prose(advice) }</p> }
+            if is_declined { <p class="note">{ "It declines rather than guess at what LLVM would do. Other functions in the file may still run." }</p> }
             if !layout.editor && !look.readonly {
                 <p><button onclick={arranging(layout, |layout| layout.editor = true)}>{ "Show the input" }</button></p>
             }

@@ -123,9 +123,7 @@ fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
         candidate.verdict != Verdict::Chosen && request.reveals(candidate.verdict, scene.step)
     };
     let mut losers: Vec<&Candidate> = request.candidates.iter().filter(is_loser).collect();
-    tiny_sort::stable::sort_by_key(&mut losers, |candidate| {
-        (rank(candidate.verdict), candidate.verdict.label())
-    });
+    losers.sort_by_key(|candidate| (rank(candidate.verdict), candidate.verdict.label()));
     let chip = |candidate: &&Candidate| {
         let reg = candidate.reg;
         html! {

@@ -266,11 +266,39 @@ pub(crate) fn is_local(before_name: &str) -> bool {
 }
 
 pub(crate) fn convention(before_name: &str) -> SmolStr {
+    // Every target's own convention has an underscore, and so do only these other words.
+    const OTHERS: &str = "dso_local dso_preemptable linkonce_odr weak_odr extern_weak available_externally \
+        dereferenceable_or_null";
     let is_convention = |word: &&str| {
-        let family = ["amdgpu_", "spir_", "ptx_", "riscv_", "aarch64_", "cc"]
-            .iter()
-            .any(|prefix| word.starts_with(prefix));
-        (family || word.ends_with("cc") && !word.starts_with('%')) && *word != "ccc"
+        let name = word.split('(').next().unwrap_or(word);
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_targets_own = name.contains('_') && !super::scan::lists(OTHERS, name);
+        is_plain && name != "ccc" && (is_targets_own || name.starts_with("cc") || name.ends_with("cc"))
     };
+    // The result's type is the last word, or starts at a bracket.
+    let before_type = before_name.split_once(['{', '[', '<']).or(before_name.trim_end().rsplit_once(' '));
+    let before_name = before_type.map_or("", |(start, _)| start);
     before_name.split_whitespace().find(is_convention).unwrap_or_default().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_convention_is_told_from_linkage_attributes_and_the_type() {
+        for (words, found) in [
+            ("define dso_local noundef dereferenceable_or_null(8) ptr ", ""),
+            ("define weak_odr x86_fp80 ", ""),
+            ("define { x86_fp80, x86_fp80 } ", ""),
+            ("define { i8, x86_fp80 } ", ""),
+            ("define %struct.a_cc ", ""),
+            ("define internal fastcc void ", "fastcc"),
+            ("define protected amdgpu_kernel void ", "amdgpu_kernel"),
+            ("define of_a_fork i32 ", "of_a_fork"),
+            ("define riscv_vls_cc(128) void ", "riscv_vls_cc(128)"),
+        ] {
+            assert_eq!(convention(words), found, "{words}");
+        }
+    }
 }

@@ -1,0 +1,87 @@
+//! The replay's part that differs between targets.
+
+mod aarch64;
+mod amdgpu;
+mod arm;
+mod probes;
+mod r600;
+mod riscv;
+mod setup;
+mod systemz;
+
+pub(crate) use setup::require_plain_unwinding;
+
+use crate::error::Result;
+use crate::frame::lowering::Lowering;
+use crate::input::Setup;
+use crate::input::dialect::{Dialect, Registry, architecture};
+use crate::machine::Machine;
+use crate::mir::scan::lists;
+use crate::mir::{Function, InstSet};
+
+/// A target family that is replayed.
+pub(crate) struct Target {
+    pub(crate) dialect: &'static Dialect,
+    pub(crate) isa: fn(&Setup<'_>, Machine) -> Result<InstSet>,
+    /// Checks that it can model the function, and sets its reserved and callee-saved registers.
+    pub(crate) prepare: fn(&Setup<'_>, &mut Function) -> Result<Box<dyn Lowering>>,
+}
+
+macro_rules! targets {
+    ($($name:ident)*) => {
+        const TARGETS: &[&Target] = &[$(&$name::TARGET),*];
+        const DIALECTS: &[&Dialect] = &[$($name::TARGET.dialect),*];
+    };
+}
+
+targets!(riscv amdgpu aarch64 systemz r600 arm);
+
+const OTHERS: &[(&str, &str)] = &[
+    ("x86_64", "$rsp $rax $rdi $rip RET64 $edi"),
+    ("i386", "$eflags $esp $eax"),
+    ("powerpc64", "$lr8 BLR8"),
+    ("powerpc", "$rm $carry"),
+    ("mips", "RetRA $ra $zero $zero_64"),
+    ("hexagon", "J2_* L2_* PS_jmpret"),
+    ("sparc", "$i0 $o0 RETL"),
+    ("avr", "$sreg $r25r24"),
+    ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
+];
+
+pub(crate) static REGISTRY: Registry = Registry {
+    dialects: DIALECTS,
+    others: OTHERS,
+    stack_ids: &["default", "sgpr-spill", "scalable-vector", "wasm-local", "scalable-predicate-vector"],
+};
+
+/// A target that regscope models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Preset {
+    /// The value for [`Options::triple`](crate::Options::triple).
+    pub triple: &'static str,
+    /// The value for [`Options::cpu`](crate::Options::cpu). Empty: leave it to the file.
+    pub cpu: &'static str,
+}
+
+impl Preset {
+    /// Every modelled target, with one entry for each kind of processor.
+    pub fn all() -> impl Iterator<Item = Self> {
+        DIALECTS.iter().flat_map(|dialect| dialect.presets).map(|&(triple, cpu)| Self { triple, cpu })
+    }
+
+    /// The name that people know it by.
+    pub fn name(self) -> &'static str {
+        if self.cpu.is_empty() { architecture(self.triple) } else { self.cpu }
+    }
+}
+
+/// The value of the first row that lists a name.
+fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|(names, _)| lists(names, name)).map(|(_, value)| *value)
+}
+
+pub(crate) fn find(triple: &str) -> Result<&'static Target> {
+    let machine = REGISTRY.find(triple)?.machine;
+    Ok(TARGETS.iter().find(|target| target.dialect.machine == machine).expect("each dialect is a target's"))
+}
