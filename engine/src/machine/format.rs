@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Error, Location, Result};
-use crate::limits::{self, MAX_MACHINE_BYTES, MAX_OPCODES, MAX_REGISTERS};
+use crate::limits::{self, MAX_MACHINE_BYTES, MAX_REGISTERS};
 
 pub(super) const VERSION_KEY: &str = "regscopeMachine";
 const VERSION: u32 = 1;
@@ -100,6 +100,10 @@ pub(super) struct Opcodes<'a> {
 }
 
 impl<'a> Opcodes<'a> {
+    pub(super) fn count(&self) -> usize {
+        1 + memchr::memchr_iter(b' ', self.names.as_bytes()).count()
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let names = self.names;
         let mut start = 0;
@@ -147,15 +151,10 @@ impl<'a> Description<'a> {
         description.validate(text).map(|()| description)
     }
 
-    pub(super) fn opcode_count(&self) -> usize {
-        self.opcodes.iter().map(|each| 1 + memchr::memchr_iter(b' ', each.names.as_bytes()).count()).sum()
-    }
-
     fn validate(&self, text: &str) -> Result<()> {
         let count = self.registers.iter().map(Registers::count).sum();
         limits::require(count, MAX_REGISTERS, "registers", None)?;
         limits::require(self.masks.len(), MOST_MASKS, "register masks", None)?;
-        limits::require(self.opcode_count(), MAX_OPCODES, "opcodes", None)?;
         if self.subtargets.is_empty() {
             return Err(invalid("it has no subtarget").at(Location::line_start(1)));
         }

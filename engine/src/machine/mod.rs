@@ -13,9 +13,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub(crate) use format::Subtarget;
 pub(crate) use opcodes::{Opcode, Traits};
 
-use self::format::Description;
+use self::format::{Description, Opcodes};
 use self::opcodes::OpcodeTable;
 use crate::error::{Error, Result};
+use crate::limits::{self, MAX_OPCODES};
 use crate::regs::RegFile;
 
 /// A machine description: one target's registers, classes, masks and opcodes.
@@ -46,7 +47,8 @@ impl Machine {
             return Ok(machine);
         }
         // A bad one must not be kept.
-        Description::read(text)?;
+        let opcodes = Description::read(text)?.opcodes.iter().map(Opcodes::count).sum();
+        limits::require(opcodes, MAX_OPCODES, "opcodes", None)?;
         Ok(*known.push_mut(Self::load(String::from(text).leak())?))
     }
 
@@ -58,7 +60,7 @@ impl Machine {
 
     fn load(text: &'static str) -> Result<Self> {
         let description = Description::read(text)?;
-        let (opcodes, starts) = (OpcodeTable::new(&description), registers::starts(&description));
+        let (opcodes, starts) = (OpcodeTable::default(), registers::starts(&description));
         Ok(Self(Box::leak(Box::new(Loaded { text, description, opcodes, starts, files: Mutex::default() }))))
     }
 

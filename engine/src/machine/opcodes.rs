@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Machine;
-use super::format::Description;
+use super::format::{Description, Opcodes};
 
 bitflags! {
     /// What an opcode means for control flow and for the frame.
@@ -143,30 +144,41 @@ impl fmt::Display for Opcode {
     }
 }
 
-pub(super) struct OpcodeTable(FxHashMap<&'static str, Facts>);
+type Index = FxHashMap<&'static str, Facts>;
 
-impl OpcodeTable {
-    pub(super) fn new(description: &Description<'static>) -> Self {
-        let mut table = FxHashMap::with_capacity_and_hasher(description.opcode_count(), Default::default());
-        for group in &description.opcodes {
-            let set = FLAGS.iter().filter(|(flag, _)| group.flags.contains(flag));
-            let traits = set.map(|&(_, traits)| traits).collect();
-            table.extend(group.names().map(|name| (name, Facts { name, traits, size: group.size })));
-        }
-        let generic = GENERIC.iter().flat_map(|&(names, traits)| names.iter().zip(std::iter::repeat(traits)));
-        let markers = description.subtargets.iter().flat_map(|each| {
-            each.call_frame.iter().zip([Traits::CALL_FRAME_SETUP, Traits::CALL_FRAME_DESTROY])
-        });
-        for (name, traits) in generic.chain(markers) {
-            table.entry(name).and_modify(|facts| facts.traits |= traits);
-        }
-        Self(table)
+/// The pseudo-instructions, then the rest. Each is indexed when first needed: on AMDGPU the rest is three
+/// quarters of all, and MIR has next to none of it.
+#[derive(Default)]
+pub(super) struct OpcodeTable([OnceLock<Index>; 2]);
+
+fn index(description: &Description<'static>, of_pseudos: bool) -> Index {
+    let groups =
+        || description.opcodes.iter().filter(move |group| group.flags.contains(&"pseudo") == of_pseudos);
+    let mut index = Index::with_capacity_and_hasher(groups().map(Opcodes::count).sum(), Default::default());
+    for group in groups() {
+        let set = FLAGS.iter().filter(|(flag, _)| group.flags.contains(flag));
+        let traits = set.map(|&(_, traits)| traits).collect();
+        index.extend(group.names().map(|name| (name, Facts { name, traits, size: group.size })));
     }
+    let generic = GENERIC.iter().flat_map(|&(names, traits)| names.iter().zip(std::iter::repeat(traits)));
+    let markers = description
+        .subtargets
+        .iter()
+        .flat_map(|each| each.call_frame.iter().zip([Traits::CALL_FRAME_SETUP, Traits::CALL_FRAME_DESTROY]));
+    for (name, traits) in generic.chain(markers) {
+        index.entry(name).and_modify(|facts| facts.traits |= traits);
+    }
+    index
 }
 
 impl Machine {
+    fn indices(self) -> impl Iterator<Item = &'static Index> {
+        let parts = self.0.opcodes.0.iter().zip([true, false]);
+        parts.map(move |(part, of_pseudos)| part.get_or_init(|| index(&self.0.description, of_pseudos)))
+    }
+
     pub(crate) fn opcode(self, name: &str) -> Opcode {
-        self.0.opcodes.0.get(name).map_or_else(|| name.into(), Opcode::Described)
+        self.indices().find_map(|index| index.get(name)).map_or_else(|| name.into(), Opcode::Described)
     }
 
     /// The opcode that a misspelt or renamed one most likely stands for.
@@ -180,7 +192,8 @@ impl Machine {
             let end = name.bytes().rev().zip(other.bytes().rev()).take_while(is_same).count();
             name.len().max(other.len()) - (start + end).min(name.len()).min(other.len())
         };
-        let mut all: Vec<_> = self.0.opcodes.0.keys().map(|&other| (unlikeness(other), other)).collect();
+        let mut all: Vec<_> =
+            self.indices().flat_map(Index::keys).map(|&other| (unlikeness(other), other)).collect();
         if all.len() > SHORTLIST {
             all.select_nth_unstable(SHORTLIST);
         }

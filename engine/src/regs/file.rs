@@ -1,5 +1,7 @@
 //! A target's registers, classes and call masks, as data.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, ToSmolStr};
 
@@ -54,8 +56,9 @@ pub(crate) struct Bank {
 
 #[derive(Clone, Default)]
 pub(crate) struct RegFile {
-    regs: Vec<Description>,
-    by_name: FxHashMap<SmolStr, Reg>,
+    /// Copies share these, which for a GPU are many.
+    regs: Arc<Vec<Description>>,
+    by_name: Arc<FxHashMap<SmolStr, Reg>>,
     unit_count: u16,
     classes: Vec<Class>,
     masks: Vec<Mask>,
@@ -76,8 +79,8 @@ impl RegFile {
         lanes: &'static [i64],
     ) -> Reg {
         let (reg, name) = (Reg(self.regs.len() as u16), name.into());
-        self.by_name.insert(name.clone(), reg);
-        self.regs.push(Description { name, units: units.into_iter().collect(), lanes });
+        Arc::make_mut(&mut self.by_name).insert(name.clone(), reg);
+        Arc::make_mut(&mut self.regs).push(Description { name, units: units.into_iter().collect(), lanes });
         reg
     }
 
