@@ -47,7 +47,8 @@ test("a dropped description is used, shown, kept and shared", async ({ page }) =
   await expectInForce();
   await page.reload();
   await expectInForce();
-  const link = await share(page);
+  await share(page);
+  const link = page.url();
   await page.evaluate(() => localStorage.clear());
   await page.goto("about:blank");
   await page.goto(link);
