@@ -2,6 +2,7 @@
 // docs/machines.md has the format, and how to build this.
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
@@ -344,6 +345,20 @@ public:
     for (unsigned opcode : {insts.getCallFrameSetupOpcode(), insts.getCallFrameDestroyOpcode()})
       if (opcode < insts.getNumOpcodes())
         callFrame.push_back(insts.getName(opcode));
+    // Some targets scavenge only in a function that has a frame.
+    MachineFunction &function = *subtarget.function;
+#if LLVM_VERSION_MAJOR >= 11
+    function.getFrameInfo().CreateSpillStackObject(4, Align(1));
+#else
+    function.getFrameInfo().CreateSpillStackObject(4, 1);
+#endif
+    const TargetRegisterInfo &own = subtarget.regs();
+    const char *scavenges = "never";
+    if (own.requiresRegisterScavenging(function))
+      scavenges = own.requiresFrameIndexScavenging(function) &&
+                          !own.requiresFrameIndexReplacementScavenging(function)
+                      ? "afterwards"
+                      : "in-walk";
     const DataLayout &layout = subtarget.module.getDataLayout();
     json::Object entry{
         {"architecture", Triple::getArchTypeName(subtarget.triple.getArch())},
@@ -354,6 +369,7 @@ public:
         {"stackAlign", int64_t(frame.getStackAlignment())},
         {"growsUp", frame.getStackGrowthDirection() == TargetFrameLowering::StackGrowsUp},
         {"localArea", frame.getOffsetOfLocalArea()},
+        {"scavenges", scavenges},
         {"callFrame", std::move(callFrame)},
         {"reserved", named([&](unsigned reg) { return reserved[reg]; })},
         {"calleeSaved", runs(saved)},

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use regscope_engine::check::{self, Finding, Judged, Severity, Side, Site, Verdict};
-use regscope_engine::trace::Trace;
+use regscope_engine::trace::{Source, Trace};
 use regscope_engine::{Error, ErrorKind, Form, MachineFunction, Module, Options};
 use serde::Serialize;
 
@@ -14,9 +14,9 @@ use crate::terminal::one_line;
 
 /// Someone's own llc's output.
 pub(crate) struct After {
-    module: Module,
+    pub(crate) module: Module,
     /// Errors in it are located in its own text.
-    report: Report,
+    pub(crate) report: Report,
 }
 
 impl After {
@@ -89,19 +89,21 @@ pub(crate) fn append_verdicts(
     form: Form,
     trace: &Trace,
     options: &Options,
-    file: &str,
+    (file, after): (&str, Option<&After>),
     out: &mut impl Write,
 ) -> io::Result<()> {
+    let given = after.and_then(|after| function.check_against(&after.module, options).ok());
     let own = trace
         .outcome
         .as_ref()
         .ok()
+        .filter(|_| trace.source == Source::Replayed)
         .and_then(|mir| function.check_against(&Module::read(mir).ok()?, options).ok());
-    let logged = (form == Form::Dump).then(|| function.check(options).ok()).flatten();
+    let logged = (form == Form::Dump && after.is_none()).then(|| function.check(options).ok()).flatten();
     let logged = logged.filter(|result| result.judged == Judged::Log);
-    for (judged, result) in [(Judged::Replay, own), (Judged::Log, logged)] {
+    for (judged, result) in [(Judged::Given, given), (Judged::Replay, own), (Judged::Log, logged)] {
         let Some(result) = result else { continue };
-        let files = Files::new(judged, file, None);
+        let files = Files::new(judged, file, after.map(|after| after.report.file.as_str()));
         writeln!(out, "\nThe checker finds {} {}.", files.subject, result.verdict)?;
         result.findings.iter().try_for_each(|finding| files.print(finding, out))?;
     }

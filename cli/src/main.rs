@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use regscope_engine::limits::MAX_TEXT_BYTES;
-use regscope_engine::trace::{FORMAT_VERSION, Trace};
+use regscope_engine::trace::{FORMAT_VERSION, Source, Trace};
 use regscope_engine::{Error, Link, Machine, MachineFunction, Module, explain};
 use serde::Serialize;
 
@@ -65,11 +65,22 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             return Ok(());
         }
     }
-    // `run` finds the warnings as it goes, and so reads each header once.
-    if !matches!(command, Command::Run(_)) {
+    let given = match command {
+        Command::Run(_) | Command::List { .. } if input.output.is_some() => {
+            return Err(io::Error::other("--after goes with explain, trace, check and link"));
+        }
+        Command::Check { after: Some(path), .. } => Some(path),
+        _ => input.output.as_ref(),
+    };
+    let mut after = match given.map(|path| check::After::read(path, report)).transpose()? {
+        Some(None) => return Ok(()),
+        read => read.flatten(),
+    };
+    // The others find the warnings as they go, and so read each function once.
+    if matches!(command, Command::List { .. } | Command::Check { .. } | Command::Link { .. }) {
         functions.iter().for_each(|function| report.warn(function.name(), &function.warnings(&options)));
     }
-    if !input.quiet && !matches!(command, Command::List { .. }) {
+    if !input.quiet && input.output.is_none() && !matches!(command, Command::List { .. }) {
         found::require_known_names(&functions, &options)?;
         functions.iter().for_each(|&function| found::warn(&report.file, function, &options));
     }
@@ -79,34 +90,48 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         Command::Run(_) => run::print(&module, &functions, &options, &mut out, report)?,
         Command::Explain { all, .. } => {
             for &function in &functions {
-                let Ok(trace) = report.trace(function, &options) else { continue };
+                let Ok(trace) = report.view(function, after.as_mut(), &options) else { continue };
                 write!(out, "{}", explain::transcript(&trace, *all))?;
-                check::append_verdicts(function, module.form(), &trace, &options, &report.file, &mut out)?;
+                check::append_verdicts(
+                    function,
+                    module.form(),
+                    &trace,
+                    &options,
+                    (&report.file, after.as_ref()),
+                    &mut out,
+                )?;
                 writeln!(out)?;
             }
         }
         Command::Trace(_) => {
-            let entry = |&function: &MachineFunction<'_>| match report.trace(function, &options) {
-                Ok(trace) => Entry::Ran(Box::new(trace)),
-                Err(error) => Entry::Refused { function: function.name().into(), error },
-            };
+            let entry =
+                |&function: &MachineFunction<'_>| match report.view(function, after.as_mut(), &options) {
+                    Ok(trace) => Entry::Ran {
+                        error: trace
+                            .outcome
+                            .as_ref()
+                            .err()
+                            .filter(|_| trace.source == Source::InputOnly)
+                            .cloned(),
+                        trace: Box::new(trace),
+                    },
+                    Err(error) => Entry::Refused { function: function.name().into(), error },
+                };
             serde_json::to_writer(
                 &mut out,
                 &TraceFile { version: FORMAT_VERSION, functions: functions.iter().map(entry).collect() },
             )?;
             writeln!(out)?;
         }
-        Command::Check { after, json, .. } => {
-            let after = match after.as_deref().map(|path| check::After::read(path, report)).transpose()? {
-                Some(None) => return Ok(()),
-                read => read.flatten(),
-            };
+        Command::Check { json, .. } => {
             let mut checker = check::Checker { options: &options, after, json: *json, report };
             functions.iter().try_for_each(|&function| checker.print(function, &mut out))?;
         }
         Command::Link { base, step, select, .. } => {
             let mut link = Link::default();
             (link.text, link.options, link.step) = (report.text.to_string(), options, step.map(usize::from));
+            (link.observes, link.after) =
+                (after.is_some(), after.map(|after| after.report.text.to_string()).unwrap_or_default());
             link.function = input.function.as_ref().map(|_| functions[0].name().into());
             link.selected = select.as_ref().map(|name| format!("${}", name.trim_start_matches('$')));
             let page = base.split('#').next().unwrap_or_default();
@@ -157,6 +182,15 @@ struct TraceFile {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Entry {
-    Ran(Box<Trace>),
-    Refused { function: String, error: Error },
+    Ran {
+        #[serde(flatten)]
+        trace: Box<Trace>,
+        /// Why a walk over the input is all that there is.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<Error>,
+    },
+    Refused {
+        function: String,
+        error: Error,
+    },
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use regscope_engine::trace::Trace;
 use regscope_engine::{Error, ErrorKind, Location, MachineFunction, Options, Warning, WarningKind, explain};
 
+use crate::check::After;
 use crate::terminal::{complain, one_line};
 
 pub(crate) const BAD_INPUT: u8 = 2;
@@ -40,8 +41,38 @@ impl Report {
         self.code = Some(self.code.map_or(code, |known| known.min(code)));
     }
 
+    /// The replay or, where there is none or there is an output, whatever else can be stepped through.
+    pub(crate) fn view(
+        &mut self,
+        function: MachineFunction<'_>,
+        after: Option<&mut After>,
+        options: &Options,
+    ) -> Result<Trace, Error> {
+        let mut options = options.clone();
+        options.prefers_replay = true;
+        let view = function.view(after.as_deref().map(|after| &after.module), &options);
+        match (view, after) {
+            (Err(error), Some(after)) if error.in_output => {
+                after.report.add(Some(function.name()), &error);
+                after.report.code.into_iter().for_each(|code| self.fail(code));
+                Err(error)
+            }
+            (view, _) => {
+                let own = view
+                    .as_ref()
+                    .map_or_else(|_| function.warnings(&options), |trace| trace.warnings.clone());
+                self.warn(function.name(), &own);
+                self.note(function, view)
+            }
+        }
+    }
+
     pub(crate) fn trace(&mut self, function: MachineFunction<'_>, options: &Options) -> Result<Trace, Error> {
-        let trace = function.trace(options).inspect_err(|error| self.add(Some(function.name()), error))?;
+        self.note(function, function.trace(options))
+    }
+
+    fn note(&mut self, function: MachineFunction<'_>, trace: Result<Trace, Error>) -> Result<Trace, Error> {
+        let trace = trace.inspect_err(|error| self.add(Some(function.name()), error))?;
         if let Err(error) = &trace.outcome {
             let mut error = error.clone();
             if error.kind == ErrorKind::Fatal {

@@ -145,10 +145,16 @@ impl Editor {
     }
 
     pub(crate) fn emit(&mut self, spot: &Spot, inst: Inst) -> InstId {
+        let id = self.insert(spot, inst);
+        debug_assert!(self.code[id].opcode.is_described(), "the machine has no `{}`", self.code[id].opcode);
+        id
+    }
+
+    /// As [`emit`](Self::emit), for an instruction that the machine may lack.
+    pub(crate) fn insert(&mut self, spot: &Spot, inst: Inst) -> InstId {
         let mut inst =
             Inst { role: spot.role, stage: spot.stage, debug_location: spot.debug_location.clone(), ..inst };
         inst.intern(self.isa.machine);
-        debug_assert!(inst.opcode.is_described(), "the machine has no `{}`", inst.opcode);
         let id = self.func.code.insert(spot.at, inst);
         self.record(|recorder, func| recorder.added(func, id));
         id

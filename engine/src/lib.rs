@@ -37,6 +37,7 @@ mod liveness;
 mod machine;
 mod mir;
 mod module;
+mod observe;
 mod option_words;
 mod options;
 mod regs;

@@ -34,6 +34,9 @@ pub struct Link {
     pub compare: Option<String>,
     /// The output of the user's own llc.
     pub after: String,
+    /// Whether the steps are those observed in `after`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub observes: bool,
     /// The file of a lesson that is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lesson: Option<String>,

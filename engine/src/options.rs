@@ -89,6 +89,9 @@ pub struct Options {
     pub reserve_super_regs: Option<bool>,
     /// Whether AMDGPU falls back on the scalar unit when no SGPR pair can take a carry-out.
     pub carry_fallback: Option<bool>,
+    /// Has [`view`](crate::MachineFunction::view) give the replay even where a log has another result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prefers_replay: bool,
     /// Changes that no LLVM would make by itself.
     #[serde(flatten)]
     pub what_if: WhatIf,

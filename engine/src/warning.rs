@@ -15,6 +15,8 @@ pub enum WarningKind {
     /// An opcode that the machine's description lacks. It is taken as one that neither branches, calls nor returns,
     /// so the result is not called LLVM's, or sound.
     UnknownOpcode,
+    /// A register or a mask that the description lacks. Only a trace that is no replay goes on without it.
+    UnknownRegister,
     /// The text seems to come from a release other than the one that is replayed.
     OtherRelease,
 }

@@ -92,7 +92,7 @@ for (const [how, replace] of [["pasted", paste], ["dropped", (page, text) => dro
   });
 }
 
-test("a second dropped file is named", async ({ page }) => {
-  await drop(page, { "before.mir": far, "after.mir": far });
-  await expect(page.getByRole("alert")).toContainText("after.mir");
+test("a dropped file that has no use is named", async ({ page }) => {
+  await drop(page, { "before.mir": far, "after.mir": far, "third.mir": far });
+  await expect(page.getByRole("alert")).toContainText("third.mir");
 });

@@ -7,7 +7,7 @@ import { followTheme, themeAround } from "./theme.js";
 /** The command line's options, and where to start. */
 const SETTINGS = [
   ...["triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged", "reserve-super-regs"],
-  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select"],
+  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select", "after"],
 ];
 export const ATTRIBUTES = [...SETTINGS, "step", "src", "lesson", "link", "panels", "readonly", "theme"];
 

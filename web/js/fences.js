@@ -58,7 +58,7 @@ async function upgrade(code) {
     return pre.before(Object.assign(document.createElement("p"), { role: "alert", textContent }));
   }
   // A lesson's name is no path.
-  for (const [name, isPath] of /** @type {const} */ ([["src", /./], ["machine", /./], ["lesson", /[./]/]])) {
+  for (const [name, isPath] of /** @type {const} */ ([["src", /./], ["machine", /./], ["after", /./], ["lesson", /[./]/]])) {
     const path = options.get(name) ?? "";
     if (isPath.test(path) && URL.canParse(path, document.baseURI)) options.set(name, await locate(path, pre));
   }

@@ -10,6 +10,8 @@ export interface Options {
   runLine?: number;
   /** Values for what a debug dump or a fragment leaves out. */
   assume?: Record<string, string>;
+  /** The text of your compiler's output, which `trace` then observes instead of replaying. */
+  after?: string;
   /** Only this function. */
   function?: string;
   /** Also sets `scavenger`, unless that is given. */
@@ -52,7 +54,7 @@ export interface RunResult {
 
 /** A YAML key that LLVM does not have, or a sign that the text is from a release other than the replay's. */
 export interface Warning {
-  kind: "stray-key" | "unknown-opcode" | "other-release";
+  kind: "stray-key" | "unknown-opcode" | "unknown-register" | "other-release";
   message: string;
   location: Fault["location"];
 }
@@ -70,12 +72,22 @@ export interface Assumption {
 /** The same as `regscope trace` prints. */
 export interface TraceResult {
   version: 1;
-  functions: (Trace | Refusal)[];
+  functions: (Trace | InputOnly | Refusal)[];
+}
+
+/** A walk over an input that has neither a replay nor an output. */
+export interface InputOnly extends Trace {
+  /** Why there is no replay. */
+  error: Fault;
+  /** The command that captures the output. */
+  capture: string;
 }
 
 /** The main fields. docs/trace.md has the rest. Numbers that name things are indices into these tables. */
 export interface Trace {
   function: string;
+  /** regscope's model; a compiler's input and output; or the input alone. */
+  source: "replayed" | "observed" | "input-only";
   target: string;
   pass: Pass;
   switches: Required<Pick<Options, "walk" | "scavenger" | "excludeScavenged" | "reserveSuperRegs" | "carryFallback">>;
@@ -112,6 +124,8 @@ export interface Request {
   search: Direction;
   candidates: { reg: number; verdict: Ruling; through?: number }[];
   winner: number | null;
+  /** Set where the search does not explain an observed choice. */
+  unconfirmed?: { found: number | null; findsFree: boolean };
   spill: { slot: number | null; restoreBefore: number | null } | null;
   askedAt: number;
   decidedAt: number;

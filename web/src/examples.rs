@@ -8,12 +8,15 @@ pub(crate) struct Example {
     pub(crate) text: &'static str,
     /// The switches under which the file shows its point, as on the command line.
     switches: &'static [(&'static str, &'static str)],
+    /// What llc made of it, for a target that has no replay.
+    after: &'static str,
 }
 
 impl Example {
     pub(crate) fn link(&self) -> Link {
         let mut link = Link::default();
-        link.text = self.text.into();
+        (link.text, link.after, link.observes) =
+            (self.text.into(), self.after.into(), !self.after.is_empty());
         for (name, value) in self.switches {
             link.options.set(name, value).expect("every example is tested");
         }
@@ -28,7 +31,11 @@ macro_rules! example {
             title: $title,
             text: include_str!(concat!("../examples/", $file, ".mir")),
             switches: &[$(($name, $value)),*],
+            after: "",
         }
+    };
+    ($group:literal, $title:literal, observed $file:literal) => {
+        Example { after: include_str!(concat!("../examples/", $file, ".after.mir")), ..example!($group, $title, $file) }
     };
 }
 
@@ -48,6 +55,9 @@ pub(crate) const EXAMPLES: &[Example] = &[
     example!("More targets", "AArch64", "aarch64-spill"),
     example!("More targets", "ARM", "arm-spill"),
     example!("More targets", "Thumb2", "thumb2-spill"),
+    example!("Observed in llc's output", "x86-64", observed "x86-64"),
+    example!("Observed in llc's output", "PowerPC", observed "powerpc"),
+    example!("Observed in llc's output", "Xtensa", observed "xtensa"),
     example!("Fatal errors", "No emergency slot", "riscv64-no-slot-offset-past-object"),
     example!("Fatal errors", "A slot out of reach", "riscv32-slot-unreachable"),
     example!("Fatal errors", "A live flag in the way", "amdgcn-no-sgpr-live-scc"),

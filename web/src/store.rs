@@ -39,11 +39,18 @@ impl Store {
 
     /// The watchers see only the state after the last action.
     pub(crate) fn dispatch_all(&self, actions: impl IntoIterator<Item = Action>) {
-        use Action::{Clear, Edit, Load, OpenDraft, OpenExample, Show, Teach};
+        use Action::{Clear, Edit, Load, LoadPair, OpenDraft, OpenExample, Show, Teach};
         for action in actions {
             if matches!(
                 action,
-                Clear | Edit(_) | Load(_) | OpenDraft(_) | OpenExample(_) | Show(..) | Teach(_)
+                Clear
+                    | Edit(_)
+                    | Load(_)
+                    | LoadPair(..)
+                    | OpenDraft(_)
+                    | OpenExample(_)
+                    | Show(..)
+                    | Teach(_)
             ) {
                 self.take_ticket();
             }

@@ -15,7 +15,7 @@ pub use diagnosis::{Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;
 
-use crate::trace::{Event, InstId, Listing, Role, Row, Step, Trace};
+use crate::trace::{Event, InstId, Listing, Role, Row, Source, Step, Trace};
 use crate::{ErrorKind, WarningKind};
 
 /// The sentence that introduces [`Trace::caveats`].
@@ -25,6 +25,8 @@ pub const CAVEAT_HEADING: &str =
 /// What a run is comparable with, such as "as in LLVM 22" or "what-if: …".
 pub fn provenance(trace: &Trace) -> String {
     match trace.releases.as_deref() {
+        _ if trace.source == Source::Observed => "observed in your compiler's output".into(),
+        _ if trace.source == Source::InputOnly => "the input alone".into(),
         _ if is_given_up(trace) => "regscope stops here, and LLVM may not".into(),
         _ if has_warning(trace, WarningKind::StrayKey) => "ignores a key that llc would refuse".into(),
         _ if has_warning(trace, WarningKind::UnknownOpcode) => "guesses at an unknown opcode".into(),
@@ -61,6 +63,7 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     for (index, step) in trace.steps.iter().enumerate() {
         let routine = match step.event {
             Event::Cross | Event::Copy | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
+            Event::Changed { .. } => inserted_at(trace, index).next().is_none(),
             Event::Rewrite { access } => {
                 access.is_none_or(|access| trace[access].fits()) && step.request.is_none()
             }
@@ -77,7 +80,11 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
             Event::Decide { request } => {
                 request::tally(trace, request).iter().try_for_each(|line| detail(line))
             }
-            Event::Spill { .. } | Event::Restore { .. } | Event::Rewrite { .. } | Event::Relay { .. } => {
+            Event::Spill { .. }
+            | Event::Restore { .. }
+            | Event::Rewrite { .. }
+            | Event::Changed { .. }
+            | Event::Relay { .. } => {
                 let mut lines = written_for(trace, index);
                 lines.sort_by_key(|&line| listing.place(Row::Line(line)));
                 lines.into_iter().try_for_each(|line| detail(&format!("+ {}", trace[line].at(index).text)))
@@ -85,7 +92,12 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
             _ => Ok(()),
         };
     }
-    if let Some(diagnosis) = diagnose(trace) {
+    if let Some(capture) = &trace.capture {
+        let _ = writeln!(
+            out,
+            "\nThere is no replay. To see what your compiler does, capture its output with {capture}."
+        );
+    } else if let Some(diagnosis) = diagnose(trace) {
         let _ = write!(out, "\n{diagnosis}");
     }
     if !trace.caveats.is_empty() {

@@ -42,6 +42,7 @@ pub fn why(trace: &Trace, step: usize, reg: RegId) -> Reason {
     match exact.or_else(|| request.candidate_over(trace, reg)) {
         Some(candidate) if request.reveals(candidate.verdict, step) => ruling(trace, step, id, candidate),
         Some(_) => state(trace, step, reg),
+        None if request.unconfirmed.is_some() => state(trace, step, reg),
         None => {
             let state = state(trace, step, reg);
             Reason {

@@ -2,7 +2,7 @@
 
 use super::words::{self, count};
 use crate::Direction;
-use crate::trace::{LoanRuling, Request, RequestId, Trace, Verdict};
+use crate::trace::{LoanRuling, Request, RequestId, Trace, Unconfirmed, Verdict};
 
 pub(super) fn ask(trace: &Trace, id: RequestId) -> String {
     let Request { asker, class, purpose, parent, may_spill, .. } = &trace[id];
@@ -41,6 +41,19 @@ pub(super) fn decide(trace: &Trace, id: RequestId) -> String {
             ),
         };
     };
+    if let Some(Unconfirmed { found, finds_free }) = request.unconfirmed {
+        let how = if request.spill.is_some() { "spilled and took" } else { "took" };
+        let search = match found.map(|reg| words::reg(trace, reg)) {
+            Some(found) if finds_free => {
+                format!("The scavenger's search would have taken {found}, which is free, so")
+            }
+            Some(found) => format!("The scavenger's search would have spilled {found}, so"),
+            None => "The scavenger's search does not come to it, so".into(),
+        };
+        return format!(
+            "The compiler {how} {winner}. {search} the target chose it, or knew something that the text does not show."
+        );
+    }
     let outlasts =
         request.candidates.iter().any(|candidate| matches!(candidate.verdict, Verdict::NeededSooner { .. }));
     match (request.free, request.search) {
@@ -87,6 +100,9 @@ pub(super) fn restore(trace: &Trace, id: RequestId) -> String {
     let place = before
         .map_or("at the end of the block".into(), |line| format!("just before {}", words::line(trace, line)));
     match trace[id].search {
+        _ if trace.source == crate::trace::Source::Observed => {
+            format!("{reg} gets its value back from {home}, {place}.")
+        }
         Direction::Backward => {
             format!("{reg} gets its value back from {home} as soon as the temporary is done with, {place}.")
         }
@@ -99,6 +115,9 @@ pub(super) fn restore(trace: &Trace, id: RequestId) -> String {
 /// The funnel, then the losers grouped by reason.
 pub(super) fn tally(trace: &Trace, id: RequestId) -> Vec<String> {
     let (request, funnel) = (&trace[id], trace[id].funnel());
+    if request.unconfirmed.is_some() {
+        return Vec::new();
+    }
     let mut lines = vec![format!(
         "{} → {} allocatable → {} untouched here → {} not already scavenged → {} free",
         count(funnel.in_class, "register"),

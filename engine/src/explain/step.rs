@@ -3,7 +3,7 @@
 use super::words::{self, capitalised, count};
 use super::{diagnose, request, written_for};
 use crate::Direction;
-use crate::trace::{AccessId, BlockId, Event, InstId, Role, SlotPlan, Step, Trace};
+use crate::trace::{AccessId, BlockId, Event, InstId, Role, SlotPlan, Source, Step, Trace};
 
 /// What happened at a step, and why.
 ///
@@ -33,6 +33,9 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             Direction::Backward => "The walk begins. It goes up each block, so a register is live if something below reads it.".into(),
             Direction::Forward => "The walk begins. It goes down each block, so a register is live from its write until a kill flag.".into(),
         },
+        Event::Round { block, virtuals, .. } if trace.source == Source::Observed => {
+            format!("The inserted code in `{}` has {}, shown as virtual. The scavenger's search is run on each, to see whether it explains the compiler's choice.", trace[*block].label, count(*virtuals, "temporary register"))
+        }
         Event::Round { block, round: 1, virtuals } => {
             format!("`{}` has {} left, so the scavenger walks it to find real ones.", trace[*block].label, count(*virtuals, "virtual register"))
         }
@@ -53,6 +56,9 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             let [from, through, to] = [from, through, to].map(|reg| words::reg(trace, reg));
             format!("No instruction moves {from} straight to {to}, so the value goes through the {kind} {through}.{}", refusal.unwrap_or_default())
         }
+        Event::Changed { object } => changed(trace, index, step, *object),
+        Event::FrameIndex { object, class, free: 0 } => format!("{line} names {}, and no {class} register is free across it. If its offset does not fit, one must be spilled, which is fatal without an emergency slot.", words::object(trace, *object)),
+        Event::FrameIndex { object, class, free } => format!("{line} names {}. If its offset does not fit, {free} {class} {} free for the address.", words::object(trace, *object), if *free == 1 { "register is" } else { "registers are" }),
         Event::OutOfReach { access } => out_of_reach(trace, *access),
         Event::Rewrite { access } => rewrite(trace, index, step.line, *access),
         Event::Ask { request } => request::ask(trace, *request),
@@ -68,6 +74,12 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
         Event::Release { loan } => {
             let slot = loan.slot.map(|slot| format!(", and {} is free again", words::object(trace, slot))).unwrap_or_default();
             format!("Past {line}, request {}'s loan of {} is over{slot}.", loan.request.number(), words::reg(trace, loan.reg))
+        }
+        Event::Done if trace.source == Source::Observed => {
+            let spills = trace.requests.iter().filter(|request| request.spill.is_some()).count();
+            let confirmed = trace.requests.iter().filter(|request| request.unconfirmed.is_none()).count();
+            let share = if trace.requests.is_empty() { String::new() } else { format!(" The scavenger's search explains {confirmed} of them.") };
+            format!("This is the compiler's output, with {} and {}.{share}", count(spills, "emergency spill"), count(trace.requests.len(), "temporary register"))
         }
         Event::Done => {
             let spills = trace.requests.iter().filter(|request| request.spill.is_some()).count();
@@ -159,6 +171,24 @@ fn cross(trace: &Trace, step: &Step, line: &str) -> String {
         format!("{line} leaves liveness as it is.")
     } else {
         format!("At {line}, {}.", changes.join("; "))
+    }
+}
+
+fn changed(trace: &Trace, index: usize, step: &Step, object: Option<crate::trace::ObjectId>) -> String {
+    let Some(id) = step.line else { return String::new() };
+    let (line, added) = (words::line(trace, id), super::inserted_at(trace, index).count());
+    let new = count(added, "new instruction");
+    let operands = trace[id].at(index).operands.iter().filter(|token| token.was.is_some());
+    let became: Vec<String> = operands.map(|token| format!("`{}`", token.text)).collect();
+    let help = if added == 0 { String::new() } else { format!(", with the help of {new}") };
+    match (trace[id].exists_at(index), object.map(|object| words::object(trace, object))) {
+        (false, _) if added == 0 => format!("The compiler removed {line}."),
+        (false, _) => format!("The compiler replaced {line} by {new}."),
+        (true, Some(object)) if !became.is_empty() => {
+            format!("{line} reaches {object} through {}{help}.", words::list(became))
+        }
+        (true, Some(object)) => format!("{line} now reaches {object} without a frame index{help}."),
+        (true, None) => format!("The compiler changed {line}{help}."),
     }
 }
 

@@ -78,13 +78,21 @@ pub(crate) struct DumpedMask {
 /// Every target that a text may be for.
 pub(crate) struct Registry {
     pub(crate) dialects: &'static [&'static Dialect],
-    /// The triple and the marks of each that has no dialect, so that a refusal can name it.
-    pub(crate) others: &'static [(&'static str, &'static str)],
+    /// Those that have a description and no replay.
+    pub(crate) others: &'static [&'static Dialect],
+    pub(crate) unknown: &'static Dialect,
     /// By the number that a dump gives as `id=`.
     pub(crate) stack_ids: &'static [&'static str],
 }
 
 impl Registry {
+    /// Any target that there is a description of, the user's own included.
+    pub(crate) fn find_any(&self, triple: &str, options: &Options) -> Result<&'static Dialect> {
+        let other = self.others.iter().copied().find(|dialect| (dialect.serves)(architecture(triple)));
+        self.find(triple).or_else(|error| other.or(options.machine.map(|_| self.unknown)).ok_or(error))
+    }
+
+    /// A target that is replayed.
     pub(crate) fn find(&self, triple: &str) -> Result<&'static Dialect> {
         self.dialects.iter().copied().find(|dialect| (dialect.serves)(architecture(triple))).ok_or_else(
             || {
@@ -121,7 +129,7 @@ pub(super) fn choose(
         }
     }
     let dialect = match &known {
-        Some(triple) => registry.find(triple),
+        Some(triple) => registry.find_any(triple, options),
         None => recognise(registry, draft),
     };
     let dialect = dialect.map_err(|error| error.at(draft.location))?;
@@ -144,10 +152,8 @@ pub(super) fn choose(
 fn recognise(registry: &Registry, draft: &Draft<'_>) -> Result<&'static Dialect> {
     let dialects = || registry.dialects.iter().copied();
     for words in [&draft.words, draft.all_words] {
-        if let Some((triple, _)) = registry.others.iter().find(|(_, marks)| words.has(marks)) {
-            return registry.find(triple);
-        }
-        if let Some(dialect) = dialects().find(|dialect| words.has(dialect.marks)) {
+        let others = registry.others.iter().copied().filter(|dialect| !dialect.marks.is_empty());
+        if let Some(dialect) = others.chain(dialects()).find(|dialect| words.has(dialect.marks)) {
             return Ok(dialect);
         }
     }

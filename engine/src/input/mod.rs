@@ -99,6 +99,24 @@ impl Entry {
         matches!(self, Self::Dump { dump, .. } if dump.stage == log::Stage::Entering)
     }
 
+    /// Whether its banner, its header or its code says that the pass has run.
+    pub(crate) fn is_after_pass(&self, text: &str) -> bool {
+        match self {
+            Self::Dump { dump, .. } => dump.stage == log::Stage::Finalised,
+            Self::Document(function) | Self::Fragment(function) => {
+                function.read_header(text).is_ok_and(|header| {
+                    let frame = header.get("frameInfo");
+                    let is_measured = frame
+                        .get("maxCallFrameSize")
+                        .number()
+                        .is_ok_and(|size| size.is_some_and(|size| size < i64::from(u32::MAX)));
+                    frame.get("stackSize").amount().is_ok_and(|size| size > 0)
+                        || is_measured && frame.get("isCalleeSavedInfoValid").is_true()
+                })
+            }
+        }
+    }
+
     pub(crate) fn body<'a>(&self, text: &'a str) -> &'a str {
         match self {
             Self::Document(function) | Self::Fragment(function) => {

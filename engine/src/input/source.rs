@@ -157,7 +157,7 @@ impl Input {
     ) -> Result<()> {
         draft.header.set_first("name", Node::quoted(entry.name()).at(draft.location));
         let mut first_line = source.function.body.as_ref().map_or(1, |body| body.first_line);
-        let mut text = respelled(draft, dialect, first_line)?;
+        let mut text = respelled(draft, dialect)?;
         if let Entry::Dump { dump, after } = entry {
             self.complete_dump(dump, after.as_ref(), draft)?;
             source.ignores_fixed_alignment = draft.has_aligned_arguments() && draft.keeps_compile_state()?;
@@ -210,24 +210,23 @@ impl Input {
     }
 }
 
-fn respelled(draft: &mut Draft<'_>, dialect: &Dialect, first_line: u32) -> Result<String> {
+fn respelled(draft: &mut Draft<'_>, dialect: &Dialect) -> Result<String> {
     let mut out = String::new();
     let mut masks = rustc_hash::FxHashMap::default();
-    for (number, (_, line)) in (first_line..).zip(lines(draft.body)) {
-        let at = Location::line_start(number);
-        let mask = respell::mask_in(line).map(|listed| {
-            let name =
-                masks.get(listed).copied().map_or_else(|| name_mask(draft, dialect, listed, at), Ok)?;
-            masks.insert(listed, name);
-            Ok(name)
-        });
-        respell::line(&mut out, line, mask.transpose()?);
+    for (_, line) in lines(draft.body) {
+        let mut mask = None;
+        // A mask that the dialect does not know is left for the description to name.
+        if let Some(listed) = respell::mask_in(line) {
+            mask = masks.get(listed).copied().map_or_else(|| name_mask(draft, dialect, listed), Ok)?;
+            masks.insert(listed, mask);
+        }
+        respell::line(&mut out, line, mask);
     }
     Ok(out)
 }
 
 /// A dump lists only a mask's first registers, and how many more there are.
-fn name_mask(draft: &mut Draft<'_>, dialect: &Dialect, listed: &str, at: Location) -> Result<&'static str> {
+fn name_mask(draft: &mut Draft<'_>, dialect: &Dialect, listed: &str) -> Result<Option<&'static str>> {
     let words = || listed.trim_end_matches('>').split(' ');
     let more: usize = words().find_map(|word| word.parse::<u16>().ok()).unwrap_or(0).into();
     let size = words().filter(|word| word.starts_with('$')).count() + more;
@@ -238,7 +237,7 @@ fn name_mask(draft: &mut Draft<'_>, dialect: &Dialect, listed: &str, at: Locatio
     let name = if let Some(mask) = fitting.clone().find(|mask| mask.size == size) {
         mask.name
     } else {
-        let likeliest = fitting.next().ok_or_else(|| Error::unsupported("this register mask").at(at))?;
+        let Some(likeliest) = fitting.next() else { return Ok(None) };
         let names: Vec<&str> = dialect.masks.iter().map(|mask| mask.name).collect();
         let why = format!(
             "A call keeps {size} registers, as no modelled mask of LLVM 22 does. It is from another release, or another convention."
@@ -250,7 +249,7 @@ fn name_mask(draft: &mut Draft<'_>, dialect: &Dialect, listed: &str, at: Locatio
     if !draft.masks.contains(&name) {
         draft.masks.push(name);
     }
-    Ok(name)
+    Ok(Some(name))
 }
 
 impl Source<'_> {

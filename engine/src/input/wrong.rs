@@ -119,19 +119,28 @@ pub(super) fn identify(text: &str) -> Error {
 
 /// Refuses a function from before register allocation or from after the pass.
 pub(crate) fn require_entering(entry: &Entry, func: &Function) -> Result<()> {
-    let insts = || func.code.all_insts().map(|id| &func.code[id]).filter(|inst| !inst.is(Traits::DEBUG));
-    let refuse = |what: &str, at| {
-        Err(Error::bad_input(format!(
-            "this is MIR from {what}. Capture the pass's input with {FROM_IR}. {NEW_NAME}"
-        ))
-        .at(at))
-    };
-    if let Some(inst) = insts().find(|inst| inst.virtual_regs().next().is_some()) {
+    if let Some(inst) = real_insts(func).find(|inst| inst.virtual_regs().next().is_some()) {
         return refuse(
             "before register allocation: it has a virtual register, and prologepilog runs after register allocation",
             inst.location,
         );
     }
+    require_unfinished(entry, func)
+}
+
+fn real_insts(func: &Function) -> impl Iterator<Item = &crate::mir::Inst> {
+    func.code.all_insts().map(|id| &func.code[id]).filter(|inst| !inst.is(Traits::DEBUG))
+}
+
+fn refuse(what: &str, at: Option<Location>) -> Result<()> {
+    Err(Error::bad_input(format!(
+        "this is MIR from {what}. Capture the pass's input with {FROM_IR}. {NEW_NAME}"
+    ))
+    .at(at))
+}
+
+pub(crate) fn require_unfinished(entry: &Entry, func: &Function) -> Result<()> {
+    let insts = || real_insts(func);
     let is_finalised = match entry {
         Entry::Dump { dump, .. } => dump.stage == Stage::Finalised,
         _ => {

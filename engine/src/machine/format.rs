@@ -42,16 +42,40 @@ impl TryFrom<u32> for Version {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Subtarget<'a> {
     pub(crate) architecture: &'a str,
-    pub(super) callee_saved: Runs,
+    pub(super) triple: &'a str,
+    pub(crate) stack_pointer: Option<u16>,
+    pub(super) address_size: u8,
+    pub(crate) grows_up: bool,
+    pub(crate) scavenges: Scavenges,
+    #[serde(deserialize_with = "small")]
+    pub(crate) local_area: i64,
+    pub(crate) reserved: Runs,
+    pub(crate) callee_saved: Runs,
     pub(super) call_frame: Vec<&'a str>,
     /// Those that differ from the description's own.
     pub(super) classes: Vec<Class<'a>>,
+}
+
+/// When a target asks the scavenger for a register.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Scavenges {
+    Never,
+    /// As it replaces each frame index, with the walk still below the instruction.
+    InWalk,
+    /// It leaves virtual registers, which a later round assigns.
+    Afterwards,
+}
+
+fn small<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    i32::deserialize(deserializer).map(i64::from)
 }
 
 /// One register with a name, or a series of tuples.
 #[derive(Deserialize)]
 pub(super) struct Registers<'a> {
     pub(super) name: Option<&'a str>,
+    pub(super) dwarf: Option<u32>,
     #[serde(default)]
     pub(super) units: Vec<u16>,
     #[serde(default)]
@@ -79,6 +103,7 @@ impl Registers<'_> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Class<'a> {
     pub(super) name: &'a str,
+    pub(super) allocatable: bool,
     pub(super) order: Runs,
     pub(super) spill_size: u32,
     pub(super) spill_align: u32,
@@ -96,6 +121,7 @@ pub(super) struct Opcodes<'a> {
     #[serde(borrow)]
     pub(super) flags: Vec<&'a str>,
     pub(super) size: u8,
+    pub(super) operands: &'a str,
     names: &'a str,
 }
 
@@ -161,10 +187,20 @@ impl<'a> Description<'a> {
         self.validate_registers(text, count)?;
 
         let classes = self.classes.iter().chain(self.subtargets.iter().flat_map(|each| &each.classes));
-        let mut lists = classes
-            .map(|class| (class.name, &class.order))
-            .chain(self.masks.iter().map(|mask| (mask.name, &mask.kept)))
-            .chain(self.subtargets.iter().map(|each| (each.architecture, &each.callee_saved)));
+        let mut lists =
+            classes
+                .map(|class| (class.name, &class.order))
+                .chain(self.masks.iter().map(|mask| (mask.name, &mask.kept)))
+                .chain(self.subtargets.iter().flat_map(|each| {
+                    [&each.callee_saved, &each.reserved].map(|runs| (each.architecture, runs))
+                }));
+        if let Some(each) =
+            self.subtargets.iter().find(|each| each.stack_pointer.is_some_and(|sp| usize::from(sp) >= count))
+        {
+            return Err(
+                invalid("`stackPointer` is past the last register").at(place(text, each.architecture))
+            );
+        }
         lists.find(|(_, runs)| !runs.are_below(count)).map_or(Ok(()), |(name, _)| {
             Err(invalid(&format!("`{name}` lists a register past the last, {}", count.saturating_sub(1)))
                 .at(place(text, name)))

@@ -1,5 +1,6 @@
 //! What is fixed about a machine, as exported from an LLVM build. It knows nothing of functions.
 
+mod banks;
 mod format;
 mod opcodes;
 mod registers;
@@ -10,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub(crate) use format::Subtarget;
+pub(crate) use format::{Scavenges, Subtarget};
 pub(crate) use opcodes::{Opcode, Traits};
 
 use self::format::{Description, Opcodes};
@@ -64,6 +65,11 @@ impl Machine {
         Ok(Self(Box::leak(Box::new(Loaded { text, description, opcodes, starts, files: Mutex::default() }))))
     }
 
+    /// The major version of the LLVM that it was exported from.
+    pub(crate) fn release(self) -> u32 {
+        self.0.description.llvm
+    }
+
     fn text(self) -> &'static str {
         self.0.text
     }
@@ -77,6 +83,27 @@ impl Machine {
                 architectures[0]
             ))
         })
+    }
+
+    /// The subtarget that is most like a triple: in its width, then its system, then its architecture.
+    pub(crate) fn subtarget_for(self, triple: &str) -> &'static Subtarget<'static> {
+        let is_wide = |name: &str| {
+            name.split('-').next().is_some_and(|name| name.contains("64") || name.ends_with("v9"))
+        };
+        let likeness = |each: &&Subtarget<'_>| {
+            let start =
+                each.triple.bytes().zip(triple.bytes()).take_while(|&(a, b)| a == b && a != b'-').count();
+            let words =
+                each.triple.split('-').skip(1).filter(|word| *word != "unknown" && triple.contains(word));
+            (is_wide(each.triple) == is_wide(triple), words.count(), start)
+        };
+        self.0
+            .description
+            .subtargets
+            .iter()
+            .rev()
+            .max_by_key(likeness)
+            .expect("a description has a subtarget")
     }
 
     /// The register file that `build` makes, which it does once for each `key`.

@@ -25,6 +25,8 @@ bitflags! {
         const DEBUG = 1 << 6;
         const INLINE_ASM = 1 << 7;
         const PREDICABLE = 1 << 8;
+        const LOAD = 1 << 9;
+        const STORE = 1 << 10;
 
         const JUMP = Self::TERMINATOR.bits() | Self::BARRIER.bits();
         const EXIT = Self::JUMP.bits() | Self::RETURN.bits();
@@ -40,6 +42,8 @@ const FLAGS: &[(&str, Traits)] = &[
     ("return", Traits::RETURN),
     ("call", Traits::CALL),
     ("predicable", Traits::PREDICABLE),
+    ("load", Traits::LOAD),
+    ("store", Traits::STORE),
 ];
 
 /// Every target has these, and LLVM too knows them by number rather than by a flag.
@@ -53,6 +57,7 @@ pub(crate) struct Facts {
     name: &'static str,
     traits: Traits,
     size: u8,
+    operands: &'static str,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +82,12 @@ impl Opcode {
 
     pub(crate) fn traits(&self) -> Traits {
         if let Self::Described(facts) = self { facts.traits } else { Traits::empty() }
+    }
+
+    /// The name of the register class of its operand `at`, if that has one.
+    pub(crate) fn operand_class(&self, at: usize) -> Option<&'static str> {
+        let Self::Described(facts) = self else { return None };
+        facts.operands.split(' ').nth(at).filter(|class| !matches!(*class, "" | "-"))
     }
 
     /// Its bytes of machine code. Zero if it has none, or if they depend on its operands.
@@ -158,7 +169,11 @@ fn index(description: &Description<'static>, of_pseudos: bool) -> Index {
     for group in groups() {
         let set = FLAGS.iter().filter(|(flag, _)| group.flags.contains(flag));
         let traits = set.map(|&(_, traits)| traits).collect();
-        index.extend(group.names().map(|name| (name, Facts { name, traits, size: group.size })));
+        index.extend(
+            group
+                .names()
+                .map(|name| (name, Facts { name, traits, size: group.size, operands: group.operands })),
+        );
     }
     let generic = GENERIC.iter().flat_map(|&(names, traits)| names.iter().zip(std::iter::repeat(traits)));
     let markers = description

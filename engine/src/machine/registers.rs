@@ -114,6 +114,38 @@ impl Machine {
         }
     }
 
+    /// All its registers, allocatable classes and masks, in the description's own order.
+    pub(crate) fn whole_file(self, subtarget: &'static Subtarget<'static>) -> Result<&'static RegFile> {
+        self.reg_file(subtarget.triple, || {
+            let mut file = self.registers([], |_| true)?;
+            let classes = self.0.description.classes.iter().filter(|class| class.allocatable);
+            self.add_classes(&mut file, subtarget, &classes.map(|class| class.name).collect::<Vec<_>>())?;
+            self.add_masks(&mut file);
+            file.banks = self.banks(&file, subtarget);
+            Ok(file)
+        })
+    }
+
+    /// The units that a class's registers have in `file`.
+    pub(crate) fn class_units(self, file: &RegFile, name: &str) -> Option<UnitSet> {
+        let class = self.0.description.classes.iter().find(|class| class.name == name)?;
+        Some(file.units_of(class.order.iter().filter_map(|number| file.find(&self.register_name(number)))))
+    }
+
+    /// The mask that a dump shows as `<regmask $a $b and 30 more...>`: one that starts so, and is nearest in size.
+    pub(crate) fn dumped_mask(self, text: &str) -> Option<&'static str> {
+        let words = || text.trim_end_matches('>').split(' ');
+        let listed: Vec<&str> = words().filter_map(|word| word.strip_prefix('$')).collect();
+        let size = listed.len() + words().find_map(|word| word.parse::<u16>().ok()).map_or(0, usize::from);
+        let fit = |mask: &&super::format::Mask<'_>| {
+            let first = mask.kept.iter().take(listed.len()).map(|number| self.register_name(number));
+            let strays = listed.len() - first.filter(|name| listed.contains(&name.as_str())).count();
+            (strays, mask.kept.iter().count().abs_diff(size))
+        };
+        let best = self.0.description.masks.iter().min_by_key(fit);
+        best.filter(|mask| 2 * fit(mask).0 <= listed.len()).map(|mask| mask.name)
+    }
+
     /// For holding a rule against the description: a subtarget's callee saves, and a class's order.
     #[cfg(test)]
     pub(crate) fn exported(self, file: &RegFile, subtarget: usize, class: &str) -> [Vec<Reg>; 2] {

@@ -113,6 +113,13 @@ impl Code {
         Self { blocks: Vec::new(), nodes: Vec::with_capacity(insts) }
     }
 
+    /// The same blocks, with no instructions.
+    pub(crate) fn emptied(&self) -> Self {
+        let blocks =
+            self.blocks.iter().map(|block| Block { first: None, last: None, ..block.clone() }).collect();
+        Self { blocks, nodes: Vec::with_capacity(self.nodes.len()) }
+    }
+
     pub(crate) fn add_block(&mut self, block: Block) -> BlockId {
         self.blocks.push(block);
         BlockId::new(self.blocks.len() - 1)

@@ -14,6 +14,8 @@ pub(crate) struct InstSet {
     pub(crate) machine: Machine,
     /// It may leave out registers that no modelled processor has.
     pub(crate) regs: &'static RegFile,
+    /// A register or a mask that is not known is read as opaque text, rather than refused.
+    pub(crate) is_lenient: bool,
 }
 
 #[derive(Clone)]
@@ -57,6 +59,22 @@ pub(crate) struct Function {
 impl Function {
     pub(crate) fn regs(&self) -> &'static RegFile {
         self.isa.regs
+    }
+
+    /// A copy of all but its blocks and instructions.
+    pub(crate) fn without_code(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            code: Code::default(),
+            frame: self.frame.clone(),
+            virtuals: self.virtuals.clone(),
+            reserved: self.reserved.clone(),
+            callee_saved: self.callee_saved.clone(),
+            set_by_unwinder: self.set_by_unwinder.clone(),
+            call_sites: CallSites::default(),
+            header: Node::default(),
+            ..*self
+        }
     }
 
     pub(crate) fn is_reserved(&self, reg: Reg) -> bool {

@@ -19,7 +19,7 @@ pub(crate) mod run_line;
 pub(crate) mod scan;
 mod stack;
 mod tidy;
-mod unknown_opcodes;
+mod unknown_names;
 pub(crate) mod yaml;
 
 pub(crate) use code::{Block, Code, LiveIn, Point};

@@ -151,6 +151,9 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
     }
     for item in split_outer(list, b',') {
         let (name, lanes) = item.split_once([':']).map_or((item, None), |(name, lanes)| (name, Some(lanes)));
+        if names.is_opaque(name.trim_ascii_end()) {
+            continue;
+        }
         let reg = names.physical(name.trim_ascii_end()).map_err(|error| error.at(line.locate(item)))?;
         let lanes = lanes.map(|lanes| {
             integer(lanes.trim_ascii()).ok_or_else(|| line.error(lanes, "expected a lane mask"))

@@ -149,7 +149,7 @@ fn read_object(mut item: Node, fixed: bool, frame: &mut Frame, names: &mut Names
     if names.objects.insert((fixed, number), slot).is_some() {
         return Err(Error::bad_input(format!("`{label}` is declared twice")).at(location));
     }
-    if !saved.text().is_empty() {
+    if !saved.text().is_empty() && !names.is_opaque(saved.text()) {
         let reg = names.physical(saved.text()).map_err(|error| error.at(saved.location))?;
         frame.saves.push(Save { reg, slot, restored: restored.is_absent() || restored.flag()? });
         frame.saves_known = true;

@@ -110,6 +110,10 @@ impl Names {
         }
     }
 
+    pub(super) fn is_opaque(&self, text: &str) -> bool {
+        self.isa.is_lenient && text.strip_prefix('$').is_some_and(|name| self.isa.regs.find(name).is_none())
+    }
+
     pub(super) fn physical(&self, text: &str) -> Result<Reg> {
         let reg = text.strip_prefix('$').and_then(|name| self.isa.regs.find(name));
         reg.ok_or_else(|| match text.strip_prefix('$') {
@@ -308,6 +312,11 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
     if text.starts_with("%bb.") {
         return names.block(alone(text)?).map(Operand::Block);
     }
+    if text.starts_with("<regmask") {
+        let mask = names.isa.machine.dumped_mask(text).and_then(|name| names.isa.regs.find_mask(name));
+        let lenient = names.isa.is_lenient.then(|| mask.map_or_else(|| Operand::text(text), Operand::Mask));
+        return lenient.ok_or_else(|| Error::unsupported("this register mask"));
+    }
     let is_table = |table| text.strip_prefix('%').is_some_and(|rest| rest.starts_with(table));
     if text.starts_with(['@', '&', '!', '<'])
         || ["const.", "jump-table.", "subreg.", "ir.", "ir-block."].into_iter().any(is_table)
@@ -325,6 +334,9 @@ fn read_operand(names: &mut Names, text: &str) -> Result<Operand> {
         None if KEYWORDS.contains(&keyword)
             || word.strip_prefix(['i', 's', 'p']).and_then(leading_number).is_some() =>
         {
+            Ok(Operand::text(text))
+        }
+        None if names.isa.is_lenient && !text.is_empty() && names.isa.regs.find_mask(text).is_none() => {
             Ok(Operand::text(text))
         }
         None => names.isa.regs.find_mask(text).map(Operand::Mask).ok_or_else(|| match text {
@@ -382,6 +394,14 @@ fn read_register(names: &mut Names, mut text: &str, mut flags: Flags) -> Result<
         suffix.strip_prefix("tied-def ").and_then(leading_number).and_then(|(at, _)| at.try_into().ok());
     let reg = match name.strip_prefix('%') {
         None if name == "$noreg" || name == "_" => Register::None,
+        None if names.is_opaque(name) => {
+            let is_plain_result =
+                flags.contains(Flags::DEF) && !flags.contains(Flags::IMPLICIT) && !whole.starts_with("def ");
+            return Ok(Some(Operand::text(smol_str::format_smolstr!(
+                "{}{whole}",
+                if is_plain_result { "def " } else { "" }
+            ))));
+        }
         None => Register::Physical(names.physical(name)?),
         Some(name) => {
             let (name, class) = name.split_once(':').unwrap_or((name, ""));

@@ -68,6 +68,20 @@ impl MachineFunction<'_> {
 
     /// The result, the report on it, and its first line.
     fn judge_in(self, after: &Module, options: &Options) -> Result<(Function, Report, u32)> {
+        self.with_counterpart(after, |output| {
+            let judged = self.judge(output, options)?;
+            let (result, report) =
+                judged.map_err(|error| Error { in_output: true, ..after.input.relocate(error) })?;
+            Ok((result, report, output.line()))
+        })?
+    }
+
+    /// Does `work` on this function as `after` has it.
+    pub(super) fn with_counterpart<T>(
+        self,
+        after: &Module,
+        work: impl FnOnce(MachineFunction<'_>) -> T,
+    ) -> Result<T> {
         let in_output = |error| Error { in_output: true, ..after.input.relocate(error) };
         // A fragment has no name to go by.
         let is_lone_fragment =
@@ -84,9 +98,7 @@ impl MachineFunction<'_> {
                 "this dump is from before the pass; add `-print-after=prologepilog` to get its result";
             return Err(in_output(Error::bad_input(message).at(Location::line_start(entry.line()))));
         }
-        let (result, report) =
-            self.judge(MachineFunction { input: after.input, entry }, options)?.map_err(in_output)?;
-        Ok((result, report, entry.line()))
+        Ok(work(MachineFunction { input: after.input, entry }))
     }
 
     /// The inner error is in `after`.
@@ -171,7 +183,7 @@ impl MachineFunction<'_> {
         let (source, header) = self.input.source(self.entry, &options)?;
         let mut strays = self.input.stray_keys(self.entry, &header, job.family.dialect);
         let mut result = source.read(header, job.editor.isa)?;
-        strays.extend(result.unknown_opcodes());
+        strays.extend(result.unknown_names());
         if self.entry.form() == Form::Dump {
             result.frame.size = check::least_frame_size(&job.setup, &result);
         }

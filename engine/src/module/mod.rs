@@ -1,6 +1,7 @@
 //! A text with machine functions in it, and the way from one of them to a result.
 
 mod judge;
+mod view;
 
 use std::sync::Arc;
 
@@ -178,7 +179,8 @@ impl<'a> MachineFunction<'a> {
     /// In a build without the `machines` feature, the description to [supply](Machine::supply) before it can run.
     pub fn missing_machine(self, options: &Options) -> Option<&'static str> {
         let (source, header) = self.input.source(self.entry, options).ok()?;
-        let name = targets::find(&source.triple(options)).ok()?.dialect.release(&header).machine;
+        let name =
+            self.input.registry.find_any(&source.triple(options), options).ok()?.release(&header).machine;
         (options.machine.is_none() && !Machine::is_at_hand(name)).then_some(name)
     }
 
@@ -225,6 +227,7 @@ impl<'a> MachineFunction<'a> {
         self.with_job(options, |mut job| {
             let Setup { pass, switches, .. } = job.setup;
             let heading = Heading {
+                source: crate::trace::Source::Replayed,
                 target: job.target.name(),
                 pass,
                 switches,
@@ -288,7 +291,7 @@ impl<'a> MachineFunction<'a> {
         let setup = Setup::new(options, family.dialect, triple, &source.command, source.ir(), &header)?;
         let machine = options.machine.map_or_else(|| Machine::shipped(setup.release.machine), Ok)?;
         let func = source.read(header, (family.isa)(&setup, machine).map_err(|error| error.at(location))?)?;
-        doubts.extend(func.unknown_opcodes().into_iter().map(|doubt| self.input.relocate_warning(doubt)));
+        doubts.extend(func.unknown_names().into_iter().map(|doubt| self.input.relocate_warning(doubt)));
         Ok((setup, family, func))
     }
 

@@ -13,7 +13,7 @@ use super::{Unit, UnitSet};
 pub(crate) struct Reg(pub(crate) u16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ClassId(pub(crate) u8);
+pub(crate) struct ClassId(pub(crate) u16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MaskId(u8);
@@ -164,9 +164,13 @@ impl RegFile {
         &self.classes[usize::from(id.0)]
     }
 
+    pub(crate) fn classes(&self) -> impl Iterator<Item = (ClassId, &Class)> {
+        (0..=u16::MAX).map(ClassId).zip(&self.classes)
+    }
+
     pub(crate) fn find_class(&self, name: &str) -> Option<ClassId> {
         let at = self.classes.iter().position(|class| class.name.eq_ignore_ascii_case(name))?;
-        Some(ClassId(at as u8))
+        Some(ClassId(at as u16))
     }
 
     pub(crate) fn mask(&self, id: MaskId) -> &Mask {

@@ -14,10 +14,12 @@ mod forward;
 mod record;
 mod spill;
 pub(crate) mod virtuals;
+mod witness;
 
 pub(crate) use descent::Descent;
 pub(crate) use elimination::{Elimination, FrameUse};
 pub(crate) use field::{Field, Strike};
+pub(crate) use witness::Answer;
 
 use crate::edit::Editor;
 use crate::error::{Error, Result};
@@ -200,8 +202,10 @@ impl Scavenger {
             Direction::Backward => self.search_backward(ed, ask),
             Direction::Forward => self.search_forward(ed, ask),
         };
-        self.latest_request =
-            ed.record(|recorder, func| search.record(recorder, func, ask, direction, &self.live));
+        self.latest_request = ed.record(|recorder, func| {
+            let request = search.request(recorder, func, ask, direction, &self.live);
+            recorder.open_request(func, request)
+        });
         search
     }
 }

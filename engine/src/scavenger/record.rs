@@ -2,22 +2,22 @@
 
 use super::{Ask, Loan, Search, Strike};
 use crate::Direction;
-use crate::ids::{InstId, RequestId};
+use crate::ids::InstId;
 use crate::mir::Function;
 use crate::regs::{Reg, UnitSet};
 use crate::trace::{self, Candidate, Holder, Recorder, Request, Verdict};
 
 impl Search {
-    pub(super) fn record(
+    pub(super) fn request(
         &self,
         recorder: &mut Recorder,
         func: &Function,
         ask: &Ask,
         direction: Direction,
         live: &UnitSet,
-    ) -> RequestId {
+    ) -> Request {
         let standings = self.field.standings();
-        let request = Request {
+        Request {
             asker: ask.asker,
             purpose: ask.purpose.into(),
             class: func.regs().class(ask.class).name.into(),
@@ -40,8 +40,8 @@ impl Search {
             spill: None,
             asked_at: 0,
             decided_at: 0,
-        };
-        recorder.open_request(func, request)
+            unconfirmed: None,
+        }
     }
 }
 

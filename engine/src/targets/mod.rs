@@ -3,6 +3,7 @@
 mod aarch64;
 mod amdgpu;
 mod arm;
+mod described;
 mod probes;
 mod r600;
 mod riscv;
@@ -18,6 +19,7 @@ use crate::input::dialect::{Dialect, Registry, architecture};
 use crate::machine::Machine;
 use crate::mir::scan::lists;
 use crate::mir::{Function, InstSet};
+use crate::regs::RegFile;
 
 /// A target family that is replayed.
 pub(crate) struct Target {
@@ -36,21 +38,10 @@ macro_rules! targets {
 
 targets!(riscv amdgpu aarch64 systemz r600 arm);
 
-const OTHERS: &[(&str, &str)] = &[
-    ("x86_64", "$rsp $rax $rdi $rip RET64 $edi"),
-    ("i386", "$eflags $esp $eax"),
-    ("powerpc64", "$lr8 BLR8"),
-    ("powerpc", "$rm $carry"),
-    ("mips", "RetRA $ra $zero $zero_64"),
-    ("hexagon", "J2_* L2_* PS_jmpret"),
-    ("sparc", "$i0 $o0 RETL"),
-    ("avr", "$sreg $r25r24"),
-    ("loongarch64", "ADDI_D ADDI_W ST_D ST_W"),
-];
-
 pub(crate) static REGISTRY: Registry = Registry {
     dialects: DIALECTS,
-    others: OTHERS,
+    others: described::DIALECTS,
+    unknown: &described::UNKNOWN,
     stack_ids: &["default", "sgpr-spill", "scalable-vector", "wasm-local", "scalable-predicate-vector"],
 };
 
@@ -79,6 +70,15 @@ impl Preset {
 /// The value of the first row that lists a name.
 fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(names, _)| lists(names, name)).map(|(_, value)| *value)
+}
+
+/// The registers of a machine that has more units than a set can hold, less those that no processor uses.
+pub(crate) fn large_register_file(dialect: &Dialect, machine: Machine) -> Option<Result<&'static RegFile>> {
+    match dialect.machine {
+        "amdgpu" => Some(amdgpu::register_file(machine)),
+        "r600" => Some(r600::register_file(machine)),
+        _ => None,
+    }
 }
 
 pub(crate) fn find(triple: &str) -> Result<&'static Target> {

@@ -28,7 +28,7 @@ pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Token, Version};
 pub use listing::{Listing, Row, Sheet};
 pub(crate) use record::{Cause, Heading, Recorder};
-pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Verdict};
+pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Unconfirmed, Verdict};
 pub use stack::{Access, Frame, FrameObject, ObjectUse, Pointer, Reach, SlotPlan};
 pub use state::State;
 pub use step::{Cursor, Event, Holder, Step};
@@ -60,6 +60,19 @@ pub struct Bank {
     pub columns: u16,
 }
 
+/// Where a trace's facts come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    /// regscope's model of the pass.
+    #[default]
+    Replayed,
+    /// A compiler's input and its output.
+    Observed,
+    /// The input alone.
+    InputOnly,
+}
+
 /// One function's run, up to its end or its failure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +80,12 @@ pub struct Bank {
 pub struct Trace {
     /// The function's name.
     pub function: SmolStr,
+    /// Where its facts come from.
+    #[serde(default)]
+    pub source: Source,
+    /// For an input alone, the command that captures its output: a noun phrase, with code in backticks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
     /// The target as people name it, such as `gfx900`.
     pub target: SmolStr,
     /// The pass that ran.
@@ -109,8 +128,8 @@ pub struct Trace {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) borrowed_bases: Vec<AccessId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    cause: Option<failure::Cause>,
-    checkpoints: Vec<state::Checkpoint>,
+    pub(crate) cause: Option<failure::Cause>,
+    pub(crate) checkpoints: Vec<state::Checkpoint>,
     /// The finished function as a MIR document, or why there is none.
     pub outcome: Result<String, Error>,
 }
@@ -153,14 +172,21 @@ impl Trace {
     }
 
     /// The step that best shows what the run is about: its failure, else its first exclusion of a
-    /// scavenged register, spill, choice or rewrite, whichever of those it has.
+    /// scavenged register, spill, choice or rewrite, whichever of those it has. For an input
+    /// alone, it is the frame index with the fewest free registers.
     pub fn highlight(&self) -> usize {
+        let free_at = |(at, step): (usize, &Step)| {
+            if let Event::FrameIndex { free, .. } = step.event { Some((free, at)) } else { None }
+        };
+        if self.source == Source::InputOnly {
+            return self.steps.iter().enumerate().filter_map(free_at).min().map_or(0, |(_, at)| at);
+        }
         let wanted: [fn(&Event) -> bool; 5] = [
             |event| matches!(event, Event::Fail),
             |event| matches!(event, Event::Skip { .. }),
             |event| matches!(event, Event::Restore { .. }),
             |event| matches!(event, Event::Decide { .. }),
-            |event| matches!(event, Event::Rewrite { .. }),
+            |event| matches!(event, Event::Rewrite { .. } | Event::Changed { object: Some(_) }),
         ];
         let found = wanted.iter().find_map(|wanted| self.steps.iter().position(|step| wanted(&step.event)));
         found.unwrap_or(0)

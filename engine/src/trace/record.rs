@@ -21,6 +21,7 @@ use crate::{Direction, ErrorKind, Pass, Switches, WhatIf};
 
 /// What a trace says about itself.
 pub(crate) struct Heading {
+    pub(crate) source: super::Source,
     pub(crate) target: SmolStr,
     pub(crate) pass: Pass,
     pub(crate) switches: Switches,
@@ -71,6 +72,8 @@ impl Recorder {
         };
         let trace = Trace {
             function: func.name.clone(),
+            source: heading.source,
+            capture: None,
             target: heading.target,
             pass: heading.pass,
             switches: heading.switches,
@@ -359,20 +362,23 @@ impl Recorder {
 
     fn frame_object(&mut self, func: &Function, id: ObjectId) -> FrameObject {
         let (frame, object) = (&func.frame, &func.frame[id]);
-        let usage = if !object.is_on_stack() {
-            ObjectUse::Absent
-        } else if let Some(at) = frame.emergency_slots.iter().position(|&slot| slot == id) {
-            ObjectUse::Emergency(at + 1)
-        } else if let Some(save) = frame.saves.iter().find(|save| save.slot == id) {
-            ObjectUse::CalleeSave(self.reg(save.reg))
-        } else {
-            match object.kind {
-                _ if object.fixed => ObjectUse::Fixed,
-                ObjectKind::Default => ObjectUse::Local,
-                ObjectKind::SpillSlot => ObjectUse::Spill,
-                ObjectKind::VariableSized => ObjectUse::VariableSized,
-            }
-        };
+        let usage =
+            if !object.removed && object.stack_id.as_ref().is_some_and(|id| id.starts_with("scalable")) {
+                ObjectUse::Scalable
+            } else if !object.is_on_stack() {
+                ObjectUse::Absent
+            } else if let Some(at) = frame.emergency_slots.iter().position(|&slot| slot == id) {
+                ObjectUse::Emergency(at + 1)
+            } else if let Some(save) = frame.saves.iter().find(|save| save.slot == id) {
+                ObjectUse::CalleeSave(self.reg(save.reg))
+            } else {
+                match object.kind {
+                    _ if object.fixed => ObjectUse::Fixed,
+                    ObjectKind::Default => ObjectUse::Local,
+                    ObjectKind::SpillSlot => ObjectUse::Spill,
+                    ObjectKind::VariableSized => ObjectUse::VariableSized,
+                }
+            };
         FrameObject {
             label: object.to_smolstr(),
             offset: object.offset,

@@ -113,6 +113,21 @@ pub struct Request {
     pub asked_at: usize,
     /// The step that answers.
     pub decided_at: usize,
+    /// In an observed trace, set if the search does not come to the compiler's answer. Then `candidates` has
+    /// only the winner, since no reason is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfirmed: Option<Unconfirmed>,
+}
+
+/// What the scavenger's search makes of a request that a compiler answered otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Unconfirmed {
+    /// The register that it takes. None: it finds none, or cannot be run here.
+    pub found: Option<RegId>,
+    /// Whether that one needs no spill.
+    pub finds_free: bool,
 }
 
 /// How many registers are left after each of a request's filters.

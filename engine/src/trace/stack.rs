@@ -22,6 +22,8 @@ pub enum ObjectUse {
     Emergency(usize),
     /// Memory that is allocated at run time.
     VariableSized,
+    /// Its size and its offset count in multiples of the vector length, in a part of the frame of their own.
+    Scalable,
     /// It takes no room on the stack.
     Absent,
 }

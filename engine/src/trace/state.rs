@@ -10,7 +10,7 @@ pub(super) const CHECKPOINT_INTERVAL: usize = 128;
 
 /// The state just before a step whose index is a multiple of the interval.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Checkpoint {
+pub(crate) struct Checkpoint {
     pub(super) live: Vec<(Unit, Holder)>,
     pub(super) loans: Vec<Loan>,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::{AccessId, BlockId, InstId, Loan, RegId, RequestId, SlotPlan, Unit};
+use super::{AccessId, BlockId, InstId, Loan, ObjectId, RegId, RequestId, SlotPlan, Unit};
 use crate::Direction;
 
 /// The thing that a step shows.
@@ -43,6 +43,10 @@ pub enum Event {
     OutOfReach { access: AccessId },
     /// The step's line has lost a frame index.
     Rewrite { access: Option<AccessId> },
+    /// In an observed trace, the step's line takes the form that it has in the output. It may have named an `object`.
+    Changed { object: Option<ObjectId> },
+    /// For an input alone: the step's line names an `object`, and so many registers of a `class` are `free` across it.
+    FrameIndex { object: ObjectId, class: SmolStr, free: usize },
     /// Someone asks for a register.
     Ask { request: RequestId },
     /// The search rules on registers that earlier requests have on loan.
@@ -68,7 +72,7 @@ pub enum Event {
 impl Event {
     /// Whether the scavenger chooses, or fails, here.
     pub fn is_decision(&self) -> bool {
-        matches!(self, Self::Skip { .. } | Self::Decide { .. } | Self::Fail)
+        matches!(self, Self::Skip { .. } | Self::Decide { .. } | Self::FrameIndex { .. } | Self::Fail)
     }
 
     /// Whether a live register is put away here.

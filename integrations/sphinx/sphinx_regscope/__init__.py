@@ -21,10 +21,21 @@ __version__ = "0.1.0"
 ATTRIBUTES = (
     *("triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged"),
     *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
-    *("function", "select", "step", "src", "lesson", "link", "panels", "readonly", "theme"),
+    *(
+        "function",
+        "select",
+        "after",
+        "step",
+        "src",
+        "lesson",
+        "link",
+        "panels",
+        "readonly",
+        "theme",
+    ),
 )
 # The attributes whose files are copied into the site, each with its extension.
-PUBLISHED = {"lesson": "yaml", "machine": "json"}
+PUBLISHED = {"lesson": "yaml", "machine": "json", "after": "mir"}
 OPTION = re.compile(r":([\w-]+):(.*)")
 URL = re.compile(r"(https?:)?//")
 INTERACTIVE_BUILDERS = ("html", "dirhtml", "singlehtml")
@@ -95,7 +106,8 @@ def publish(builder: StandaloneHTMLBuilder, text: str, extension: str) -> str:
 
 def open_element(translator: HTML5Translator, embed: Embed) -> None:
     attributes = embed["options"] | {
-        name: publish(translator.builder, text, PUBLISHED[name]) for name, text in embed["files"].items()
+        name: publish(translator.builder, text, PUBLISHED[name])
+        for name, text in embed["files"].items()
     }
     options = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     # The div carries the block's labels.

@@ -1,7 +1,7 @@
 //! `run`, `trace` and `check` for scripts. `api.js` is their outside, and `regscope.d.ts` has their types.
 
 use regscope_engine::check::{Finding, Judged, Report, Verdict};
-use regscope_engine::trace::{FORMAT_VERSION, Trace};
+use regscope_engine::trace::{FORMAT_VERSION, Source, Trace};
 use regscope_engine::{Assumption, Error, Machine, MachineFunction, Module, Options, Outcome, Warning};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
@@ -18,7 +18,13 @@ enum Entry<'a> {
         warnings: Vec<Warning>,
         caveats: Vec<String>,
     },
-    Traced(Box<Trace>),
+    Traced {
+        #[serde(flatten)]
+        trace: Box<Trace>,
+        /// Why a walk over the input is all that there is.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<Error>,
+    },
     Checked {
         function: &'a str,
         verdict: Verdict,
@@ -46,6 +52,7 @@ pub struct Job {
     module: Module,
     options: Options,
     function: Option<String>,
+    after: Option<Module>,
 }
 
 #[wasm_bindgen]
@@ -53,11 +60,16 @@ impl Job {
     /// `settings` has the names and values of command-line flags in turn.
     #[wasm_bindgen(constructor)]
     pub fn new(text: String, settings: Vec<String>) -> Result<Self, JsValue> {
-        let mut job =
-            Self { module: Module::read(text).map_err(thrown)?, options: Options::default(), function: None };
+        let mut job = Self {
+            module: Module::read(text).map_err(thrown)?,
+            options: Options::default(),
+            function: None,
+            after: None,
+        };
         for [name, value] in settings.as_chunks().0 {
             match name.as_str() {
                 "function" => job.function = Some(job.module.function(value).map_err(thrown)?.name().into()),
+                "after" => job.after = Some(read_output(value.clone())?),
                 "machine" => job.options.machine = Some(Machine::read(value).map_err(thrown)?),
                 _ => job.options.set(name, value).map_err(thrown)?,
             }
@@ -91,18 +103,21 @@ impl Job {
 
     /// As `regscope trace`.
     pub fn trace(self) -> Result<JsValue, JsValue> {
-        let functions = self.each(|function| Ok(Entry::Traced(Box::new(function.trace(&self.options)?))));
+        let mut options = self.options.clone();
+        options.prefers_replay = true;
+        let functions = self.each(|function| {
+            let trace = Box::new(function.view(self.after.as_ref(), &options)?);
+            let error = trace.outcome.as_ref().err().filter(|_| trace.source == Source::InputOnly).cloned();
+            Ok(Entry::Traced { trace, error })
+        });
         plain(&Answer { version: Some(FORMAT_VERSION), mir: None, functions })
     }
 
     /// As `regscope check`.
     pub fn check(self, after: Option<String>) -> Result<JsValue, JsValue> {
-        let after = after.map(Module::read).transpose().map_err(|mut error| {
-            error.in_output = true;
-            thrown(error)
-        })?;
+        let after = after.map(read_output).transpose()?;
         let functions = self.each(|function| {
-            let report = match &after {
+            let report = match after.as_ref().or(self.after.as_ref()) {
                 Some(after) => function.check_against(after, &self.options),
                 None => function.check(&self.options),
             };
@@ -126,6 +141,13 @@ impl Job {
         let chosen = self.module.functions().filter(is_chosen);
         chosen.map(|function| entry(function).unwrap_or_else(|error| refused(function, error))).collect()
     }
+}
+
+fn read_output(text: String) -> Result<Module, JsValue> {
+    Module::read(text).map_err(|mut error| {
+        error.in_output = true;
+        thrown(error)
+    })
 }
 
 fn plain(value: &impl Serialize) -> Result<JsValue, JsValue> {

@@ -25,6 +25,7 @@ pub struct Embed {
     step: Rc<RefCell<Option<String>>>,
     panels_fault: Option<String>,
     source: LastFile,
+    output: LastFile,
     description: LastFile,
 }
 
@@ -70,6 +71,7 @@ impl Embed {
             step: Rc::default(),
             panels_fault: None,
             source: LastFile::default(),
+            output: LastFile::default(),
             description: LastFile::default(),
         }
     }
@@ -104,12 +106,18 @@ impl Embed {
         settings: Vec<String>,
     ) {
         self.step.replace(step);
-        let (step, description) = (self.step.clone(), self.description.clone());
-        let machine =
-            settings.as_chunks().0.iter().find(|[name, _]| name == "machine").map(|[_, url]| url.clone());
-        let show = move |store: &Store, link| {
-            description.with(store, machine.filter(|url| !url.is_empty()), move |store, description| {
-                show(store, link, description, &settings, step.borrow().clone())
+        let (step, description, output) = (self.step.clone(), self.description.clone(), self.output.clone());
+        let url = |wanted: &str| {
+            let found = settings.as_chunks().0.iter().find(|[name, url]| name == wanted && !url.is_empty());
+            found.map(|[_, url]| url.clone())
+        };
+        let (machine, after) = (url("machine"), url("after"));
+        let show = move |store: &Store, mut link: Link| {
+            output.with(store, after, move |store, after| {
+                after.into_iter().for_each(|after| (link.after, link.observes) = (after, true));
+                description.with(store, machine, move |store, description| {
+                    show(store, link, description, &settings, step.borrow().clone())
+                })
             })
         };
         match fragment.map(|fragment| Link::from_fragment(&fragment)) {
@@ -175,7 +183,7 @@ fn show(
     }
     for [name, value] in settings.as_chunks().0 {
         match name.as_str() {
-            "machine" => {}
+            "machine" | "after" => {}
             "function" => (link.function, link.occurrence) = (Some(value.clone()), None),
             "select" => link.selected = Some(format!("${}", value.trim_start_matches('$'))),
             _ => {

@@ -21,6 +21,7 @@ const STYLES: &[&str] = &[
     include_str!("../../style/dialogs.css"),
     include_str!("../../style/editor.css"),
     include_str!("../../style/code.css"),
+    include_str!("../../style/strip.css"),
     include_str!("../../style/registers.css"),
     include_str!("../../style/request.css"),
     include_str!("../../style/frame.css"),

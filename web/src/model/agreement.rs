@@ -17,7 +17,9 @@ const SEEDS: u64 = 3;
 #[test]
 fn in_every_example() {
     for example in EXAMPLES {
-        step_through(example.title, example.text, example.link().options);
+        let link = example.link();
+        let after = link.observes.then(|| Module::read(link.after).unwrap());
+        step_through(example.title, example.text, after.as_ref(), link.options);
     }
 }
 
@@ -26,15 +28,15 @@ fn in_generated_functions() {
     for machine in functions::MACHINES {
         for seed in 0..SEEDS {
             let text = machine.function(&mut fastrand::Rng::with_seed(seed));
-            step_through(&format!("{} at seed {seed}", machine.flags), &text, Options::default());
+            step_through(&format!("{} at seed {seed}", machine.flags), &text, None, Options::default());
         }
     }
 }
 
-fn step_through(name: &str, text: &str, mut options: Options) {
+fn step_through(name: &str, text: &str, after: Option<&Module>, mut options: Options) {
     for walk in [Direction::Backward, Direction::Forward] {
         set_walk(&mut options, walk);
-        let trace = Module::read(text).unwrap().functions().next().unwrap().trace(&options).unwrap();
+        let trace = Module::read(text).unwrap().functions().next().unwrap().view(after, &options).unwrap();
         let mut scene = Scene::new(Run::new(trace));
         for step in 0..=scene.trace().last_step() {
             scene.go(step);

@@ -1,7 +1,8 @@
 //! What the text around a function offers, and what it leaves open.
 
+use regscope_engine::trace::{Source, Trace};
 use regscope_engine::{
-    Assumption, Error, LoggedResult, MachineFunction, Module, Options, RunCommand, Warning,
+    Assumption, Error, ErrorKind, LoggedResult, MachineFunction, Module, Options, RunCommand, Warning,
 };
 
 pub(crate) struct Context {
@@ -10,18 +11,25 @@ pub(crate) struct Context {
     pub(crate) assumptions: Vec<Assumption>,
     /// The assumption whose chosen value keeps the function from running.
     pub(crate) culprit: Option<String>,
+    /// For a trace that is no replay, why there can be none.
+    pub(crate) no_replay: Option<Error>,
     /// The log's own dump from after the pass.
     pub(crate) logged: Option<LoggedResult>,
 }
 
 impl Context {
-    /// `error` is why the function cannot run.
+    /// `shown` is the trace on show, or why there is none.
     pub(crate) fn new(
         module: &Module,
         function: MachineFunction<'_>,
         options: &Options,
-        error: Option<&Error>,
+        shown: Result<&Trace, Option<&Error>>,
     ) -> Self {
+        let (error, other) =
+            (shown.err().flatten(), shown.ok().filter(|trace| trace.source != Source::Replayed));
+        let mut assumptions = function.assumptions(options);
+        // Only a replay rests on the rest.
+        assumptions.retain(|assumption| other.is_none() || assumption.name == "triple");
         let is_to_blame = |name: &&String| {
             let mut without = options.clone();
             without.assume.remove(*name);
@@ -30,8 +38,11 @@ impl Context {
         Self {
             culprit: error.and_then(|_| options.assume.keys().find(is_to_blame)).cloned(),
             run_lines: module.run_lines(options),
-            warnings: function.warnings(options),
-            assumptions: function.assumptions(options),
+            warnings: other.map_or_else(|| function.warnings(options), |trace| trace.warnings.clone()),
+            assumptions,
+            no_replay: other
+                .and_then(|_| function.run(options).err())
+                .filter(|error| error.kind != ErrorKind::Fatal),
             logged: function.logged_result(options).and_then(Result::ok),
         }
     }

@@ -28,7 +28,9 @@ impl Picture {
     pub(crate) fn new(trace: &Trace, focus: &[usize], extra: Option<i64>) -> Self {
         let objects = &trace.frame.objects;
         let mut order: Vec<usize> = (0..objects.len())
-            .filter(|&at| objects[at].usage != ObjectUse::Absent && objects[at].size > 0)
+            .filter(|&at| {
+                !matches!(objects[at].usage, ObjectUse::Absent | ObjectUse::Scalable) && objects[at].size > 0
+            })
             .collect();
         order.sort_by_key(|&at| objects[at].offset);
         let crowded = order.len() > MOST_BOXES;

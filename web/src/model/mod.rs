@@ -12,6 +12,7 @@ pub(crate) mod frame;
 pub(crate) mod glossary;
 pub(crate) mod grid;
 pub(crate) mod overrides;
+pub(crate) mod pressure;
 pub(crate) mod remarks;
 pub(crate) mod run;
 pub(crate) mod scene;

@@ -20,5 +20,5 @@ pub(crate) fn clear(options: &mut Options) {
 
 pub(crate) fn take_back(options: &mut Options) {
     (options.triple, options.cpu, options.features, options.pass, options.what_if) = Default::default();
-    options.machine = None;
+    (options.machine, options.prefers_replay) = (None, false);
 }

@@ -6,6 +6,7 @@ use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
 use regscope_engine::{Error, MachineFunction, Module, Options};
 
 use super::folds::{self, Group};
+use super::pressure::Pressure;
 
 /// A way to pick a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +39,7 @@ pub(crate) struct Run {
     pub(crate) listing: Listing,
     /// For each bank, its cells in groups that fold or do not.
     pub(crate) groups: Vec<Vec<Group>>,
+    pub(crate) pressure: Pressure,
     pub(crate) diagnosis: Option<Diagnosis>,
     pub(crate) decisions: Vec<usize>,
     pub(crate) spills: Vec<usize>,
@@ -64,6 +66,7 @@ impl Run {
         Self {
             listing: Listing::new(&trace),
             groups: folds::groups(&trace),
+            pressure: Pressure::new(&trace),
             diagnosis: explain::diagnose(&trace),
             decisions: steps_where(Event::is_decision),
             spills: steps_where(Event::is_spill),

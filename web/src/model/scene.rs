@@ -112,6 +112,15 @@ impl Scene {
         self.failure().and(self.trace().flag_at_risk).or(self.taken())
     }
 
+    /// The stack object that the step is about.
+    pub(crate) fn object(&self) -> Option<regscope_engine::trace::ObjectId> {
+        match self.now().event {
+            Event::Changed { object } => object,
+            Event::FrameIndex { object, .. } => Some(object),
+            _ => self.access().map(|access| access.object),
+        }
+    }
+
     /// The frame index being resolved, or else the one that the open request serves.
     pub(crate) fn access(&self) -> Option<&Access> {
         self.now().access.map(|id| &self.trace()[id]).or_else(|| self.run.access_of(self.request()?.1.asker))

@@ -17,6 +17,8 @@ pub(crate) fn element(link: &Link, fragment: &str, script: &str) -> String {
     // The other attributes cannot say these.
     let needs_link = link.lesson.is_some()
         || link.compare.is_some()
+        || link.observes
+        || link.options.prefers_replay
         || link.occurrence.is_some()
         || link.options.machine.is_some();
     let mut attributes = String::new();

@@ -5,6 +5,7 @@ use regscope_engine::trace::{InstId, RegId, Row, Stretch};
 use yew::prelude::*;
 
 use super::scrolling::use_viewport;
+use super::strip::{Checked, Strip};
 use super::{code_line, controls};
 use crate::model::scene::{LANES, Scene};
 use crate::store::Store;
@@ -15,10 +16,11 @@ pub(super) struct CodeProps {
     pub(super) store: Store,
     /// What the run may be compared with.
     pub(super) provenance: Html,
+    pub(super) report: Checked,
 }
 
 #[component]
-pub(super) fn Code(CodeProps { scene, store, provenance }: &CodeProps) -> Html {
+pub(super) fn Code(CodeProps { scene, store, provenance, report }: &CodeProps) -> Html {
     let unfolded = use_state(Vec::<InstId>::new);
     let trace = scene.trace();
     let sheet = scene.run.listing.at(trace, scene.step);
@@ -84,7 +86,23 @@ pub(super) fn Code(CodeProps { scene, store, provenance }: &CodeProps) -> Html {
             }
         </>
     };
-    controls::pane("code", "Code".into(), provenance.clone(), viewport.draw(&window, names, rows))
+    let pressure = &scene.run.pressure;
+    let place = scene.now().line.and_then(|line| pressure.row_of(line));
+    let body = html! {
+        <div class="beside">
+            { viewport.draw(&window, names, rows) }
+            if !pressure.rows.is_empty() {
+                <div class="strip" role="img" aria-label="Free registers over the whole function" style={format!("--rows: {}", pressure.rows.len())}>
+                    <small>{ "free" }</small>
+                    <div class="plot">
+                        <Strip run={scene.run.clone()} report={report.clone()} store={store.clone()} />
+                        if let Some(place) = place { <b style={format!("--at: {place}")} /> }
+                    </div>
+                </div>
+            }
+        </div>
+    };
+    controls::pane("code", "Code".into(), provenance.clone(), body)
 }
 
 /// A tuple goes by its first register.

@@ -31,6 +31,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
                 { for offered.map(|(index, rival)| choice(index, &rival.titles(&scene.trace().switches)[1])) }
             </Picker>
             <span class="spacer" />
+            if is_editable && !session.after.is_empty() { <button onclick={sending(store, || Action::Observe(None))}>{ "Step through it" }</button> }
             if is_editable { { files::picker("Open a file…", store, |text| Action::EditAfter(text.into())) } }
             <button onclick={sending(store, || Action::Compare(None))}>{ "Back to the steps" }</button>
         </>

@@ -5,13 +5,14 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::controls::{Picker, choice, link};
-use super::{Look, configuring, prose, sending};
+use super::{Look, configuring, files, prose, sending};
 use crate::model::compare::Rival;
 use crate::model::context::Context;
 use crate::model::overrides;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
 use crate::store::Store;
+use regscope_engine::trace::{Event, Source, Trace};
 
 /// A fragment has an assumption for each stack object.
 const LISTED: usize = 100;
@@ -20,6 +21,7 @@ const LISTED: usize = 100;
 pub(super) fn provenance(session: &Session, scene: &Scene) -> Html {
     let (text, is_llvms) = match session.context.as_deref().map(Context::open_assumptions) {
         None => return Html::default(),
+        _ if !session.is_replay() => (explain::provenance(scene.trace()), true),
         Some(0) => (explain::provenance(scene.trace()), explain::is_llvms(scene.trace())),
         Some(_) => ("rests on open assumptions".into(), false),
     };
@@ -31,12 +33,13 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let error = session.scene.as_ref().err().and_then(Option::as_ref);
     let caveats = session.scene.as_ref().map_or(&[][..], |scene| &scene.trace().caveats);
     let parts = [
+        session.scene.as_ref().ok().and_then(|scene| source(scene.trace(), context, store, look)),
         // A lesson's or an author's choices are part of what they show.
         overridden(&session.options, store)
             .filter(|_| session.course.is_none() && !look.readonly && !look.embedded),
         (!context.warnings.is_empty()).then(|| context.warnings.iter().map(warning).collect()),
         (context.run_lines.len() > 1 && !look.readonly).then(|| run_lines(&context.run_lines, store)),
-        context.logged.as_ref().map(|logged| log(logged, store, look)),
+        context.logged.as_ref().map(|logged| log(logged, session, store, look)),
         (!context.assumptions.is_empty()).then(|| assumptions(context, error, store, look)),
         (!caveats.is_empty()).then(|| {
             html! {
@@ -50,6 +53,28 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     html! {
         if parts.iter().any(Option::is_some) { <div class="pane context" role="group" aria-label="context">{ for parts.map(Option::unwrap_or_default) }</div> }
     }
+}
+
+/// What the steps are made from, unless they are a replay.
+fn source(trace: &Trace, context: &Context, store: &Store, look: &Look) -> Option<Html> {
+    if let Some(capture) = &trace.capture {
+        let lack = trace.outcome.as_ref().err().map_or("", |error| error.message.as_str());
+        let is_crowded =
+            trace.steps.iter().any(|step| matches!(step.event, Event::FrameIndex { free: 0, .. }));
+        return Some(html! {
+            <p class="source">
+                <strong>{ "The input alone. " }</strong>{ prose(&format!("There is no replay, since this is {lack}. To see what your compiler does, capture its output with {capture}, and drop that here.")) }
+                if is_crowded { { " If it stops with a fatal error instead, look at the frame indices marked ✕, where nothing is free." } }
+                if !look.readonly { { " " }{ files::picker("Open its output…", store, |text| Action::Observe(Some(text))) } }
+            </p>
+        });
+    }
+    (trace.source == Source::Observed && !look.readonly).then(|| html! {
+        <p class="source">
+            <strong>{ "Observed. " }</strong>{ "These steps are worked out from your compiler's input and output." }
+            if context.no_replay.is_none() { { link("Replay it instead", sending(store, || Action::Replay)) } }
+        </p>
+    })
 }
 
 fn warning(Warning { message, location, .. }: &Warning) -> Html {
@@ -71,7 +96,7 @@ fn run_lines(runs: &[RunCommand], store: &Store) -> Html {
     }
 }
 
-fn log(logged: &LoggedResult, store: &Store, look: &Look) -> Html {
+fn log(logged: &LoggedResult, session: &Session, store: &Store, look: &Look) -> Html {
     let text = match &logged.difference {
         None => {
             "The log also has this function from after the pass, with the same machine code as here.".into()
@@ -79,7 +104,13 @@ fn log(logged: &LoggedResult, store: &Store, look: &Look) -> Html {
         Some(difference) => format!("The results differ: {difference}."),
     };
     let compare = sending(store, || Action::Compare(Some(Rival::Logged)));
-    html! { <p>{ prose(&text) }if !look.embedded { { link("Compare the two", compare) } }</p> }
+    let can_observe = session.is_replay() && session.options.prefers_replay && !look.readonly;
+    html! {
+        <p>
+            { prose(&text) }if !look.embedded { { link("Compare the two", compare) } }
+            if can_observe { { link("Step through the log's", sending(store, || Action::Observe(None))) } }
+        </p>
+    }
 }
 
 /// A choice that was made for one text must not colour the next one unseen.
@@ -118,7 +149,7 @@ fn assumption(
         None => drop(options.assume.remove(&key)),
     });
     let onchange =
-        settle.reform(|event: Event| Some(event.target_unchecked_into::<HtmlInputElement>().value()));
+        settle.reform(|event: yew::Event| Some(event.target_unchecked_into::<HtmlInputElement>().value()));
     let (list, same) = (format!("choices-{index}"), value.clone());
     let others = choices.iter().filter(|&other| other != value).take(4).map(|other| {
         let picked = other.clone();

@@ -54,26 +54,46 @@ pub(super) fn dropping(
     (!look.embedded).then_some((over, drop)).unzip()
 }
 
-/// Opens the first file, and any machine description that comes with it.
+/// Opens a text, or two as an input and its output, and any machine description that comes with them.
 fn open(files: Option<FileList>, store: &Store, action: Use) {
     let Some(files) = files.map(gloo::file::FileList::from) else { return };
-    let (descriptions, texts): (Vec<&File>, _) =
-        files.iter().partition(|file| file.name().ends_with(".json"));
-    let (opened, others): (Vec<&File>, Vec<&File>) = (
-        descriptions.iter().take(1).chain(texts.first()).copied().collect(),
-        descriptions.iter().skip(1).chain(texts.iter().skip(1)).copied().collect(),
-    );
-    let names = |files: &[&File]| files.iter().map(|file| format!("`{}`", file.name())).collect::<Vec<_>>();
-    let advice = "To check a compiler's output, drop it on Compare, under \"Your llc's output\".";
-    let left_out = (!others.is_empty()).then(|| {
-        format!("Opened only {}, not {}. {advice}", names(&opened).join(" and "), names(&others).join(", "))
+    let (mut descriptions, mut texts): (Vec<File>, Vec<File>) =
+        files.iter().cloned().partition(|file| file.name().ends_with(".json"));
+    let others = descriptions
+        .split_off(descriptions.len().min(1))
+        .into_iter()
+        .chain(texts.split_off(texts.len().min(2)));
+    let others: Vec<String> = others.map(|file| format!("`{}`", file.name())).collect();
+    let notice = (!others.is_empty()).then(|| {
+        Action::Notice(Some(format!(
+            "regscope takes an input, its output and a description at a time, so it left out {}.",
+            others.join(", ")
+        )))
     });
-    for file in opened {
-        read(file, store.clone(), action, left_out.clone());
-    }
+    descriptions.append(&mut texts);
+    read_all(
+        descriptions,
+        Vec::new(),
+        store.clone(),
+        Box::new(move |store, texts| {
+            let (descriptions, mut texts): (Vec<String>, Vec<String>) =
+                texts.into_iter().partition(|text| Machine::is_description(text));
+            let opening = match (texts.pop(), texts.pop()) {
+                (Some(second), Some(first)) => Some(Action::LoadPair(first, second)),
+                (only, _) => only.map(action),
+            };
+            store.dispatch_all(
+                opening.into_iter().chain(descriptions.into_iter().map(Action::Describe)).chain(notice),
+            );
+        }),
+    );
 }
 
-fn read(file: &File, store: Store, action: Use, notice: Option<String>) {
+type Then = Box<dyn FnOnce(&Store, Vec<String>)>;
+
+/// Adds each file's text to `texts` in turn.
+fn read_all(files: Vec<File>, mut texts: Vec<String>, store: Store, then: Then) {
+    let Some(file) = files.get(texts.len()).cloned() else { return then(&store, texts) };
     let name = file.name();
     let refuse = move |why: &str| Action::Notice(Some(format!("`{name}` {why}.")));
     if file.size() > MAX_TEXT_BYTES as u64 {
@@ -81,10 +101,10 @@ fn read(file: &File, store: Store, action: Use, notice: Option<String>) {
             .dispatch(refuse(&format!("is larger than regscope's limit of {} MB", MAX_TEXT_BYTES >> 20)));
     }
     // Dropping the reader would cancel it.
-    std::mem::forget(read_as_text(file, move |text| match text {
+    std::mem::forget(read_as_text(&file, move |text| match text {
         Ok(text) => {
-            let action = if Machine::is_description(&text) { Action::Describe(text) } else { action(text) };
-            store.dispatch_all([action].into_iter().chain(notice.map(|notice| Action::Notice(Some(notice)))))
+            texts.push(text);
+            read_all(files, texts, store, then)
         }
         Err(_) => store.dispatch(refuse("could not be read")),
     }));

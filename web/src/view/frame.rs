@@ -1,6 +1,6 @@
 //! The frame picture: objects, base registers, and how far the current instruction reaches.
 
-use regscope_engine::trace::{Access, FrameObject, ObjectUse};
+use regscope_engine::trace::{Access, FrameObject, ObjectId, ObjectUse};
 use yew::prelude::*;
 
 use super::code_line::short_name;
@@ -18,7 +18,7 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look)
     let extras = html! {
         <>
             if laid_out { <span class="note">{ format!("{} bytes; addresses rise to the right", frame.size) }</span> }
-            if !look.readonly { { slot_stepper(session, scene, store) } }
+            if !look.readonly && session.is_replay() { { slot_stepper(session, scene, store) } }
         </>
     };
     let drawing =
@@ -70,7 +70,7 @@ fn unplaced(scene: &Scene) -> Html {
         <>
             <div class="boxes loose">
                 for object in objects.iter().take(8) {
-                    <div class={classes!("box", kind(object))}><b>{ name(scene, object) }</b><small>{ format!("{} B", object.size) }</small></div>
+                    <div class={classes!("box", kind(object), scene.object().is_some_and(|id| std::ptr::eq(&scene.trace()[id], *object)).then_some("focus"))}><b>{ name(scene, object) }</b><small>{ format!("{} B", object.size) }</small></div>
                 }
             </div>
             <p class="sum note">{ text }</p>
@@ -82,8 +82,7 @@ fn picture(scene: &Scene) -> Html {
     let (trace, access) = (scene.trace(), scene.access());
     let blamed =
         scene.failure().into_iter().flat_map(|diagnosis| &diagnosis.objects).map(|object| object.index());
-    let focus: Vec<usize> =
-        access.map(|access| access.object.index()).into_iter().chain(blamed.take(6)).collect();
+    let focus: Vec<usize> = scene.object().map(ObjectId::index).into_iter().chain(blamed.take(6)).collect();
     let base = |access: &Access| trace[access.object].offset - access.object_offset;
     let picture = Picture::new(trace, &focus, access.map(|access| base(access) + access.offset()));
     let left = |address| format!("left: {:.2}%", picture.position(address));
@@ -107,8 +106,26 @@ fn picture(scene: &Scene) -> Html {
                     <span class={classes!("target", if access.fits() { "fits" } else { "misses" })} style={left(base(access) + access.offset())}>{ "▲" }</span>
                 }
             </div>
-            { access.map_or_else(|| html! { <p class="sum note">{ "No frame index is being resolved at this step." }</p> }, |access| sum(scene, access)) }
+            { access.map_or_else(|| html! { <p class="sum note">{ whereabouts(scene) }</p> }, |access| sum(scene, access)) }
         </>
+    }
+}
+
+/// For a step with no address arithmetic to show.
+fn whereabouts(scene: &Scene) -> String {
+    let trace = scene.trace();
+    let scalable = trace.frame.objects.iter().filter(|object| object.usage == ObjectUse::Scalable);
+    let scalable: Vec<String> =
+        scalable.take(4).map(|object| format!("{} ({} B × vscale)", object.label, object.size)).collect();
+    match scene.object().map(|object| &trace[object]) {
+        Some(object) if object.usage == ObjectUse::Scalable => {
+            format!("{} is at {} × vscale in the frame's scalable part.", object.label, object.offset)
+        }
+        Some(object) => {
+            format!("{} has {} bytes, at offset {}.", name(scene, object), object.size, object.offset)
+        }
+        None if scalable.is_empty() => "No frame index is being resolved at this step.".into(),
+        None => format!("The frame also has a scalable part: {}.", scalable.join(", ")),
     }
 }
 

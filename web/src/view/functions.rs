@@ -19,15 +19,17 @@ const SLICE_MS: f64 = 40.0;
 
 pub(super) fn picker(session: &Session, store: &Store) -> Html {
     let Some(module) = session.module.clone() else { return Html::default() };
-    html! { <Functions file={File(module, session.options.clone())} chosen={session.function} store={store.clone()} /> }
+    html! { <Functions file={File(module, session.options.clone(), session.observed_output())} chosen={session.function} store={store.clone()} /> }
 }
 
 #[derive(Clone)]
-struct File(Rc<Module>, Options);
+struct File(Rc<Module>, Options, Option<Rc<Module>>);
 
 impl PartialEq for File {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) && self.1 == other.1
+        Rc::ptr_eq(&self.0, &other.0)
+            && self.1 == other.1
+            && self.2.as_ref().map(Rc::as_ptr) == other.2.as_ref().map(Rc::as_ptr)
     }
 }
 
@@ -111,13 +113,15 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
 fn use_survey(file: &File, wanted: bool) -> Vec<Mark> {
     let (marks, redraw) =
         (use_memo(file.clone(), |_| std::cell::RefCell::new(Vec::new())), use_force_update());
-    let (known, File(module, options)) = (marks.borrow().clone(), file.clone());
+    let (known, File(module, options, output)) = (marks.borrow().clone(), file.clone());
     let unfinished = wanted && known.len() < module.functions().len();
     use_effect(move || {
         let slice = move || {
             let (until, done) = (js_sys::Date::now() + SLICE_MS, marks.borrow().len());
             let in_time = module.functions().skip(done).take_while(|_| js_sys::Date::now() < until);
-            marks.borrow_mut().extend(in_time.map(|function| Mark::of(function, &options)));
+            marks
+                .borrow_mut()
+                .extend(in_time.map(|function| Mark::of(function, output.as_deref(), &options)));
             redraw.force_update();
         };
         let timer = unfinished.then(|| Timeout::new(0, slice));

@@ -22,6 +22,7 @@ mod registers;
 mod request;
 mod scrolling;
 mod share;
+mod strip;
 mod switches;
 mod text_box;
 mod timeline;
@@ -156,13 +157,13 @@ fn panes(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> H
             let panels = if session.course.is_some() { Panels::ALL } else { look.panels };
             let left = html! {
                 <>
-                    if panels.code { <code::Code provenance={context::provenance(session, scene)} scene={scene.clone()} store={store.clone()} /> }
+                    if panels.code { <code::Code report={strip::Checked(session.report.clone())} provenance={context::provenance(session, scene)} scene={scene.clone()} store={store.clone()} /> }
                     { verdict::pane(session, scene, store, layout) }
                 </>
             };
             let right = html! {
                 <>
-                    if panels.registers { <registers::Registers feedback={lesson::feedback(session)} scene={scene.clone()} store={store.clone()} readonly={look.readonly} /> }
+                    if panels.registers { <registers::Registers feedback={lesson::feedback(session)} scene={scene.clone()} store={store.clone()} readonly={look.readonly || !session.is_replay()} /> }
                     if panels.request { { request::pane(scene, store) } }
                     if panels.frame { { frame::pane(session, scene, store, look) } }
                 </>

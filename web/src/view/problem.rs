@@ -14,6 +14,7 @@ pub(super) fn pane(error: &Error, session: &Session, look: &Look, layout: &UseLa
             <h2>{ title }</h2>
             { match &session.course {
                 Some(course) => html! { <><p>{ "The fault is in the lesson file." }</p>{ located(&course.page().relocate(error.clone()), &course.file) }</> },
+                None if error.in_output => html! { <><p>{ "The fault is in your compiler's output." }</p>{ located(error, &session.after) }</> },
                 None => located(error, &session.text),
             } }
             if is_declined { <p class="note">{ "It declines rather than guess at what LLVM would do. Other functions in the file may still run." }</p> }

@@ -1,7 +1,8 @@
 //! The request pane: who asked, how the candidates thinned out, and who won.
 
+use regscope_engine::explain;
 use regscope_engine::explain::Diagnosis;
-use regscope_engine::trace::{Candidate, ObjectUse, Request, RequestId, Verdict};
+use regscope_engine::trace::{Candidate, ObjectUse, Request, RequestId, Source, Verdict};
 use yew::prelude::*;
 
 use super::code_line::short_name;
@@ -27,10 +28,16 @@ pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
                     <p class="ask">
                         <code>{ trace[request.asker].versions[0].opcode.as_str() }</code>{ " needs one " }<code>{ request.class.as_str() }</code>
                         { format!(" for {}. ", request.purpose) }
-                        <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
+                        if request.unconfirmed.is_none() {
+                            <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
+                        }
                     </p>
-                    { funnel(scene, request) }
-                    { losers(scene, request, store) }
+                    if request.unconfirmed.is_none() {
+                        { funnel(scene, request) }
+                        { losers(scene, request, store) }
+                    } else if scene.step >= request.decided_at {
+                        <p class="unconfirmed">{ prose(&explain::sentence(trace, request.decided_at)) }</p>
+                    }
                 </>
             },
         ),
@@ -54,6 +61,9 @@ fn idle(scene: &Scene, store: &Store) -> Html {
     let trace = scene.trace();
     let done = trace.requests.partition_point(|request| request.asked_at <= scene.step);
     let text = match trace.requests.len() {
+        0 if trace.source == Source::InputOnly => {
+            "What the target would ask the scavenger for is not known without its output.".into()
+        }
         0 => "Nothing in this run asks the scavenger for a register.".into(),
         count => format!("No request is open at this step. Made so far: {done} of {count}."),
     };

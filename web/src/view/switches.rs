@@ -37,8 +37,12 @@ pub(super) fn menu(session: &Session, store: &Store) -> Html {
             <summary class="button">{ "Switches" }</summary>
             <div class="backdrop" onclick={|event: MouseEvent| _ = keys::close_menus(&event)} />
             <div class="popover">
-                <p>{ "Each is an LLVM patch. Turn one off to see why it was needed." }</p>
-                { for SWITCHES.iter().filter_map(entry) }
+                if session.is_replay() {
+                    <p>{ "Each is an LLVM patch. Turn one off to see why it was needed." }</p>
+                    { for SWITCHES.iter().filter_map(entry) }
+                } else {
+                    <p>{ "Switches and what-ifs run the pass again in another way, which takes a replay. These steps are not one." }</p>
+                }
                 <div class="row">
                     <Picker label="Pass" chosen={PASSES.iter().position(|pass| Some(*pass) == session.options.pass)} onchoose={choose_pass}>
                         <option value="">{ "The file's pass" }</option>

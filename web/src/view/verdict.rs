@@ -40,11 +40,15 @@ fn is_open(session: &Session, report: &Report, layout: &UseLayout) -> bool {
 pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
     let Some(report) = &session.report else {
         let error = session.scene.as_ref().ok().and_then(|scene| scene.trace().outcome.as_ref().err());
-        let badge = error.map(|error| match error.kind {
-            ErrorKind::Fatal => ("wrong", "✕ LLVM fails"),
-            ErrorKind::BadInput => ("unverified", "? bad input"),
-            ErrorKind::Unsupported => ("unverified", "? not modelled"),
-        });
+        let unchecked =
+            (!session.is_replay() && session.work.is_none()).then_some(("unverified", "? not checked"));
+        let badge = error
+            .map(|error| match error.kind {
+                ErrorKind::Fatal => ("wrong", "✕ LLVM fails"),
+                ErrorKind::BadInput => ("unverified", "? bad input"),
+                ErrorKind::Unsupported => ("unverified", "? not modelled"),
+            })
+            .or(unchecked);
         return html! { if let Some((verdict, words)) = badge { <span class="button verdict" data-verdict={verdict}>{ words }</span> } };
     };
     let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, report, layout));

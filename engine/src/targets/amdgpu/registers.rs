@@ -144,7 +144,7 @@ pub(super) fn callee_saved_in_llvm_10() -> Vec<Reg> {
     Kind::Vgpr.all().skip(32).chain(Kind::Sgpr.all().skip(32)).collect()
 }
 
-pub(super) fn file(machine: Machine) -> Result<&'static RegFile> {
+pub(crate) fn file(machine: Machine) -> Result<&'static RegFile> {
     let subtarget = machine.subtarget(&["amdgcn"])?;
     machine.reg_file("amdgcn", || {
         let mut file = FILE.clone();

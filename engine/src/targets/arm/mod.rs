@@ -41,7 +41,11 @@ pub(super) const TARGET: Target = Target {
     isa: |setup, machine| {
         // A subtarget that is not modelled is declined once the function is read.
         let mode = Subtarget::new(setup).map_or(Mode::Arm, |subtarget| subtarget.mode);
-        Ok(InstSet { machine, regs: registers::file(machine, mode, setup.signature.has("minsize"))? })
+        Ok(InstSet {
+            machine,
+            is_lenient: false,
+            regs: registers::file(machine, mode, setup.signature.has("minsize"))?,
+        })
     },
     prepare,
     dialect: &dialect::DIALECT,

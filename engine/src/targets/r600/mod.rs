@@ -25,8 +25,10 @@ use crate::scavenger::Scavenger;
 use crate::trace::SlotPlan;
 use crate::{Direction, Pass, Switches};
 
+pub(super) use self::registers::file as register_file;
+
 pub(super) const TARGET: Target = Target {
-    isa: |_, machine| Ok(InstSet { machine, regs: registers::file(machine)? }),
+    isa: |_, machine| Ok(InstSet { machine, is_lenient: false, regs: registers::file(machine)? }),
     prepare,
     dialect: &dialect::DIALECT,
 };

@@ -48,7 +48,7 @@ fn numbered() -> impl Iterator<Item = SmolStr> {
     ["ar_x".into()].into_iter().chain(['w', 'x', 'y', 'z'].into_iter().flat_map(channel))
 }
 
-pub(super) fn file(machine: Machine) -> Result<&'static RegFile> {
+pub(crate) fn file(machine: Machine) -> Result<&'static RegFile> {
     let subtarget = machine.subtarget(&["r600"])?;
     machine.reg_file("r600", || {
         // With the other channels of the address registers, which no class has, the units would not fit in a set.

@@ -32,7 +32,11 @@ use crate::trace::{Role, SlotPlan};
 
 pub(super) const TARGET: Target = Target {
     isa: |setup, machine| {
-        Ok(InstSet { machine, regs: registers::file(machine, setup.architecture() == "riscv64")? })
+        Ok(InstSet {
+            machine,
+            is_lenient: false,
+            regs: registers::file(machine, setup.architecture() == "riscv64")?,
+        })
     },
     prepare,
     dialect: &dialect::DIALECT,

@@ -32,7 +32,7 @@ use crate::scavenger::Scavenger;
 use crate::trace::SlotPlan;
 
 pub(super) const TARGET: Target = Target {
-    isa: |_, machine| Ok(InstSet { machine, regs: registers::file(machine)? }),
+    isa: |_, machine| Ok(InstSet { machine, is_lenient: false, regs: registers::file(machine)? }),
     prepare,
     dialect: &dialect::DIALECT,
 };

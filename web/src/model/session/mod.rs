@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use regscope_engine::check::Report;
-use regscope_engine::trace::{InstId, RegId};
+use regscope_engine::trace::{InstId, RegId, Source};
 use regscope_engine::{Error, Link, Machine, MachineFunction, Module, Options};
 
 use super::compare::{Comparison, Rival};
@@ -37,6 +37,12 @@ pub(crate) enum Action {
     Load(String),
     /// The text of a machine description, which stays in force for the texts that follow.
     Describe(String),
+    /// Two files that came together: an input and its compiler's output, in either order.
+    LoadPair(String, String),
+    /// Steps through this output of the user's compiler, or through the one that Compare has.
+    Observe(Option<String>),
+    /// Leaves a compiler's output for the replay.
+    Replay,
     OpenExample(usize),
     OpenDraft(usize),
     Show(Box<Link>, Origin),
@@ -92,6 +98,10 @@ pub(crate) struct Session {
     pub(crate) report: Option<Rc<Report>>,
     pub(crate) context: Option<Rc<Context>>,
     pub(crate) after: Arc<String>,
+    /// `after`, once it has been read.
+    output: Option<Rc<Module>>,
+    /// Whether the steps are those observed in `after`.
+    pub(crate) observes: bool,
     pub(crate) rival: Option<Rival>,
     pub(crate) comparison: Option<Result<Rc<Comparison>, Error>>,
     pub(crate) course: Option<Course>,
@@ -119,6 +129,8 @@ impl Session {
             report: None,
             context: None,
             after: Arc::default(),
+            output: None,
+            observes: false,
             rival: None,
             comparison: None,
             course: None,
@@ -132,6 +144,15 @@ impl Session {
 
     pub(crate) fn machine_function(&self) -> Option<MachineFunction<'_>> {
         self.module.as_ref()?.functions().nth(self.function)
+    }
+
+    pub(crate) fn observed_output(&self) -> Option<Rc<Module>> {
+        self.output.clone().filter(|_| self.observes)
+    }
+
+    /// Whether the steps on show can be run again with other switches.
+    pub(crate) fn is_replay(&self) -> bool {
+        self.scene.as_ref().map_or(true, |scene| scene.trace().source == Source::Replayed)
     }
 
     pub(crate) fn function_name(&self) -> Option<String> {
@@ -157,6 +178,7 @@ impl Session {
         link.step = scene.filter(|_| self.work < Some(Work::Run)).map(|scene| scene.step + 1);
         link.selected = scene.and_then(Scene::selected_name);
         link.compare = self.rival.map(|rival| rival.key().into());
+        link.observes = self.observes;
         link.lesson = self.course.as_ref().map(|course| course.file.to_string());
         link.page = self.course.as_ref().map(|course| course.index + 1);
         link
@@ -166,7 +188,7 @@ impl Session {
     pub(crate) fn link(&self) -> Link {
         let mut link = self.view();
         link.text = self.text.to_string();
-        if self.rival == Some(Rival::Pasted) {
+        if self.rival == Some(Rival::Pasted) || self.observes {
             link.after = self.after.to_string();
         }
         link
@@ -179,11 +201,20 @@ impl Session {
     }
 
     pub(crate) fn apply(&mut self, action: Action) {
-        let is_drafting = matches!(action, Action::Edit(_) | Action::EditAfter(_) | Action::Load(_))
-            || matches!(
-                (&action, &self.origin),
-                (Action::Configure(_) | Action::Describe(_) | Action::Function(_), Origin::Draft(_))
-            );
+        let is_drafting = matches!(
+            action,
+            Action::Edit(_)
+                | Action::EditAfter(_)
+                | Action::Load(_)
+                | Action::LoadPair(..)
+                | Action::Observe(_)
+        ) || matches!(
+            (&action, &self.origin),
+            (
+                Action::Configure(_) | Action::Describe(_) | Action::Replay | Action::Function(_),
+                Origin::Draft(_)
+            )
+        );
         self.awaited = None;
         self.react(action);
         self.do_light_work();
@@ -200,12 +231,33 @@ impl Session {
                 let is_another = is_another_text(&self.text, &text);
                 let edit = Some(if is_another { Edit::Replacement } else { Edit::Change });
                 let occurrence = self.machine_function().map(MachineFunction::occurrence);
-                self.wish = Wish { function, occurrence, edit, ..self.same_selection() };
+                self.wish = Wish { function, occurrence, edit, seeks: is_another, ..self.same_selection() };
                 if is_another {
                     // The text that was replaced keeps its draft.
-                    (self.origin, self.after) = (Origin::Given, Arc::default());
+                    (self.origin, self.after, self.output, self.observes) =
+                        (Origin::Given, Arc::default(), None, false);
                 }
                 (self.text, self.course, self.work) = (text, None, Some(Work::Read));
+            }
+            Action::Load(text) if self.is_awaited_output(&text) => self.react(Action::Observe(Some(text))),
+            Action::LoadPair(first, second) => {
+                let (input, output) =
+                    if is_result(&first) && !is_result(&second) { (second, first) } else { (first, second) };
+                let mut link = Link::default();
+                (link.text, link.after, link.observes, link.options.machine) =
+                    (input, output, true, self.options.machine);
+                self.show(&link, Origin::Given);
+                self.wish.seeks = true;
+            }
+            Action::Observe(output) => {
+                output.into_iter().for_each(|output| (self.after, self.output) = (output.into(), None));
+                (self.observes, self.options.prefers_replay, self.rival) =
+                    (!self.after.is_empty(), false, None);
+                self.rerun();
+            }
+            Action::Replay => {
+                (self.observes, self.options.prefers_replay) = (false, true);
+                self.rerun();
             }
             Action::Load(text) => {
                 let fragment = text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'));
@@ -216,6 +268,7 @@ impl Session {
                         link
                     });
                 self.show(&link, Origin::Given);
+                self.wish.seeks = link.function.is_none() && link.step.is_none();
             }
             Action::Describe(text) => match Machine::read(&text) {
                 Ok(machine) => {
@@ -250,8 +303,8 @@ impl Session {
                 self.need(Work::Compare);
             }
             Action::EditAfter(text) => {
-                self.after = text;
-                self.need(Work::Compare);
+                (self.after, self.output) = (text, None);
+                self.need(if self.observes { Work::Run } else { Work::Compare });
             }
             Action::Inspect(side) => self.inspect(side),
             Action::Go(to) if self.work >= Some(Work::Run) => self.wish.step = Some(to),
@@ -297,6 +350,7 @@ impl Session {
             options_are_borrowed: !matches!(origin, Origin::Draft(_)),
             origin,
             after: link.after.clone().into(),
+            observes: link.observes,
             rival: link.compare.as_deref().and_then(Rival::named),
             work: Some(Work::Read),
             wish: Wish {
@@ -305,10 +359,21 @@ impl Session {
                 step: link.step.map(|step| Move::To(step.saturating_sub(1))),
                 selected: link.selected.clone(),
                 edit: None,
+                seeks: false,
             },
             course: link.lesson.as_deref().and_then(|file| Course::resume(file, link.page?.checked_sub(1)?)),
             ..Self::new(std::mem::take(&mut self.drafts))
         };
+    }
+
+    /// Whether a file is the output that the view of an input alone has asked for.
+    fn is_awaited_output(&self, text: &str) -> bool {
+        let is_asked_for = self.scene.as_ref().is_ok_and(|scene| scene.trace().source == Source::InputOnly);
+        let has_result = |name: String| {
+            Module::read(text)
+                .is_ok_and(|module| module.function(&name).is_ok_and(MachineFunction::is_result))
+        };
+        is_asked_for && self.function_name().is_some_and(has_result)
     }
 
     fn keep_draft(&mut self) {
@@ -343,6 +408,10 @@ impl Session {
         scene.go(step);
         true
     }
+}
+
+fn is_result(text: &str) -> bool {
+    Module::read(text).is_ok_and(|module| module.functions().any(MachineFunction::is_result))
 }
 
 /// Whether an edit leaves less than half of a text that was worth keeping.

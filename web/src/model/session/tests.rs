@@ -42,7 +42,8 @@ fn every_example_has_a_trace_with_a_decision() {
     for (index, example) in EXAMPLES.iter().enumerate() {
         let scene = after([Action::OpenExample(index)]).scene;
         let scene = scene.unwrap_or_else(|error| panic!("{}: {error:?}", example.title));
-        assert!(!scene.run.decisions.is_empty(), "{}", example.title);
+        // x86-64 has room for any offset, so it never asks.
+        assert_eq!(scene.run.decisions.is_empty(), example.title == "x86-64", "{}", example.title);
     }
 }
 

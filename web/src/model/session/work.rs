@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use regscope_engine::Module;
 use regscope_engine::check::Verdict;
+use regscope_engine::trace::Source;
+use regscope_engine::{Error, Module};
 
 use super::Session;
 use crate::model::compare::{Comparison, Rival};
 use crate::model::context::Context;
-use crate::model::overrides;
 use crate::model::run::{self, Move, Run};
 use crate::model::scene::Scene;
+use crate::model::{overrides, survey};
 
 /// Work on less text than this, or on fewer instructions, is over within a blink.
 const LIGHT_BYTES: usize = 300_000;
@@ -45,6 +46,8 @@ pub(super) struct Wish {
     pub(super) selected: Option<String>,
     /// Set if the function was there before an edit, which may have removed it.
     pub(super) edit: Option<Edit>,
+    /// The text is new, so unless it has the function wished for, its most telling one is shown.
+    pub(super) seeks: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +108,7 @@ impl Session {
         let found =
             namesakes.take(self.wish.occurrence.unwrap_or(0).saturating_add(1)).last().map(|(at, _)| at);
         self.function = found.unwrap_or(0);
+        self.wish.seeks &= found.is_none();
         match (self.wish.edit, wished) {
             _ if found.is_some() => {}
             (Some(Edit::Change), _) | (None, _) if self.module.is_none() => {}
@@ -129,11 +133,34 @@ impl Session {
             self.awaited = Some(name);
             return;
         }
-        self.scene = function.trace(&self.options).map(|trace| Scene::new(Run::new(trace))).map_err(Some);
+        let view = self.read_output().and_then(|output| {
+            self.seek(output.as_deref());
+            let function = self.machine_function().expect("there is one, as above");
+            function.view(output.as_deref(), &self.options)
+        });
+        self.scene = view.map(|trace| Scene::new(Run::new(trace))).map_err(Some);
         let wish = std::mem::take(&mut self.wish);
         self.scene.iter_mut().for_each(|scene| scene.select(wish.selected.as_deref()));
         self.go_to_cue();
         wish.step.map(|to| self.go(to));
+    }
+
+    fn read_output(&mut self) -> Result<Option<Rc<Module>>, Error> {
+        if self.observes && self.output.is_none() {
+            let read = Module::read_shared(self.after.clone()).map_err(|mut error| {
+                error.in_output = true;
+                error
+            });
+            self.output = Some(Rc::new(read?));
+        }
+        Ok(self.observed_output())
+    }
+
+    /// Moves to the most telling function of a new text.
+    fn seek(&mut self, output: Option<&Module>) {
+        if let Some(module) = self.module.as_ref().filter(|_| std::mem::take(&mut self.wish.seeks)) {
+            self.function = survey::most_telling(module, output, &self.options);
+        }
     }
 
     fn check(&mut self) {
@@ -143,11 +170,21 @@ impl Session {
                 module,
                 function,
                 &self.options,
-                self.scene.as_ref().err().and_then(Option::as_ref),
+                self.scene.as_ref().map(Scene::trace).map_err(Option::as_ref),
             ))
         });
         let traced = self.machine_function().zip(self.scene.as_ref().ok());
-        let report = traced.map(|(function, scene)| run::check(function, &self.options, scene.trace()));
+        let report = traced.map(|(function, scene)| match (scene.trace().source, &self.output) {
+            (Source::Observed, Some(output)) if self.observes => {
+                function.check_against(output, &self.options)
+            }
+            (Source::Observed, _)
+                if self.context.as_ref().is_some_and(|context| context.logged.is_some()) =>
+            {
+                function.check(&self.options)
+            }
+            _ => run::check(function, &self.options, scene.trace()),
+        });
         self.report = report.and_then(Result::ok).map(Rc::new);
         if let (Ok(scene), Some(report)) = (&mut self.scene, &self.report)
             && report.verdict == Verdict::Wrong
@@ -160,7 +197,13 @@ impl Session {
     fn compare(&mut self) {
         let rival = self.rival.filter(|&rival| rival != Rival::Pasted || !self.after.trim().is_empty());
         let compare = |rival| {
-            let (function, trace) = (self.machine_function()?, self.scene.as_ref().ok()?.trace());
+            let (function, shown) = (self.machine_function()?, self.scene.as_ref().ok()?.trace());
+            let replay =
+                match (shown.source != Source::Replayed).then(|| function.trace(&self.options)).transpose() {
+                    Ok(replay) => replay,
+                    Err(error) => return Some(Err(error)),
+                };
+            let trace = replay.as_ref().unwrap_or(shown);
             let given = match rival {
                 Rival::Pasted => Module::read_shared(self.after.clone()).map(Rc::new).map_err(|mut error| {
                     error.in_output = true;

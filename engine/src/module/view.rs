@@ -1,0 +1,175 @@
+//! Finds a trace for any function: the replay's, what its compiler did, or what its input shows.
+
+use smol_str::SmolStr;
+
+use super::{MachineFunction, Module};
+use crate::error::Result;
+use crate::input::dialect::architecture;
+use crate::input::wrong;
+use crate::machine::{Machine, Subtarget};
+use crate::mir::{Function, InstSet};
+use crate::trace::{Heading, Source, Trace};
+use crate::{Direction, Error, ErrorKind, Form, Options, Pass, Switches, WhatIf, observe, targets};
+
+/// An input that is read with whatever its description lacks left opaque.
+struct Described {
+    func: Function,
+    subtarget: &'static Subtarget<'static>,
+    target: SmolStr,
+    triple: String,
+    pass: Pass,
+    /// A replay has set its reserved registers.
+    is_prepared: bool,
+}
+
+impl<'a> MachineFunction<'a> {
+    /// The best trace that there is; [`Trace::source`] says which. With `after`, it is what the compiler made of
+    /// the function there. Without, it is the replay, unless there is none or the text has another result of its
+    /// own. With neither a replay nor a result, it is a walk over the input, whose outcome says what is missing.
+    ///
+    /// # Errors
+    /// If the function is malformed, or no description serves its target. If `after` is malformed or lacks it,
+    /// [`Error::in_output`] is set.
+    pub fn view(self, after: Option<&Module>, options: &Options) -> Result<Trace, Error> {
+        if let Some(after) = after {
+            return self.with_counterpart(after, |output| self.observe(output, options))?;
+        }
+        let replay = self.trace(options);
+        let is_declined = |error: &Error| error.kind == ErrorKind::Unsupported;
+        let prefers_own = match &replay {
+            Err(error) => is_declined(error),
+            Ok(_) if options.prefers_replay || options.alter_the_pass() => false,
+            Ok(trace) => {
+                trace.outcome.is_err()
+                    || self
+                        .logged_result(options)
+                        .is_none_or(|logged| !logged.is_ok_and(|logged| logged.difference.is_none()))
+            }
+        };
+        let logged = self.entry.after().map(|(entry, _)| entry);
+        let own = logged
+            .as_ref()
+            .map(|entry| MachineFunction { input: self.input, entry })
+            .or_else(|| self.pasted_result());
+        match (own.filter(|_| prefers_own), replay) {
+            (Some(output), replay) => {
+                self.observe(output, options).or_else(|error| replay.map_err(|_| error))
+            }
+            (None, Err(lack)) if is_declined(&lack) => self.walk_input(lack, options),
+            (None, replay) => replay,
+        }
+    }
+
+    /// Whether the text shows that the pass has already run on it.
+    pub fn is_result(self) -> bool {
+        self.entry.is_after_pass(&self.input.text)
+    }
+
+    /// The next function, if it is this one after the pass.
+    fn pasted_result(self) -> Option<Self> {
+        let entry = self.input.entries.get(self.input.entries.element_offset(self.entry)? + 1)?;
+        let next = Self { input: self.input, entry };
+        (next.name() == self.name() && next.is_result() && !self.is_result()).then_some(next)
+    }
+
+    fn observe(self, output: MachineFunction<'_>, options: &Options) -> Result<Trace> {
+        let input = self.describe(options)?;
+        let for_output = Options { triple: Some(input.triple.clone()), ..Options::default() };
+        let read = output
+            .input
+            .source(output.entry, &for_output)
+            .and_then(|(source, header)| source.read(header, input.func.isa));
+        let is_apart = !std::ptr::eq(self.input, output.input);
+        let mut after =
+            read.map_err(|error| Error { in_output: is_apart, ..output.input.relocate(error) })?;
+        if output.entry.form() == Form::Dump {
+            let placed = after.frame.objects().filter(|object| object.is_on_stack() && !object.fixed);
+            after.frame.size =
+                placed.map(|object| object.offset.abs().max(object.offset + object.size)).fold(0, i64::max);
+        }
+        let mut warnings = self.opaque_parts(&input.func);
+        let is_new = |warning: &crate::Warning| warnings.iter().all(|known| known.message != warning.message);
+        let more: Vec<_> = after.unknown_names().into_iter().filter(is_new).collect();
+        warnings.extend(more.into_iter().map(|warning| crate::Warning { location: None, ..warning }));
+        let heading = input.heading(Source::Observed, options);
+        Ok(Trace {
+            warnings,
+            ..observe::observe(&input.func, after, input.subtarget, heading, input.is_prepared)
+        })
+    }
+
+    fn walk_input(self, lack: Error, options: &Options) -> Result<Trace> {
+        let input = self
+            .describe(options)
+            .map_err(|error| if error.kind == ErrorKind::BadInput { error } else { lack.clone() })?;
+        let capture = match self.entry.form() {
+            Form::Dump => "your compiler's command with `-mllvm -print-before=prologepilog -mllvm -print-after=prologepilog`".into(),
+            _ => format!("`llc -mtriple={} -run-pass=prologepilog input.mir -o after.mir`", input.triple),
+        };
+        let (warnings, heading) = (self.opaque_parts(&input.func), input.heading(Source::InputOnly, options));
+        Ok(Trace { warnings, capture: Some(capture), ..observe::walk(input.func, heading, lack) })
+    }
+
+    fn opaque_parts(self, func: &Function) -> Vec<crate::Warning> {
+        func.unknown_names().into_iter().map(|warning| self.input.relocate_warning(warning)).collect()
+    }
+
+    /// A replay knows which registers a function's attributes reserve, so its reading is the better one.
+    fn describe(self, options: &Options) -> Result<Described> {
+        let options = &Options { what_if: WhatIf::default(), reserve_super_regs: None, ..options.clone() };
+        let prepared = self.with_job(options, |mut job| {
+            let input = Function::clone(&job.editor);
+            // The pass itself may reserve more.
+            let reserved = job.run().map_or(&input.reserved, |result| &result.reserved).clone();
+            Ok((job.target.name(), job.setup.triple, Function { reserved, ..input }))
+        });
+        let is_prepared = prepared.is_ok();
+        let (target, triple, mut func) = prepared
+            .or_else(|_| self.read_by_description(options).map_err(|error| self.input.relocate(error)))?;
+        func.isa.is_lenient = true;
+        let stated = self.input.run_line(options)?.and_then(|at| self.input.run_lines[at].pass().ok()?);
+        let pass = options.pass.or(stated).unwrap_or(Pass::PrologEpilog);
+        Ok(Described {
+            subtarget: func.isa.machine.subtarget_for(&triple),
+            func,
+            target,
+            triple,
+            pass,
+            is_prepared,
+        })
+    }
+
+    fn read_by_description(self, options: &Options) -> Result<(SmolStr, String, Function)> {
+        let (source, header) = self.input.source(self.entry, options)?;
+        let triple = source.triple(options);
+        let dialect = self
+            .input
+            .registry
+            .find_any(&triple, options)
+            .map_err(|error| error.at(header.get("name").location))?;
+        let machine =
+            options.machine.map_or_else(|| Machine::shipped(dialect.release(&header).machine), Ok)?;
+        let subtarget = machine.subtarget_for(&triple);
+        let regs = targets::large_register_file(dialect, machine)
+            .unwrap_or_else(|| machine.whole_file(subtarget))?;
+        let mut func = source.read(header, InstSet { machine, regs, is_lenient: true })?;
+        wrong::require_unfinished(self.entry, &func)?;
+        observe::assume_convention(&mut func, subtarget);
+        Ok((architecture(&triple).into(), triple, func))
+    }
+}
+
+impl Described {
+    fn heading(&self, source: Source, options: &Options) -> Heading {
+        Heading {
+            source,
+            target: self.target.clone(),
+            pass: self.pass,
+            switches: Switches { walk: options.walk.unwrap_or(Direction::Backward), ..Switches::LLVM_22 },
+            releases: None,
+            lowering: SmolStr::default(),
+            what_if: WhatIf::default(),
+            stack_grows_up: self.subtarget.grows_up,
+        }
+    }
+}
