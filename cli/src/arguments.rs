@@ -42,6 +42,9 @@ pub(crate) enum Command {
         /// Print one JSON object for each function
         #[arg(long)]
         json: bool,
+        /// Also warn of flags in the input that have no bearing on the result
+        #[arg(long)]
+        all_warnings: bool,
     },
     /// Print a URL that opens the file in the page
     Link {
@@ -79,7 +82,7 @@ pub(crate) struct Input {
     /// Target features, such as +m,+c
     #[arg(long, allow_hyphen_values = true)]
     features: Option<String>,
-    /// A machine description to use, in place of the one that is built in for the target
+    /// A machine description to use, in place of the one that is built in; a `.semantics` file beside it goes with it
     #[arg(long, value_name = "FILE")]
     pub(crate) machine: Option<PathBuf>,
     /// prologepilog, scavenger-test or postrapseudos [default: from the RUN line, else prologepilog]

@@ -59,7 +59,7 @@ impl Checker<'_> {
         let after = self.after.as_ref().map(|after| after.report.file.as_str());
         let files = Files::new(result.judged, &self.report.file, after);
         writeln!(out, "@{}: {}\n  judged: {}", one_line(function.name()), result.verdict, files.subject)?;
-        result.findings.iter().try_for_each(|finding| files.print(finding, out))
+        files.print_all(&result, out)
     }
 
     fn check(&mut self, function: MachineFunction<'_>) -> Option<check::Report> {
@@ -105,7 +105,7 @@ pub(crate) fn append_verdicts(
         let Some(result) = result else { continue };
         let files = Files::new(judged, file, after.map(|after| after.report.file.as_str()));
         writeln!(out, "\nThe checker finds {} {}.", files.subject, result.verdict)?;
-        result.findings.iter().try_for_each(|finding| files.print(finding, out))?;
+        files.print_all(&result, out)?;
     }
     Ok(())
 }
@@ -127,6 +127,11 @@ impl<'a> Files<'a> {
             _ => (None, "regscope's own result".into()),
         };
         Self { input, output, subject }
+    }
+
+    fn print_all(&self, result: &check::Report, out: &mut impl Write) -> io::Result<()> {
+        result.findings.iter().try_for_each(|finding| self.print(finding, out))?;
+        result.skipped.iter().try_for_each(|skipped| writeln!(out, "  not checked: {skipped}"))
     }
 
     fn print(&self, finding: &Finding, out: &mut impl Write) -> io::Result<()> {

@@ -123,7 +123,8 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
             )?;
             writeln!(out)?;
         }
-        Command::Check { json, .. } => {
+        Command::Check { json, all_warnings, .. } => {
+            options.warns_of_all = *all_warnings;
             let mut checker = check::Checker { options: &options, after, json: *json, report };
             functions.iter().try_for_each(|&function| checker.print(function, &mut out))?;
         }
@@ -148,9 +149,14 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
 
 /// Says why, if it gives none.
 fn read_machine(path: &Path) -> Option<Machine> {
-    let report = Report::new(path);
-    let text = read(path).inspect_err(|error| report.print("error", None, None, &error.to_string())).ok()?;
-    Machine::read(&text).inspect_err(|error| report.print("error", None, error.location, &error.message)).ok()
+    fn load(path: &Path, parse: impl FnOnce(&str) -> Result<Machine, Error>) -> Option<Machine> {
+        let report = Report::new(path);
+        let text =
+            read(path).inspect_err(|error| report.print("error", None, None, &error.to_string())).ok()?;
+        parse(&text).inspect_err(|error| report.print("error", None, error.location, &error.message)).ok()
+    }
+    let (machine, beside) = (load(path, Machine::read)?, path.with_extension("semantics"));
+    if beside.is_file() { load(&beside, |text| machine.with_semantics(text)) } else { Some(machine) }
 }
 
 fn read(path: &Path) -> io::Result<String> {

@@ -108,6 +108,10 @@ impl Editor {
         Self { func, recorder: None }
     }
 
+    pub(crate) fn into_function(self) -> Function {
+        self.func
+    }
+
     /// Runs `record` only if the run is traced.
     pub(crate) fn record<T>(&mut self, record: impl FnOnce(&mut Recorder, &Function) -> T) -> Option<T> {
         self.recorder.as_mut().map(|recorder| record(recorder, &self.func))

@@ -26,6 +26,8 @@ pub const MAX_OBJECTS: usize = 30_000;
 pub const MAX_NESTING: usize = 32;
 /// The most bytes in a machine description.
 pub const MAX_MACHINE_BYTES: usize = 16 << 20;
+/// The most bytes in a machine's semantics.
+pub const MAX_SEMANTICS_BYTES: usize = 256 << 10;
 /// The most registers in a machine description, tuples included.
 pub const MAX_REGISTERS: usize = 65_000;
 /// The most opcodes in a machine description.

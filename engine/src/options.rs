@@ -92,6 +92,9 @@ pub struct Options {
     /// Has [`view`](crate::MachineFunction::view) give the replay even where a log has another result.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub prefers_replay: bool,
+    /// The checker also warns of flags in the input that have no bearing on the result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub warns_of_all: bool,
     /// Changes that no LLVM would make by itself.
     #[serde(flatten)]
     pub what_if: WhatIf,

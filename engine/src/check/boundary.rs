@@ -4,86 +4,16 @@ use super::lanes::Mask;
 use super::listing::Draft;
 use super::machine::Machine;
 use super::pairing::Pairing;
-use super::state::Stored;
 use super::value::{Node, Value};
-use super::{Kind, Side};
+use super::{Kind, Rule, Side};
 use crate::Pass;
 use crate::ids::InstId;
 use crate::regs::Reg;
 
 impl Machine<'_> {
-    /// How far SP is past the last thing that it has to protect, in bytes, and whether that is the
-    /// frame. It is something else once the input has moved SP itself.
-    fn stack_depth(&mut self, sp: Reg) -> Option<(i64, bool)> {
-        let (want, have) = (self.get(Side::Input, sp), self.get(Side::Output, sp));
-        let address = self.address_in(have);
-        let (distance, is_frame) = match address.distance_from(self.layout.end()) {
-            Some(distance) => (distance, true),
-            None if want == self.on_entry(sp) => return None,
-            None => (have.distance_from(want)? >> self.abi.scale, false),
-        };
-        Some((if self.abi.grows_up { distance } else { distance.checked_neg()? }, is_frame))
-    }
-
-    /// The input's SP is the end of the frame. Saying so lets it merge with a path that moves SP.
-    pub(super) fn note_stack_level(&mut self) {
-        let Some(sp) = self.abi.sp.filter(|_| self.pass == Pass::PrologEpilog) else { return };
-        if let Some((depth @ 0.., true)) = self.stack_depth(sp) {
-            let back = if self.abi.grows_up { -depth } else { depth };
-            let level = self.get(Side::Output, sp).plus(back << self.abi.scale);
-            self.set(Side::Input, sp, level, Mask::ALL);
-        }
-    }
-
     pub(super) fn check_call(&mut self, id: InstId) {
         self.check_mask(id);
-        let Some(sp) = self.abi.sp.filter(|_| self.pass == Pass::PrologEpilog) else { return };
-        let draft = Draft::new(Kind::StackPointer).register(sp).writer(self.last_writer(sp)).reader(id);
-        let Some((depth, is_frame)) = self.stack_depth(sp) else {
-            // From its value on entry SP never gets lost, unless an inserted instruction spoils it.
-            let is_plain = !self.input.func.frame.has_variable_sized;
-            return self.report(if is_plain { draft } else { draft.unverified() }, |m| {
-                format!(
-                    "At {}, `{}` is at no known distance from the frame.",
-                    m.output.quote(id),
-                    m.output.name(sp)
-                )
-            });
-        };
-        let has_room = is_frame && !self.input.func.frame.has_variable_sized;
-        let room = if has_room { self.layout.room_for_arguments() } else { 0 };
-        let needed = if self.abi.pushes_arguments { (self.state.arguments - room).max(0) } else { 0 };
-        if depth < needed {
-            self.report(draft, |m| {
-                format!(
-                    "At {}, `{}` stops {} bytes short, so the call can overwrite this function's stack.",
-                    m.output.quote(id),
-                    m.output.name(sp),
-                    needed.saturating_sub(depth)
-                )
-            });
-        }
-        self.forget_unprotected(id, sp);
-    }
-
-    pub(super) fn is_among_arguments(&mut self, address: Value) -> bool {
-        let Some(sp) = self.abi.sp.filter(|_| self.abi.pushes_arguments) else { return false };
-        let start = self.get(Side::Output, sp);
-        address.distance_from(start).is_some_and(|distance| (0..self.state.arguments).contains(&distance))
-    }
-
-    /// The callee may use all that lies beyond SP, what the caller lends it, and its arguments.
-    fn forget_unprotected(&mut self, id: InstId, sp: Reg) {
-        let pointer = self.get(Side::Output, sp);
-        let limit = self
-            .address_in(pointer)
-            .plus(self.abi.lent + if self.abi.grows_up { 0 } else { self.state.arguments });
-        let garbage = self.values.atom(Node::Garbage(id, 0));
-        let end = |offset| Value { offset, ..limit };
-        let beyond = if self.abi.grows_up { limit..end(i64::MAX) } else { end(i64::MIN)..limit };
-        for (address, stored) in self.state.stored_in(beyond).collect::<Vec<_>>() {
-            self.state.memory.insert(address, Stored { value: garbage, ..stored });
-        }
+        self.check_stack_at_call(id);
     }
 
     fn check_mask(&mut self, id: InstId) {
@@ -92,47 +22,138 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether a value is, or holds, what a register had on entry. A signature does not hide it.
+    pub(super) fn is_from_entry(&mut self, reg: Reg, value: Value) -> bool {
+        let (entry, value) = (self.on_entry(reg), self.values.unsigned(value));
+        let pieces = self.values.pieces(value);
+        self.values.agree_where_active(entry, value)
+            || self.values.pieces(entry).iter().all(|piece| pieces.contains(piece))
+    }
+
+    /// Whether a register's way to its slot and back is one that the semantics leave unchecked.
+    pub(super) fn is_opaque_save(&self, reg: Reg) -> bool {
+        self.unchecked_units.overlaps(self.regs.units(reg))
+    }
+
     pub(super) fn check_return(&mut self, id: InstId, pairing: &Pairing) {
+        if self.semantics.special.stays(self.output.view(id)) {
+            return self.report(Draft::new(Kind::WrongReturn).writer(id), |m| {
+                format!(
+                    "{} stands for the return but does not write PC, so the function runs on.",
+                    m.output.quote(id)
+                )
+            });
+        }
         if self.pass != Pass::PrologEpilog || self.abi.is_kernel || self.never_returns {
             return;
+        } else if self.abi.return_restores || self.output.func.header.get("callsEHReturn").is_true() {
+            return self.skip(Rule::Returns, "the return itself brings back SP and the caller's registers");
         }
         self.check_mask(id);
+        // With SP astray every restore fails, and that is no news.
+        if !self.is_sp_back(id) {
+            return;
+        }
+        self.check_link(id);
         let func = self.input.func;
         let results = pairing.operands.iter().filter(|(operand, _)| operand.reads()).map(|&(_, reg)| reg);
-        let results = self.regs.units_of(results.filter(|&reg| Some(reg) != self.abi.sp));
-        // What the user reserves is the user's to change, and so is what the function returns.
-        let is_owed = |m: &Self, reg: Reg| {
-            (!func.is_reserved(reg) || m.is_pointer(reg)) && !results.overlaps(m.regs.units(reg))
-        };
-        let pointers = self.abi.pointers.iter().filter(|&&reg| func.is_reserved(reg));
-        let preserved = func.callee_saved.iter().filter(|_| !func.is_excused_from_saves);
-        for &reg in self.abi.sp.iter().chain(pointers).chain(preserved) {
-            let (entry, have) = (self.on_entry(reg), self.get(Side::Output, reg));
-            if is_owed(self, reg) && !self.values.agree_where_active(entry, have) {
-                self.report_not_preserved(id, reg, entry, have);
-                // With SP astray every restore fails, and that is no news.
-                if Some(reg) == self.abi.sp {
-                    return;
-                }
+        let results = self.regs.units_of(results);
+        let pointers =
+            self.abi.pointers.iter().filter(|&&reg| func.is_reserved(reg) && self.abi.lanes.is_some());
+        let preserved = self.abi.preserved.iter().filter(|_| !func.is_excused_from_saves);
+        for &reg in pointers.chain(&self.abi.shadow_stack).chain(preserved) {
+            // What the user reserves is the user's to change, and so is what the function returns.
+            let is_ours =
+                !func.is_reserved(reg) || self.is_pointer(reg) || self.abi.shadow_stack == Some(reg);
+            let is_owed = is_ours && self.abi.sp != Some(reg) && !results.overlaps(self.regs.units(reg));
+            if let Some(fault) = is_owed.then(|| self.loss_of(reg)).flatten() {
+                self.report(
+                    Draft::new(Kind::NotPreserved).register(reg).writer(self.last_writer(reg)).reader(id),
+                    |m| {
+                        format!(
+                            "The caller relies on `{}`, but at {} {fault}.",
+                            m.output.name(reg),
+                            m.output.quote(id)
+                        )
+                    },
+                );
             }
         }
         self.check_inactive_lanes(id);
     }
 
-    fn report_not_preserved(&mut self, id: InstId, reg: Reg, entry: Value, have: Value) {
-        let is_sp = Some(reg) == self.abi.sp;
-        let kind = if is_sp { Kind::StackPointer } else { Kind::NotPreserved };
-        self.report(Draft::new(kind).register(reg).writer(self.last_writer(reg)).reader(id), |m| {
-            let (name, exit) = (m.output.name(reg), m.output.quote(id));
-            match have.distance_from(entry) {
-                Some(distance) if is_sp => {
-                    format!("At {exit}, `{name}` is off by {distance} from where the caller left it.")
-                }
-                _ => format!(
-                    "The caller relies on `{name}`, but at {exit} it no longer has its value from entry."
-                ),
-            }
-        });
+    fn loss_of(&mut self, reg: Reg) -> Option<String> {
+        let (entry, have) = (self.on_entry(reg), self.get(Side::Output, reg));
+        let saves = &self.output.func.frame.saves;
+        // An instruction that is not understood may restore registers that it does not name.
+        let may_be_back = self.state.is_murky
+            && (saves.is_empty() || saves.iter().any(|save| self.regs.overlap(save.reg, reg)));
+        if may_be_back || self.is_opaque_save(reg) && self.last_writer(reg).is_some() {
+            return None;
+        } else if !self.values.agree_where_active(entry, have) {
+            return Some("it no longer has its value from entry".into());
+        }
+        let restore = self.output.inst(self.last_writer(reg)?);
+        let is_alias = |other: Reg| self.regs.units(other) == self.regs.units(reg);
+        let (loaded, _) =
+            restore.physical_regs().find(|&(other, operand)| operand.is_def() && is_alias(other))?;
+        let mut aliases =
+            self.abi.kept.iter().copied().filter(|&other| other != loaded && is_alias(other)).peekable();
+        let own = aliases.peek().and_then(|_| self.regs.size(loaded))?;
+        let is_narrower = aliases.any(|other| self.regs.size(other).is_some_and(|size| size > own));
+        is_narrower.then(|| format!("only the {own} bytes of `{}` are back", self.output.name(loaded)))
+    }
+
+    fn is_sp_back(&mut self, id: InstId) -> bool {
+        let Some(sp) = self.abi.sp else { return true };
+        let (entry, have) = (self.on_entry(sp), self.get(Side::Output, sp).plus(self.abi.return_pops));
+        let distance = have.distance_from(entry);
+        if self.values.agree_where_active(entry, have) {
+            return true;
+        } else if self.abi.pops_arguments && distance.is_some() {
+            self.skip(
+                Rule::Returns,
+                "its convention has it pop its arguments, by an amount that MIR does not record",
+            );
+            return true;
+        }
+        self.report(
+            Draft::new(Kind::StackPointer).register(sp).writer(self.last_writer(sp)).reader(id),
+            |m| {
+                let miss = match distance {
+                    Some(distance) => format!("is off by {distance} from"),
+                    None if m.values.is_framed(have) => {
+                        "depends on the alignment or the vector length, and so is not always".into()
+                    }
+                    None => "is not".into(),
+                };
+                format!("At {}, `{}` {miss} where the caller left it.", m.output.quote(id), m.output.name(sp))
+            },
+        );
+        false
+    }
+
+    fn check_link(&mut self, id: InstId) {
+        let Some(link) = self.abi.link else { return };
+        let (entry, have) = (self.on_entry(link), self.get(Side::Output, link));
+        let draft = |kind| Draft::new(kind).register(link).writer(self.last_writer(link)).reader(id);
+        let (unsigned, lost) = (draft(Kind::WrongReturn), draft(Kind::NotPreserved));
+        if self.state.is_signed || matches!(self.values.bare(have), Some(Node::Signed(..))) {
+            self.report(unsigned, |m| {
+                format!(
+                    "The return address is signed, but nothing has authenticated that signature by {}.",
+                    m.output.quote(id)
+                )
+            });
+        } else if !self.values.agree_where_active(entry, have) && !self.state.is_murky {
+            self.report(lost, |m| {
+                format!(
+                    "At {}, `{}` no longer holds the caller's address, so the return goes elsewhere.",
+                    m.output.quote(id),
+                    m.output.name(link)
+                )
+            });
+        }
     }
 
     /// A caller that runs on some lanes only keeps values in the others, in any vector register.

@@ -1,16 +1,13 @@
 //! Runs an instruction's effects on one of the two programs.
 
 use super::lanes::{Case, Mask};
-use super::layout::Owner;
+use super::layout::Placement;
 use super::listing::Draft;
 use super::machine::Machine;
-use super::state::{Purpose, Stored};
 use super::value::{Node, Value, Values};
-use super::{Kind, Side};
-use crate::Pass;
+use super::{Kind, Rule, Side};
 use crate::check::semantics::{Effect, SlotPart, Term};
 use crate::ids::{InstId, ObjectId};
-use crate::mir::Stage;
 use crate::regs::Reg;
 
 /// The instruction that is being run.
@@ -60,9 +57,26 @@ impl Machine<'_> {
             }),
             Term::Carry(a) => self.apply(&[a], step, |values, x| values.atom(Node::Carry(x[0]))),
             Term::Not(a) => self.apply(&[a], step, |values, x| values.not(x[0])),
-            Term::SignExtendWord(a) => self.apply(&[a], step, |_, x| {
-                x[0].as_constant().map_or(garbage, |constant| Value::constant(i64::from(constant as i32)))
-            }),
+            Term::And(a, b) => {
+                self.apply(&[a, b], step, |values, x| values.and(x[0], x[1]).unwrap_or(garbage))
+            }
+            Term::Or(a, b) => self.apply(&[a, b], step, |values, x| values.or(x[0], x[1]).unwrap_or(garbage)),
+            Term::Narrow { value, bits, signed } => self
+                .apply(&[value], step, |values, x| values.narrowed(x[0], *bits, *signed).unwrap_or(garbage)),
+            Term::VectorScale => self.values.atom(Node::VectorScale),
+            Term::Sign(a, b) => {
+                self.state.is_signed = true;
+                self.apply(&[a, b], step, |values, x| values.atom(Node::Signed(x[0], x[1])))
+            }
+            Term::Unsign(a, b) => {
+                self.state.is_signed = false;
+                let is_lax = self.abi.pops_arguments;
+                self.apply(&[a, b], step, |values, x| match values.bare(x[0]) {
+                    Some(&Node::Signed(pointer, with)) if with == x[1] || is_lax => pointer,
+                    _ => garbage,
+                })
+            }
+            Term::Opaque(a) => self.apply(&[a], step, |_, _| garbage),
             Term::FromFlag(reg) => {
                 let flag = self.get(step.side, *reg);
                 self.values.atom(Node::Bit(flag))
@@ -93,10 +107,13 @@ impl Machine<'_> {
         &mut self,
         terms: &[&Term],
         step: Step,
-        apply: impl FnMut(&mut Values, &[Value]) -> Value,
+        mut apply: impl FnMut(&mut Values, &[Value]) -> Value,
     ) -> Value {
         let inputs: Vec<Value> = terms.iter().map(|term| self.evaluate(term, step)).collect();
-        self.values.zip(&inputs, apply)
+        self.values.zip(
+            &inputs,
+            |values, x| if x.contains(&Value::UNKNOWN) { Value::UNKNOWN } else { apply(values, x) },
+        )
     }
 
     fn garbage(&mut self, step: Step, tag: u32) -> Value {
@@ -109,6 +126,10 @@ impl Machine<'_> {
     fn object(&mut self, object: ObjectId, step: Step) -> Value {
         match step.side {
             Side::Output => self.layout.output_address(object).unwrap_or_else(|| self.garbage(step, 0)),
+            Side::Input if self.is_frame_address(object) => {
+                self.skip(Rule::Values, "on Windows, the frame's own address is for the prologue to choose");
+                Value::UNDEFINED
+            }
             Side::Input => self.layout.address(object).unwrap_or_else(|| {
                 self.report(Draft::new(Kind::Unmatched), |m| {
                     format!("The output gives `{}` no place on the stack.", m.input.func.frame[object])
@@ -116,6 +137,13 @@ impl Machine<'_> {
                 Value::UNDEFINED
             }),
         }
+    }
+
+    /// With no link register, Windows has a fixed object stand for the frame's address.
+    fn is_frame_address(&self, object: ObjectId) -> bool {
+        let frame = &self.input.func.frame;
+        let stands_in = frame.address_taken && frame[object].fixed && frame[object].offset == 0;
+        stands_in && self.abi.link.is_none() && self.output.func.header.get("hasWinCFI").is_true()
     }
 
     /// One lane of a value. What began life in a vector register is another thing in each lane.
@@ -144,6 +172,19 @@ impl Machine<'_> {
 
     fn load(&mut self, address: &Term, size: i64, step: Step) -> Option<Value> {
         let address = self.uniform_address(address, step).filter(|_| step.side == Side::Output)?;
+        self.descent.touch();
+        if self.state.is_murky || address == Value::UNKNOWN {
+            return Some(Value::UNKNOWN);
+        }
+        let top = self.stack_top();
+        if self.abi.chain > 0 && top == Some(address) && !self.values.is_framed(address) {
+            // Whoever moves SP keeps the chain to the caller's frame.
+            return Some(self.layout.entry);
+        } else if let Some(bytes) =
+            self.exposure(address, top).filter(|_| self.state.memory.contains_key(&address))
+        {
+            self.report_exposed(step.id, "reloads a value from", bytes);
+        }
         let Some(&stored) = self.state.memory.get(&address).filter(|stored| stored.size == size) else {
             return self
                 .state
@@ -152,7 +193,7 @@ impl Machine<'_> {
                 .then(|| self.values.atom(Node::Initial(address)));
         };
         if stored.outlived_mask {
-            self.give_up(
+            self.lose_track(
                 step.id,
                 &format!(
                     "reloads a register after the input has changed {}, so its lanes cannot be followed",
@@ -183,7 +224,12 @@ impl Machine<'_> {
             | Effect::SetAllLanes(_, term)
             | Effect::SetLane(_, _, term)
             | Effect::Store { value: term, .. }
-            | Effect::Save(_, term)) = effect;
+            | Effect::Save(_, term)
+            | Effect::Touch(term)) = effect
+            else {
+                self.remark(effect, step);
+                continue;
+            };
             let value = self.evaluate(term, step);
             // Two by-products of one instruction are not each other's equal.
             let value = if value == self.garbage(step, 0) { self.garbage(step, tag) } else { value };
@@ -193,6 +239,8 @@ impl Machine<'_> {
             };
             ready.push((effect, value, address));
         }
+        // A push is one step, so its store finds SP already moved.
+        ready.sort_by_key(|(effect, ..)| !matches!(effect, Effect::Set(reg, _) if Some(*reg) == self.abi.sp));
         let perform = |(effect, value, address): (&Effect, Value, Option<Value>)| match *effect {
             Effect::Set(reg, _) => Some(self.write(reg, value, step)),
             Effect::SetAllLanes(reg, _) => Some(self.write(reg, value, Step { mask: Mask::ALL, ..step })),
@@ -205,11 +253,30 @@ impl Machine<'_> {
                 self.state.slots.insert(key, value);
                 Some(Deed::Saved(part.object, value))
             }
+            _ => None,
         };
         ready.into_iter().filter_map(perform).collect()
     }
 
+    fn remark(&mut self, effect: &Effect, step: Step) {
+        match effect {
+            Effect::Probes => self.descent.excuse(),
+            Effect::Unchecked(what) => self.skip(Rule::Values, &format!("the semantics leave out {what}")),
+            Effect::Branch(..) if self.groups.is_last(self.output.func.code.block_of(step.id)) => {
+                self.lose_track(step.id, "is a branch that the input does not have");
+            }
+            _ => {}
+        }
+    }
+
     fn write(&mut self, reg: Reg, value: Value, step: Step) -> Deed {
+        if self.sp().is_some_and(|sp| self.regs.units(sp) == self.regs.units(reg)) {
+            if step.side == Side::Input {
+                return Deed::Set(reg, value);
+            }
+            let old = self.get(Side::Output, reg);
+            self.note_descent(step.id, old, value);
+        }
         let old: Vec<Value> =
             self.regs.units(reg).iter().map(|&unit| self.unit(Side::Output, unit)).collect();
         self.set(step.side, reg, value, step.mask);
@@ -232,127 +299,17 @@ impl Machine<'_> {
     }
 
     fn watch_for_realignment(&mut self, pointer: Value) {
+        let is_even = pointer.distance_from(self.layout.entry).is_some() || !self.values.is_framed(pointer);
+        self.history.has_uneven_frame |= !is_even && !self.abi.grows_up;
         if let (None, 0, &[(node, align)]) =
             (self.layout.realigned, pointer.offset, &self.values.terms(pointer)[..])
+            && self.layout.placement == Placement::Stated
             && let Node::Floor(unrounded, bits) = *self.values.node(Value { node, offset: 0 })
             && align == 1 << bits
         {
             let (address, unrounded) = (self.address_in(pointer), self.address_in(unrounded));
-            self.layout.realign(address, unrounded, align >> self.abi.scale);
+            self.layout.realign(address, unrounded, align >> self.abi.scale, &mut self.values);
         }
-    }
-
-    /// Gives the address, if it is on the stack.
-    fn store(
-        &mut self,
-        address: Option<Value>,
-        size: i64,
-        value: Value,
-        step: Step,
-        spills: &dyn Fn(ObjectId) -> bool,
-    ) -> Option<Value> {
-        let id = step.id;
-        let owner = match address {
-            // The other passes lay out no frame.
-            Some(_) if self.pass != Pass::PrologEpilog => Owner::Added,
-            Some(address) => self.layout.owner(address, size),
-            None => Owner::Outside,
-        };
-        let stray = Draft::new(Kind::StrayStore).writer(id);
-        match owner {
-            Owner::Input(object) if !spills(object) => self.report(stray, |m| {
-                format!(
-                    "{} writes into `{}`, which belongs to the input.",
-                    m.output.quote(id),
-                    m.input.func.frame[object]
-                )
-            }),
-            Owner::Outside => {
-                self.report(stray, |m| {
-                    format!("{} writes outside this function's frame.", m.output.quote(id))
-                });
-            }
-            Owner::Padding if address.is_some_and(|address| self.is_among_arguments(address)) => {
-                self.report(stray, |m| format!("{} writes where a call's arguments go.", m.output.quote(id)));
-            }
-            _ => {}
-        }
-        if let Some(object) = address.and_then(|address| self.layout.argument_area_at(address, size)) {
-            self.report(stray.unverified(), |m| {
-                format!(
-                    "{} writes into `{}`, where the input keeps arguments that came in registers. A whole compile \
-                     makes room for them first, but MIR does not record that it must.",
-                    m.output.quote(id),
-                    m.input.func.frame[object]
-                )
-            });
-        }
-        let address = address.filter(|&address| self.layout.offset_of(address).is_some())?;
-        let mut old = self.values.atom(Node::Initial(address));
-        for at in self.state.overlapping(address, size) {
-            let garbage = self.values.atom(Node::Garbage(id, u32::MAX));
-            let stored = self.state.memory.get_mut(&at)?;
-            let lost = std::mem::replace(&mut stored.value, garbage);
-            old = if at == address && stored.size == size { lost } else { garbage };
-            let kept = self.values.select(step.mask, value, old);
-            self.note_destroyed(id, lost, kept);
-        }
-        let purpose = match owner {
-            Owner::Input(_) => Purpose::Spill,
-            _ if owner == Owner::Save || self.is_frame_save(value, step) => Purpose::Save,
-            _ => Purpose::Emergency,
-        };
-        let value = self.values.select(step.mask, value, old);
-        if let Owner::Input(object) = owner {
-            self.note_spill(object, address, value);
-        }
-        self.state.memory.insert(address, Stored { value, size, writer: id, purpose, outlived_mask: false });
-        if purpose == Purpose::Emergency {
-            self.history.emergency_stores.insert(id, step.mask);
-            self.history.emergency_slots.insert(address);
-        }
-        Some(address)
-    }
-
-    /// Remembers who is to blame if `stored` is not what the input saves at this address.
-    fn note_spill(&mut self, object: ObjectId, address: Value, stored: Value) {
-        let Some(offset) = self.layout.address(object).and_then(|start| address.distance_from(start)) else {
-            return;
-        };
-        let key = |lane| (SlotPart { object, offset, lane }, Value::UNDEFINED);
-        for (&(part, _), &want) in self.state.slots.range(key(0)..key(usize::MAX)) {
-            let case = Case { lane: part.lane, active: true };
-            let (want, have) = (self.values.at(want, case), self.values.at(stored, case));
-            for piece in self.values.pieces(want) {
-                match self.history.destroyed.get(&piece).filter(|_| want != have) {
-                    Some(&id) => self.history.culprits.insert(piece, id),
-                    None => self.history.culprits.remove(&piece),
-                };
-            }
-        }
-    }
-
-    /// Whether a store is the prologue's, although the output does not list its slot as a save.
-    fn is_frame_save(&mut self, value: Value, step: Step) -> bool {
-        let Some(lanes) = &self.abi.lanes else { return self.output.inst(step.id).stage == Stage::Setup };
-        let is_switch = |id| (lanes.is_prologue_switch)(&self.output.inst(id).opcode);
-        let from_caller = match self.values.bare(self.values.at(value, Case::FIRST)) {
-            Some(&Node::Entry(unit)) => Some(unit),
-            _ => None,
-        };
-        let follows_switch = match step.mask {
-            Mask::Active => false,
-            // The prologue may go on from its first mask to all lanes, while the copy of EXEC waits.
-            Mask::ALL if from_caller.is_some() => {
-                self.state.cells.iter().filter_map(|cell| cell.writer).any(is_switch)
-            }
-            _ => self.last_writer(lanes.mask).is_some_and(is_switch),
-        };
-        // The input spills no reserved register, so only the prologue stores one.
-        let is_reserved = from_caller
-            .is_some_and(|unit| self.input.func.reserved.units().contains(unit) && !self.is_vector(unit));
-        let value = self.values.at(value, Case::FIRST);
-        follows_switch || is_reserved || self.abi.pointers.iter().any(|&reg| self.on_entry(reg) == value)
     }
 
     pub(super) fn is_pointer(&self, reg: Reg) -> bool {

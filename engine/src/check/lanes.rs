@@ -121,9 +121,9 @@ impl Values {
     /// The first case in which `have` is not what is wanted.
     pub(super) fn difference(&self, want: Value, have: Value) -> Option<Case> {
         Case::all(self.width(want).max(self.width(have))).find(|&case| {
-            let wanted = self.at(want, case);
-            let is_free = matches!(self.node(wanted), Node::Undefined | Node::Clobbered);
-            !is_free && wanted != self.at(have, case)
+            let (wanted, had) = (self.at(want, case), self.at(have, case));
+            let is_free = matches!(self.node(wanted), Node::Undefined | Node::Clobbered | Node::Unknown);
+            !is_free && wanted != had && had != Value::UNKNOWN
         })
     }
 

@@ -1,6 +1,6 @@
 //! Where the output says that each object is, and whether that can be right.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Node, Value, Values};
 use crate::check::semantics::Abi;
@@ -15,18 +15,40 @@ pub(super) type Numbering = Vec<Option<ObjectId>>;
 pub(super) fn numberings(before: &Function, after: &Function) -> Vec<Numbering> {
     let movable = after.frame.ids().filter(|&id| !after.frame[id].fixed);
     let by_number: FxHashMap<u32, ObjectId> = movable.map(|id| (after.frame[id].number, id)).collect();
-    let find = |object: &Object, number| {
-        by_number.get(&number).copied().filter(|&id| !object.fixed && after.frame[id].size >= object.size)
+    let members = before.code.all_insts().flat_map(|id| before.code[id].members());
+    let used: FxHashSet<ObjectId> =
+        members.flat_map(|inst| inst.frame_operands()).map(|(_, id)| id).collect();
+    let find = |own: ObjectId, number| {
+        let object = &before.frame[own];
+        // An earlier pass may have made a slot for this one to fill.
+        let is_inputs = !object.fixed && (object.kind != ObjectKind::SpillSlot || used.contains(&own));
+        by_number.get(&number).copied().filter(|&id| is_inputs && after.frame[id].size >= object.size)
     };
-    let kept = before.frame.objects().map(|object| find(object, object.number)).collect();
+    let kept = before.frame.ids().map(|id| find(id, before.frame[id].number)).collect();
     let mut places = 0..;
-    let renumbered = before.frame.objects().map(|object| {
-        let place = (!object.fixed).then(|| places.next()).flatten();
-        find(object, place?)
+    let renumbered = before.frame.ids().map(|id| {
+        let place = (!before.frame[id].fixed).then(|| places.next()).flatten();
+        find(id, place?)
     });
     let mut all: Vec<Numbering> = vec![kept, renumbered.collect()];
+    for (old, new) in moved_fixed_objects(before, after) {
+        all.iter_mut().for_each(|numbering| numbering[old.index()] = Some(new));
+    }
     all.dedup();
     all
+}
+
+/// Those below the caller's frame are the pass's to move. New ones come first in the list.
+fn moved_fixed_objects(before: &Function, after: &Function) -> Vec<(ObjectId, ObjectId)> {
+    let [old, new] =
+        [before, after].map(|func| Vec::from_iter(func.frame.ids().filter(|&id| func.frame[id].fixed)));
+    let places: FxHashSet<i64> = new.iter().map(|&id| after.frame[id].offset).collect();
+    let has_moved = old.iter().any(|&id| !places.contains(&before.frame[id].offset));
+    let is_movable = |&(old, new): &(ObjectId, ObjectId)| {
+        let (old, new) = (&before.frame[old], &after.frame[new]);
+        has_moved && old.size == new.size && new.offset < old.offset && old.offset < 0
+    };
+    old.into_iter().rev().zip(new.into_iter().rev()).filter(is_movable).collect()
 }
 
 /// What an address on the stack belongs to.
@@ -43,19 +65,55 @@ pub(super) enum Owner {
     Outside,
 }
 
+/// A set of objects whose offsets count from one place.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Region {
+    /// At a fixed distance from SP on entry.
+    Entry,
+    /// The locals, which realignment or scalable objects may push further down.
+    Local,
+    /// Their offsets and sizes count vector lengths.
+    Vectors,
+    Predicates,
+}
+
+/// Where the regions are.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) enum Placement {
+    /// As the offsets have it, with the locals moved by any realignment that is seen.
+    #[default]
+    Stated,
+    /// Each object is at an unknown of its own, so that the output's accesses show where it is.
+    Sought,
+    /// Any placement will do as a witness, since all accesses and all overlaps are checked against it.
+    Found { bases: FxHashMap<Region, Value>, with_entry: FxHashSet<ObjectId> },
+}
+
+struct Area {
+    region: Region,
+    base: Value,
+    /// Start, end and owner, sorted.
+    extents: Vec<(i64, i64, Owner)>,
+    /// The lowest and the highest address of the input's objects in it.
+    hull: Option<(Value, Value, ObjectId)>,
+}
+
 pub(super) struct Layout<'a> {
     before: &'a Function,
     after: &'a Function,
     abi: &'a Abi,
     numbering: Numbering,
-    /// Start, end and owner, sorted.
-    extents: Vec<(i64, i64, Owner)>,
-    argument_areas: Vec<ObjectId>,
+    pub(super) placement: Placement,
+    areas: Vec<Area>,
+    /// For each object of the output.
+    addresses: Vec<Option<Value>>,
+    /// The input's own objects below its caller's, which it writes or takes the address of.
+    pub(super) argument_areas: Vec<ObjectId>,
     /// An object in the padding above this offset stays with the saves when the frame is realigned.
     lowest_save: i64,
     /// The address that SP stands for on entry.
     pub(super) entry: Value,
-    /// What takes its place for the objects of a realigned frame, and how well that is aligned.
+    /// What takes its place for the locals of a realigned frame, and how well that is aligned.
     pub(super) realigned: Option<(Value, i64)>,
 }
 
@@ -63,40 +121,119 @@ impl<'a> Layout<'a> {
     pub(super) fn new(
         (before, after): (&'a Function, &'a Function),
         abi: &'a Abi,
-        numbering: Numbering,
+        (numbering, placement): (Numbering, Placement),
         values: &mut Values,
     ) -> Self {
-        let mut owners: Vec<Owner> = after
-            .frame
-            .objects()
-            .map(|object| if object.fixed { Owner::Save } else { Owner::Added })
-            .collect();
-        after.frame.saves.iter().for_each(|save| owners[save.slot.index()] = Owner::Save);
-        for (input, output) in before.frame.ids().filter_map(|id| Some((id, numbering[id.index()]?))) {
-            owners[output.index()] = Owner::Input(input);
-        }
-        let takes_room = |object: &Object| {
-            object.is_on_stack() && object.size > 0 && object.kind != ObjectKind::VariableSized
-        };
-        let placed =
-            after.frame.objects().zip(owners).filter(|(object, _)| takes_room(object) && !object.fixed);
-        let mut extents: Vec<_> =
-            placed.map(|(object, owner)| (object.offset, object.offset + object.size, owner)).collect();
-        extents.sort();
         let stack = values.atom(Node::Stack);
         let entry = values.scale(stack, if abi.is_kernel { 0 } else { abi.align });
-        let saves = after.frame.saves.iter().map(|save| after.frame[save.slot].offset);
-        let lowest_save = saves.min().filter(|_| !abi.grows_up).unwrap_or(i64::MAX);
-        let is_argument_area = |&id: &ObjectId| {
-            let object = &before.frame[id];
-            object.fixed && object.offset < 0 && object.kind == ObjectKind::Default && abi.lent == 0
+        let saves =
+            after.frame.saves.iter().map(|save| &after.frame[save.slot]).filter(|slot| slot.is_on_stack());
+        let mut layout = Self {
+            before,
+            after,
+            abi,
+            numbering,
+            placement,
+            areas: Vec::new(),
+            addresses: Vec::new(),
+            argument_areas: Vec::new(),
+            lowest_save: saves.map(|slot| slot.offset).min().filter(|_| !abi.grows_up).unwrap_or(i64::MAX),
+            entry: entry.plus(-abi.offsets_from % abi.align),
+            realigned: None,
         };
-        let argument_areas = before.frame.ids().filter(is_argument_area).collect();
-        Self { before, after, abi, numbering, extents, argument_areas, lowest_save, entry, realigned: None }
+        layout.place(values);
+        layout
     }
 
-    fn base(&self) -> Value {
-        self.realigned.map_or(self.entry, |(base, _)| base)
+    /// None for an object that is not in memory.
+    pub(super) fn region(&self, id: ObjectId) -> Option<Region> {
+        let object = &self.after.frame[id];
+        let stays = match &self.placement {
+            Placement::Stated => object.offset >= self.lowest_save,
+            Placement::Sought => false,
+            Placement::Found { with_entry, .. } => {
+                with_entry.contains(&id) || self.after.frame.saves.iter().any(|save| save.slot == id)
+            }
+        };
+        match object.stack_id.as_deref() {
+            _ if object.removed => None,
+            None => Some(if object.fixed || stays { Region::Entry } else { Region::Local }),
+            Some("scalable-vector") => Some(Region::Vectors),
+            Some("scalable-predicate-vector") => Some(Region::Predicates),
+            Some(_) => None,
+        }
+    }
+
+    /// Where the offsets of objects count from, if nothing moves them.
+    pub(super) fn origin(&self) -> Value {
+        self.entry.plus(self.abi.offsets_from)
+    }
+
+    fn base(&self, region: Region) -> Option<Value> {
+        match (region, &self.placement) {
+            (Region::Entry, _) => Some(self.origin()),
+            (Region::Local, Placement::Stated) => {
+                Some(self.realigned.map_or(self.entry, |(base, _)| base).plus(self.abi.offsets_from))
+            }
+            (_, Placement::Found { bases, .. }) => bases.get(&region).copied(),
+            _ => None,
+        }
+    }
+
+    /// The bytes that so many of a region's units come to.
+    pub(super) fn span(region: Region, units: i64, values: &mut Values) -> Value {
+        let unit =
+            if region >= Region::Vectors { values.atom(Node::VectorScale) } else { Value::constant(1) };
+        values.scale(unit, units)
+    }
+
+    fn place(&mut self, values: &mut Values) {
+        let frame = &self.after.frame;
+        let mut owners = vec![Owner::Added; frame.ids().count()];
+        frame.saves.iter().for_each(|save| owners[save.slot.index()] = Owner::Save);
+        for (input, output) in
+            self.before.frame.ids().filter_map(|id| Some((id, self.numbering[id.index()]?)))
+        {
+            owners[output.index()] = Owner::Input(input);
+        }
+        let at = |values: &mut Values, region, base, offset| {
+            let distance = Self::span(region, offset, values);
+            values.add(base, distance)
+        };
+        let address = |id| match self.region(id)? {
+            region if self.placement == Placement::Sought && region != Region::Entry => {
+                Some(values.atom(Node::Place(id)))
+            }
+            region => Some(at(values, region, self.base(region)?, frame[id].offset)),
+        };
+        self.addresses = frame.ids().map(address).collect();
+        let mut areas: Vec<Area> = Vec::new();
+        for (id, owner) in frame.ids().zip(owners) {
+            let object = &frame[id];
+            let takes_room = object.size > 0
+                && object.kind != ObjectKind::VariableSized
+                && (!object.fixed || matches!(owner, Owner::Input(_)));
+            let Some(region) = self.region(id).filter(|_| takes_room) else { continue };
+            let Some(base) = self.base(region) else { continue };
+            let is_same = |area: &Area| {
+                area.base == base && area.region.max(Region::Local) == region.max(Region::Local)
+            };
+            let known = areas.iter().position(is_same).unwrap_or_else(|| {
+                areas.push(Area { region, base, extents: Vec::new(), hull: None });
+                areas.len() - 1
+            });
+            areas[known].extents.push((object.offset, object.offset + object.size, owner));
+        }
+        for area in &mut areas {
+            area.extents.sort();
+            let inputs = area.extents.iter().filter_map(|&(start, end, owner)| {
+                if let Owner::Input(id) = owner { Some((start, end, id)) } else { None }
+            });
+            let whole = inputs.reduce(|(start, end, id), other| (start, end.max(other.1), id));
+            let mut at = |offset| at(values, area.region, area.base, offset);
+            area.hull = whole.map(|(start, end, id)| (at(start), at(end), id));
+        }
+        self.areas = areas;
     }
 
     pub(super) fn counterpart(&self, input: ObjectId) -> Option<ObjectId> {
@@ -106,104 +243,162 @@ impl<'a> Layout<'a> {
     /// The address of an object of the input, if it has one.
     pub(super) fn address(&self, input: ObjectId) -> Option<Value> {
         let object = &self.before.frame[input];
-        if object.fixed {
-            return Some(self.entry.plus(self.abi.lent + object.offset));
+        match self.counterpart(input) {
+            Some(output) => self.output_address(output),
+            None => object.fixed.then(|| self.origin().plus(object.offset)),
         }
-        self.output_address(self.counterpart(input)?)
     }
 
     pub(super) fn output_address(&self, id: ObjectId) -> Option<Value> {
-        let object = &self.after.frame[id];
-        let base = if object.fixed || object.offset >= self.lowest_save { self.entry } else { self.base() };
-        object.is_on_stack().then(|| base.plus(self.abi.lent + object.offset))
+        self.addresses[id.index()]
     }
 
-    /// An address on the scale of the objects' offsets.
-    pub(super) fn offset_of(&self, address: Value) -> Option<i64> {
-        let distance = address.distance_from(self.base()).or(address.distance_from(self.entry))?;
-        distance.checked_sub(self.abi.lent).filter(|offset| offset.unsigned_abs() < 1 << 48)
+    /// Whether an address is one on this function's stack.
+    pub(super) fn is_on_stack(&self, address: Value, values: &mut Values) -> bool {
+        let gap = values.is_framed(address).then(|| values.least_gap(address, self.entry)).flatten();
+        let is_near = |gap: i64| gap.unsigned_abs() < 1 << 48;
+        gap.or_else(|| address.distance_from(self.base(Region::Local)?)).is_some_and(is_near)
     }
 
-    fn is_in_frame(&self, start: i64, end: i64) -> bool {
-        let size = self.after.frame.size;
-        if self.abi.grows_up { start >= 0 && end <= size } else { start >= -size - self.abi.lent && end <= 0 }
+    /// On a stack that grows down, the other end is SP's to mark.
+    fn is_in_frame(&self, start: Value, end: Value, values: &mut Values) -> bool {
+        if !self.abi.grows_up {
+            return values.is_at_most(end, self.entry.plus(self.abi.lent));
+        }
+        let mut bases = [Region::Local, Region::Entry].into_iter().filter_map(|region| self.base(region));
+        let is_within =
+            |base| Some(start.distance_from(base)? >= 0 && end.distance_from(base)? <= self.after.frame.size);
+        bases.find_map(is_within).unwrap_or(false)
     }
 
     /// Of several owners, one of the input's objects is the answer.
-    pub(super) fn owner(&self, address: Value, size: i64) -> Owner {
-        let Some(start) = self.offset_of(address).filter(|&start| self.is_in_frame(start, start + size))
-        else {
+    pub(super) fn owner(&self, address: Value, size: i64, values: &mut Values) -> Owner {
+        if !self.is_in_frame(address, address.plus(size), values) {
             return Owner::Outside;
-        };
-        let below = &self.extents[..self.extents.partition_point(|extent| extent.0 < start + size)];
-        // A few are enough: objects that overlap each other are reported on their own.
-        let mut owners = below.iter().rev().take(8).filter(|extent| extent.1 > start).map(|extent| extent.2);
-        let input = owners.clone().find(|owner| matches!(owner, Owner::Input(_)));
-        let is_lent = (-self.abi.lent..0).contains(&start);
-        input.or(owners.next()).unwrap_or(if is_lent { Owner::Save } else { Owner::Padding })
+        }
+        let mut found = None;
+        for area in &self.areas {
+            let distance = values.subtract(address, area.base);
+            let start = if area.region >= Region::Vectors {
+                values.in_vectors(distance)
+            } else {
+                distance.as_constant()
+            };
+            let Some(start) = start else {
+                let touched = area.hull.filter(|&(low, high, _)| {
+                    !self.abi.grows_up
+                        && !values.is_at_most(address.plus(size), low)
+                        && !values.is_at_most(high, address)
+                });
+                found = touched.map(|(.., id)| Owner::Input(id)).into_iter().chain(found).min();
+                continue;
+            };
+            let below =
+                &area.extents[..area.extents.partition_point(|extent| extent.0 < start.saturating_add(size))];
+            // A few are enough: objects that overlap each other are reported on their own.
+            let owners = below.iter().rev().take(8).filter(|extent| extent.1 > start).map(|extent| extent.2);
+            found = owners.chain(found).min();
+        }
+        let is_fixed_save = |save: &crate::mir::Save| self.addresses[save.slot.index()] == Some(address);
+        let is_lent = !self.abi.grows_up && address.distance_from(self.entry).is_some_and(|gap| gap >= 0);
+        found.unwrap_or(if is_lent || self.after.frame.saves.iter().any(is_fixed_save) {
+            Owner::Save
+        } else {
+            Owner::Padding
+        })
     }
 
     /// The input's object for arguments that it stores below its caller's, if this range overlaps one.
     pub(super) fn argument_area_at(&self, address: Value, size: i64) -> Option<ObjectId> {
-        let start = address.distance_from(self.entry)?;
+        let start = address.distance_from(self.origin())?;
         self.argument_areas.iter().copied().find(|&id| {
             let area = &self.before.frame[id];
-            start < area.offset + area.size && area.offset < start.saturating_add(size)
+            self.counterpart(id).is_none()
+                && start < area.offset + area.size
+                && area.offset < start.saturating_add(size)
         })
     }
 
-    /// Where SP must be, at least, to protect the whole frame.
-    pub(super) fn end(&self) -> Value {
-        let size = self.after.frame.size;
-        match self.realigned {
-            Some((_, align)) if self.abi.grows_up => self.entry.plus(size + align - self.abi.align),
-            _ if self.abi.grows_up => self.entry.plus(size),
-            _ => self.base().plus(-size),
+    /// How far `sp` is past all the input's objects, at least. None if that has no bound.
+    pub(super) fn clearance(&self, sp: Value, values: &mut Values) -> Option<i64> {
+        if self.abi.grows_up {
+            let slack = self.realigned.map_or(0, |(_, align)| align - self.abi.align);
+            return sp.distance_from(self.entry.plus(self.after.frame.size + slack));
         }
-    }
-
-    /// The room between the end of the frame and its nearest object, which outgoing arguments may use.
-    pub(super) fn room_for_arguments(&self) -> i64 {
-        self.after.frame.size + self.extents.first().map_or(0, |extent| extent.0)
+        let lows = self.areas.iter().filter_map(|area| area.hull).map(|(low, ..)| low);
+        let gaps: Option<Vec<i64>> = lows.map(|low| values.least_gap(sp, low)).collect();
+        Some(gaps?.into_iter().min().unwrap_or(i64::MAX))
     }
 
     /// Takes `address`, which is `unrounded` rounded down to `align`, as where a realigned frame is,
     /// if that keeps the frame clear of its caller's.
-    pub(super) fn realign(&mut self, address: Value, unrounded: Value, align: i64) {
+    pub(super) fn realign(&mut self, address: Value, unrounded: Value, align: i64, values: &mut Values) {
         let size = self.after.frame.size;
         self.realigned = match unrounded.distance_from(self.entry) {
             Some(gap) if self.abi.grows_up && gap >= align - self.abi.align => Some((address, align)),
             Some(gap) if !self.abi.grows_up && gap <= -size => Some((address.plus(size), align)),
             _ => None,
         };
+        self.place(values);
     }
 
-    /// A sentence for each object of the input that is misplaced.
-    pub(super) fn faults(&self) -> Vec<String> {
-        let mut faults = Vec::new();
-        let mut furthest: Option<(i64, &Object)> = None;
-        for &(start, end, owner) in &self.extents {
-            let Owner::Input(id) = owner else { continue };
-            let object = &self.before.frame[id];
-            if let Some((_, other)) = furthest.filter(|&(reach, _)| reach > start) {
-                faults.push(format!("`{object}` and `{other}` overlap in the frame."));
+    /// A sentence for each object of the input that is misplaced. Unless the prologue `is_understood`, it may realign.
+    pub(super) fn faults(&self, is_understood: bool, values: &mut Values) -> Vec<String> {
+        let (mut faults, frame) = (Vec::new(), &self.before.frame);
+        for (at, area) in self.areas.iter().enumerate() {
+            let mut furthest: Option<(i64, &Object)> = None;
+            for &(start, end, owner) in &area.extents {
+                let Owner::Input(id) = owner else { continue };
+                let (object, Some(address)) = (&frame[id], self.address(id)) else { continue };
+                if let Some((_, other)) =
+                    furthest.filter(|&(reach, other)| reach > start && !(other.fixed && object.fixed))
+                {
+                    faults.push(format!("`{object}` and `{other}` overlap in the frame."));
+                }
+                furthest = furthest.filter(|&(reach, _)| reach > end).or(Some((end, object)));
+                if is_understood && !self.is_in_frame(address, address.plus(end - start), values) {
+                    faults.push(format!(
+                        "`{object}` lies outside the frame's {} bytes.",
+                        self.after.frame.size
+                    ));
+                }
+                let align = self.counterpart(id).map_or(1, |id| self.after.frame[id].align).max(1);
+                let is_known =
+                    values.is_multiple(address, align) || self.abi.is_kernel && address.offset % align == 0;
+                if is_understood && !is_known && area.region < Region::Vectors {
+                    faults.push(format!("`{object}` does not get the alignment that it asks for."));
+                }
             }
-            furthest = furthest.filter(|&(reach, _)| reach > end).or(Some((end, object)));
-            if !self.is_in_frame(start, end) {
-                faults.push(format!("`{object}` lies outside the frame's {} bytes.", self.after.frame.size));
-            }
-            if !self.is_aligned(id) {
-                faults.push(format!("`{object}` does not get the alignment that it asks for."));
+            let earlier = self.areas[..at].iter().filter_map(|other| other.hull.zip(area.hull));
+            for (one, other) in earlier.filter(|_| !self.abi.grows_up) {
+                if !values.is_at_most(one.1, other.0) && !values.is_at_most(other.1, one.0) {
+                    faults.push(format!(
+                        "The objects around `{}` and those around `{}` can overlap.",
+                        frame[one.2], frame[other.2]
+                    ));
+                }
             }
         }
+        faults.extend(self.exposed_protector());
         faults
     }
 
-    fn is_aligned(&self, input: ObjectId) -> bool {
-        let wanted = self.counterpart(input).map_or(1, |id| self.after.frame[id].align);
-        let wanted = if self.abi.realigns { wanted } else { wanted.min(self.abi.align) };
-        let known = self.realigned.map_or(self.abi.align, |(_, align)| align);
-        (self.abi.is_kernel || wanted <= known)
-            && self.address(input).is_none_or(|address| address.offset % wanted == 0)
+    /// An overflow runs upward, so it must meet the protector before the saves.
+    fn exposed_protector(&self) -> Option<String> {
+        let (frame, protector) = (&self.before.frame, self.before.frame.protector?);
+        let guard = self.address(protector).filter(|_| !self.abi.grows_up)?;
+        let is_above = |&id: &ObjectId| {
+            let is_local = !frame[id].fixed && frame[id].kind == ObjectKind::Default && frame[id].size > 0;
+            is_local
+                && self
+                    .address(id)
+                    .and_then(|address| address.distance_from(guard))
+                    .is_some_and(|gap| gap > 0)
+        };
+        let exposed = frame.ids().find(is_above)?;
+        Some(format!(
+            "`{}` lies above the protector `{}`, so an overflow of it reaches the saves unnoticed.",
+            frame[exposed], frame[protector]
+        ))
     }
 }

@@ -118,8 +118,16 @@ impl Draft {
         self.severity
     }
 
+    pub(super) fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
     pub(super) fn unverified(self) -> Self {
-        Self { severity: Severity::Unverified, ..self }
+        self.with_severity(Severity::Unverified)
+    }
+
+    pub(super) fn caution(self) -> Self {
+        self.with_severity(Severity::Caution)
     }
 
     pub(super) fn register(self, register: impl Into<Option<Reg>>) -> Self {

@@ -3,7 +3,7 @@
 use super::lanes::Case;
 use super::listing::Draft;
 use super::machine::Machine;
-use super::value::Value;
+use super::value::{Node, Value};
 use super::{Kind, Side};
 use crate::check::semantics::members;
 use crate::ids::InstId;
@@ -21,7 +21,7 @@ impl Machine<'_> {
 
     pub(super) fn check_read(&mut self, reader: InstId, whole: Reg) {
         if self.disagreement(whole).is_none() {
-            return;
+            return self.check_blind_write(reader, whole);
         }
         for reg in members(self.regs, whole) {
             let Some((unit, case)) = self.disagreement(reg) else { continue };
@@ -40,10 +40,31 @@ impl Machine<'_> {
         }
     }
 
+    /// Whatever an instruction does, it cannot make one of the input's values from nothing.
+    fn check_blind_write(&mut self, reader: InstId, reg: Reg) {
+        let Some(writer) = self.last_writer(reg).filter(|writer| self.history.blind.contains(writer)) else {
+            return;
+        };
+        let want = self.get(Side::Input, reg);
+        let is_own = self
+            .values
+            .pieces(want)
+            .iter()
+            .all(|&piece| matches!(self.values.bare(piece), Some(Node::Entry(_) | Node::Written(..))));
+        let is_ordinary = !self.input.func.is_reserved(reg)
+            && !self.is_pointer(reg)
+            && !self.abi.kept.contains(&reg)
+            && self.regs.size(reg).is_some();
+        if is_own && is_ordinary && self.get(Side::Output, reg) == Value::UNKNOWN {
+            self.history.destroyed.insert(want, writer);
+            self.report_loss(reader, reg, want, Case::FIRST);
+        }
+    }
+
     /// Valid MIR may use a tuple that is only partly defined. Then nothing but the live-in lists says
     /// which part has no value, and they are not believed.
     fn is_left_undefined(&self, unit: Unit, writer: InstId, reader: InstId, reads_tuple: bool) -> bool {
-        let (func, block) = (self.input.func, self.output.func.code.block_of(writer));
+        let (func, block) = (self.output.func, self.output.func.code.block_of(writer));
         let is_local = block == self.output.func.code.block_of(reader) && writer < reader;
         let live_outs = func.code[block].successors.iter().flat_map(|&next| &func.code[next].live_ins);
         let mut naming = live_outs.filter(|live_in| self.regs.units(live_in.reg).contains(&unit)).peekable();

@@ -1,18 +1,23 @@
 //! The two programs under way: their registers, and the findings so far.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::groups::Groups;
 use super::lanes::{Case, Mask};
-use super::layout::{Layout, Numbering};
+use super::layout::{Layout, Numbering, Placement};
 use super::listing::{Draft, Listing};
+use super::stack::Descent;
 use super::state::{Cell, State};
+use super::unwind::{Rules, is_directive};
 use super::value::{Node, Value, Values};
-use super::{Finding, Kind, MOST_FINDINGS, Severity, Side};
+use super::{Finding, Kind, MOST_FINDINGS, Rule, Severity, Side, Skipped};
 use crate::Pass;
-use crate::check::semantics::{Abi, Semantics};
-use crate::ids::InstId;
+use crate::check::semantics::{Abi, Effect, Semantics};
+use crate::ids::{InstId, ObjectId};
 use crate::input::Setup;
-use crate::mir::VirtualId;
+use crate::mir::{ObjectKind, Stage, Traits, VirtualId};
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
 
 /// What is remembered only to explain a finding.
@@ -29,17 +34,38 @@ pub(super) struct History {
     /// The first instruction of the input that overwrites a frame or base pointer.
     pub(super) lost_pointer: Option<(InstId, Reg)>,
     pub(super) emergency_slots: FxHashSet<Value>,
+    /// Inserted instructions that are not understood, but whose results owe nothing to the input's values.
+    pub(super) blind: FxHashSet<InstId>,
+    /// Where the output's accesses put its objects, while that is sought.
+    pub(super) sightings: Vec<(ObjectId, Value)>,
+    /// The instructions before which the unwind information is false, with why.
+    pub(super) false_rules: Vec<(InstId, String)>,
+    pub(super) has_false_call: bool,
+    /// The unwind rules before each instruction at which they may have changed.
+    pub(super) unwinding: FxHashMap<InstId, Rc<Rules>>,
+    /// The frame is realigned, or has room for vectors.
+    pub(super) has_uneven_frame: bool,
 }
 
 pub(super) struct Machine<'a> {
     pub(super) input: &'a Listing<'a>,
     pub(super) output: &'a Listing<'a>,
     pub(super) regs: &'static RegFile,
-    pub(super) semantics: &'a dyn Semantics,
+    pub(super) groups: &'a Groups,
+    pub(super) semantics: &'a Semantics,
     pub(super) abi: &'a Abi,
     pub(super) pass: Pass,
     /// The IR promises that no return is reached, so nothing is owed to the caller.
     pub(super) never_returns: bool,
+    pub(super) has_unwind_table: bool,
+    /// It is meant to be true between calls too.
+    pub(super) promises_exact_unwinding: bool,
+    /// What the instructions name whose semantics leave something unchecked.
+    pub(super) unchecked_units: UnitSet,
+    pub(super) classes: FxHashMap<&'static str, Option<UnitSet>>,
+    pub(super) descent: Descent,
+    /// The state in which an exception leaves this block.
+    pub(super) thrown: Option<State>,
     pub(super) layout: Layout<'a>,
     pub(super) values: Values,
     pub(super) entry: State,
@@ -52,32 +78,44 @@ pub(super) struct Machine<'a> {
     /// Something was not understood, so the states no longer describe the output.
     pub(super) is_lost: bool,
     pub(super) findings: Vec<Finding>,
+    pub(super) skipped: Vec<Skipped>,
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn new(
-        (input, output): (&'a Listing<'a>, &'a Listing<'a>),
-        semantics: &'a dyn Semantics,
+        (input, output, groups): (&'a Listing<'a>, &'a Listing<'a>, &'a Groups),
+        semantics: &'a Semantics,
         setup: &Setup<'_>,
-        numbering: Numbering,
+        witness: (Numbering, Placement),
+        mut values: Values,
     ) -> Self {
-        let (abi, regs) = (semantics.abi(), input.func.regs());
-        let mut values = Values::new(abi.bits);
-        let layout = Layout::new((input.func, output.func), abi, numbering, &mut values);
+        let (abi, regs) = (&semantics.abi, input.func.regs());
+        let layout = Layout::new((input.func, output.func), abi, witness, &mut values);
         let cell = |unit| {
             let value = values.atom(Node::Entry(unit));
             Cell { unit, want: value, have: value, writer: None }
         };
         let cells = units_that_matter(input, output, abi).iter().map(cell).collect();
-        let state = State { cells, ..State::default() };
+        let state =
+            State { cells, unwind: Rules::on_entry(abi.sp, abi.offsets_from).into(), ..State::default() };
+        let directives =
+            || output.func.code.all_insts().map(|id| output.inst(id)).filter(|inst| is_directive(inst));
         let mut machine = Self {
             input,
             output,
             regs,
+            groups,
             semantics,
             abi,
             pass: setup.pass,
             never_returns: setup.signature.has("noreturn"),
+            has_unwind_table: directives().next().is_some() && abi.lanes.is_none() && !abi.return_restores,
+            promises_exact_unwinding: setup.signature.value("uwtable").is_some_and(|kind| kind != "sync")
+                || directives().any(|inst| inst.stage == Stage::Destroy),
+            unchecked_units: UnitSet::default(),
+            classes: FxHashMap::default(),
+            descent: Descent::default(),
+            thrown: None,
             layout,
             values,
             entry: state.clone(),
@@ -87,9 +125,36 @@ impl<'a> Machine<'a> {
             is_reporting: true,
             is_lost: false,
             findings: Vec::new(),
+            skipped: Vec::new(),
         };
         machine.place_stack();
+        machine.layout.argument_areas = machine.argument_areas();
         machine
+    }
+
+    /// The fixed objects below SP on entry that the input does more with than read.
+    fn argument_areas(&self) -> Vec<ObjectId> {
+        let (code, frame) = (&self.input.func.code, &self.input.func.frame);
+        let is_below = |&id: &ObjectId| {
+            frame[id].fixed
+                && frame[id].offset + self.abi.offsets_from < 0
+                && frame[id].kind == ObjectKind::Default
+        };
+        let is_real = |&id: &InstId| {
+            let is_opaque = |effect: &Effect| matches!(effect, Effect::Unchecked(_));
+            code[id].frame_operands().any(|(_, object)| is_below(&object))
+                && code[id].traits & (Traits::LOAD | Traits::STORE) != Traits::LOAD
+                && !code[id].is(Traits::DEBUG)
+                && !self.replaceable(id).is_some_and(|effects| effects.iter().any(is_opaque))
+        };
+        let is_used = frame.ids().any(|id| is_below(&id)) && code.all_insts().any(|id| is_real(&id));
+        frame.ids().filter(|id| is_used && is_below(id) && self.abi.chain == 0).collect()
+    }
+
+    pub(super) fn skip(&mut self, rule: Rule, why: &str) {
+        if self.is_reporting && !self.skipped.iter().any(|known| known.rule == rule && known.why == why) {
+            self.skipped.push(Skipped { rule, why: why.into() });
+        }
     }
 
     /// Writes SP as a multiple of its alignment, so that shifting it there and back is exact.
@@ -201,10 +266,15 @@ impl<'a> Machine<'a> {
 
     /// Reports an inserted instruction whose effect is unknown. `why` follows its quotation.
     pub(super) fn give_up(&mut self, id: InstId, why: &str) {
-        self.is_lost |= self.is_reporting;
         self.report(Draft::new(Kind::UnknownInstruction).writer(id), |m| {
             format!("{} {why}.", m.output.quote(id))
         });
+    }
+
+    /// As [`give_up`](Self::give_up), where nothing that follows can be trusted either.
+    pub(super) fn lose_track(&mut self, id: InstId, why: &str) {
+        self.is_lost |= self.is_reporting;
+        self.give_up(id, why);
     }
 
     pub(super) fn mask_name(&self) -> &'static str {
@@ -215,13 +285,14 @@ impl<'a> Machine<'a> {
 /// All other units keep their values from entry, in both programs.
 fn units_that_matter(input: &Listing<'_>, output: &Listing<'_>, abi: &Abi) -> UnitSet {
     let regs = input.func.regs();
-    let owed = regs.units_of(input.func.callee_saved.iter().copied());
+    let owed = regs.units_of(abi.preserved.iter().chain(&abi.link).copied());
     let mask = abi.lanes.as_ref().map(|lanes| lanes.mask);
     let mut units = regs.units_of([abi.sp, abi.origin, mask].into_iter().flatten());
     // An instruction can move a range of saved registers that it does not name. Lanes' files are too
     // large to follow whole, and have no such instruction.
     if abi.lanes.is_none() {
         units.add(&owed);
+        units.add(&regs.units_of(abi.scratch.iter().chain(&abi.shadow_stack).copied()));
     }
     for func in [input.func, output.func] {
         units.add(&func.named_units());

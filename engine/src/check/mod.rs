@@ -12,8 +12,13 @@
 //! `docs/checker.md` has the limits.
 
 mod boundary;
+mod bounds;
+mod detour;
+mod encoding;
 mod execute;
 mod flow;
+mod groups;
+mod inserted;
 mod lanes;
 mod layout;
 mod listing;
@@ -21,47 +26,94 @@ mod loss;
 mod machine;
 mod original;
 mod pairing;
+mod placement;
 mod report;
 mod semantics;
 mod slots;
+mod stack;
 mod state;
+mod store;
 mod sweep;
+mod tables;
+mod unwind;
 mod value;
 mod walk;
 
-pub use report::{Finding, Judged, Kind, Origin, Report, Severity, Side, Site, Verdict};
+pub use report::{
+    Finding, Judged, Kind, Origin, Report, Rule, Severity, Side, Site, Skipped, Unwind, Verdict,
+};
 
+use self::groups::Groups;
+use self::layout::Placement;
 use self::listing::{Draft, Listing};
 use self::machine::Machine;
-use crate::Pass;
+use self::semantics::Semantics;
+use self::value::Values;
 use crate::input::Setup;
 use crate::mir::Function;
 use crate::regs::Reg;
+use crate::{Direction, Pass};
 
 /// More findings of one severity than this tell nobody anything new.
 const MOST_FINDINGS: usize = 50;
 
-/// `before` has its reserved and callee-saved registers set.
-pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function) -> Report {
+/// `before` has its reserved registers set. With `warns_of_all`, it also warns of what has no bearing on the result.
+pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function, warns_of_all: bool) -> Report {
     let (input, output) = (Listing::new(before, Side::Input), Listing::new(after, Side::Output));
-    let (blocks, given) = (before.code.blocks().count(), after.code.blocks().count());
-    let mut report = match semantics::find(setup, after) {
-        None => declined(&output, format!("The checker does not know {}.", setup.architecture())),
-        Some(_) if blocks != given => {
+    let has_funclets = before.code.blocks().any(|block| before.code[block].has_attribute("ehfunclet-entry"));
+    let mut report = match Groups::new(before, after) {
+        _ if has_funclets => declined(
+            &output,
+            "The checker does not follow funclets, which have prologues of their own.".into(),
+        ),
+        None => {
+            let [blocks, given] = [before, after].map(|func| func.code.blocks().count());
             declined(&output, format!("The input has {blocks} blocks and the output has {given}."))
         }
-        Some(semantics) => {
-            let renamed = renamed(before, &semantics.renamings(before));
-            let input = Listing::new(renamed.as_ref().unwrap_or(before), Side::Input);
-            let attempt =
-                |numbering| run(Machine::new((&input, &output), semantics.as_ref(), setup, numbering));
-            let reports = layout::numberings(before, after).into_iter().map(attempt);
-            let best = reports.min_by_key(|report| (report.verdict != Verdict::Sound, report.findings.len()));
-            best.expect("there is always a numbering")
-        }
+        Some(groups) => best_report(setup, before, &output, &groups),
     };
-    report.findings.extend(flow::warnings(&input));
+    // A missing kill can only cost a spill, and only in a walk that believes kill flags.
+    let has_spilled = report.origins.iter().flatten().any(|origin| origin.is_emergency_store);
+    let minds_kills = warns_of_all || has_spilled && setup.switches.walk == Direction::Forward;
+    report.findings.extend(
+        flow::warnings(&input).into_iter().filter(|found| minds_kills || found.kind != Kind::MissingKill),
+    );
     report
+}
+
+/// Any numbering and placement of the objects under which all holds is a proof.
+fn best_report(setup: &Setup<'_>, before: &Function, output: &Listing<'_>, groups: &Groups) -> Report {
+    let semantics = Semantics::new(setup, before, output.func);
+    let renamed = renamed(before, &semantics.special.renamings(before));
+    let input = Listing::new(renamed.as_ref().unwrap_or(before), Side::Input);
+    let mut reports = Vec::new();
+    for numbering in layout::numberings(before, output.func) {
+        let machine = |placement, values| {
+            Machine::new((&input, output, groups), &semantics, setup, (numbering.clone(), placement), values)
+        };
+        let mut stated = machine(Placement::Stated, Values::new(semantics.abi.bits));
+        let report = run(&mut stated, setup);
+        let is_uneven = stated.history.has_uneven_frame
+            && (stated.layout.realigned.is_none() || output.func.frame.info.get("stackSize").is_absent());
+        let is_scalable = before
+            .frame
+            .objects()
+            .any(|object| object.stack_id.as_ref().is_some_and(|id| id.starts_with("scalable")));
+        if is_scalable || report.verdict != Verdict::Sound && (is_uneven || semantics.abi.hides_pushes) {
+            let mut seeker = machine(Placement::Sought, stated.values);
+            seeker.run();
+            reports.push(run(&mut machine(seeker.found_placement(), seeker.values), setup));
+        }
+        reports.extend((!is_scalable).then_some(report));
+        if reports.iter().any(|report| report.verdict == Verdict::Sound) {
+            break;
+        }
+    }
+    let best = reports.into_iter().rev().min_by_key(|report| {
+        let is_lost = report.findings.iter().any(|finding| finding.kind == Kind::Unmatched);
+        (report.verdict != Verdict::Sound, is_lost, report.findings.len())
+    });
+    best.expect("there is always a numbering")
 }
 
 /// It changes no behaviour to move a register to one that is otherwise unused.
@@ -77,13 +129,20 @@ fn renamed(func: &Function, pairs: &[(Reg, Reg)]) -> Option<Function> {
     Some(renamed)
 }
 
-fn run(mut machine: Machine<'_>) -> Report {
+fn run(machine: &mut Machine<'_>, setup: &Setup<'_>) -> Report {
     let origins = machine.run();
+    let skipped = left_out(machine, setup);
     let mut findings = std::mem::take(&mut machine.findings);
     if machine.pass == Pass::PrologEpilog {
-        let faults = machine.layout.faults().into_iter().take(MOST_FINDINGS);
+        let is_understood = findings.iter().all(|finding| finding.kind != Kind::UnknownInstruction);
+        let faults =
+            machine.layout.faults(is_understood, &mut machine.values).into_iter().take(MOST_FINDINGS);
         findings.extend(faults.map(|fault| machine.output.cite(Draft::new(Kind::Layout), fault)));
     }
+    let changes = tables::changes(machine.input.func, machine.output.func, machine.groups);
+    findings.extend(
+        changes.into_iter().take(MOST_FINDINGS).map(|(draft, message)| machine.output.cite(draft, message)),
+    );
     // Past an instruction that was not understood, what looks wrong may well be right.
     if machine.is_lost {
         findings.retain(|finding| finding.severity == Severity::Unverified);
@@ -112,29 +171,61 @@ fn run(mut machine: Machine<'_>) -> Report {
         Some(Severity::Unverified) => Verdict::Unverified,
         _ => Verdict::Sound,
     };
-    Report { verdict, judged: Judged::Given, findings, origins }
+    Report { verdict, judged: Judged::Given, findings, skipped, origins }
 }
 
-/// The gravest come first, and then the earliest.
+fn left_out(machine: &mut Machine<'_>, setup: &Setup<'_>) -> Vec<Skipped> {
+    let (mut skipped, after) = (std::mem::take(&mut machine.skipped), machine.output.func);
+    let mut skip = |rule, why: &str| skipped.push(Skipped { rule, why: why.into() });
+    if machine.pass == Pass::PrologEpilog && !machine.abi.is_kernel {
+        machine.abi.doubt.iter().for_each(|doubt| skip(Rule::Returns, doubt));
+        if after.header.get("hasWinCFI").is_true() {
+            skip(Rule::Unwinding, "Windows' unwind codes are not read");
+        } else if !machine.has_unwind_table
+            && setup.needs_cfi()
+            && after.frame.size > 0
+            && machine.abi.lanes.is_none()
+        {
+            skip(Rule::Unwinding, "the output has no CFI that the checker can follow");
+        }
+    }
+    skipped.sort_by_key(|each| each.rule);
+    skipped
+}
+
+/// The gravest come first, and then the earliest, since later faults are often its effects.
 fn rank(finding: &Finding) -> impl Ord + use<> {
     let place = finding.reader.as_ref().or(finding.writer.as_ref()).map(|site| (site.block, site.index));
-    (finding.severity, finding.kind == Kind::LostLanes, finding.register.is_none(), place)
+    let is_cause = matches!(finding.kind, Kind::OutOfRange | Kind::StrayStore);
+    (
+        finding.severity,
+        !is_cause,
+        matches!(finding.kind, Kind::LostLanes | Kind::Unwind),
+        place.is_none(),
+        place,
+    )
 }
 
 fn declined(output: &Listing<'_>, message: String) -> Report {
     let findings = vec![output.cite(Draft::new(Kind::Unmatched), message)];
-    let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false };
+    let blank = |&id| Origin { text: output.text(id), input: None, is_emergency_store: false, unwind: None };
     let origins = output.func.code.blocks().map(|block| output.block(block).iter().map(blank).collect());
-    Report { verdict: Verdict::Unverified, judged: Judged::Given, findings, origins: origins.collect() }
+    Report {
+        verdict: Verdict::Unverified,
+        judged: Judged::Given,
+        findings,
+        skipped: Vec::new(),
+        origins: origins.collect(),
+    }
 }
 
 /// The least size of a frame that holds a function's objects, for a dump, which does not print it.
-pub(crate) fn least_frame_size(setup: &Setup<'_>, after: &Function) -> i64 {
-    let Some(semantics) = semantics::find(setup, after) else { return 0 };
-    let abi = semantics.abi();
+pub(crate) fn least_frame_size(setup: &Setup<'_>, before: &Function, after: &Function) -> i64 {
+    let abi = Semantics::new(setup, before, after).abi;
     let placed =
         after.frame.objects().filter(|object| object.is_on_stack() && object.size > 0 && !object.fixed);
-    let reach = placed
-        .map(|object| if abi.grows_up { object.offset + object.size } else { -object.offset - abi.lent });
+    let reach = placed.map(|object| {
+        if abi.grows_up { object.offset + object.size } else { -object.offset - abi.offsets_from }
+    });
     reach.fold(0, i64::max)
 }

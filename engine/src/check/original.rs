@@ -25,16 +25,29 @@ impl Machine<'_> {
         for &(operand, reg) in &pairing.operands {
             match operand.reg {
                 Register::Virtual(name) => self.check_virtual(id, name, operand, reg),
-                _ if self.must_agree(operand, reg, inst.is(Traits::RETURN)) => self.check_read(id, reg),
+                _ if self.must_agree(operand, reg, inst.is(Traits::RETURN)) => {
+                    self.check_frame_pointer(id, operand, reg);
+                    self.check_read(id, reg);
+                }
                 _ => {}
             }
         }
+        let is_call = inst.is(Traits::CALL) && !inst.is(Traits::RETURN);
         if inst.is(Traits::RETURN) {
             self.check_return(id, pairing);
-        } else if inst.is(Traits::CALL) {
+        } else if is_call {
             self.check_call(id);
         }
         self.write_results(before, id, pairing);
+        if is_call {
+            self.check_unwind_at_call(id);
+            let code = &self.input.func.code;
+            let may_throw = code[code.block_of(before)]
+                .successors
+                .iter()
+                .any(|&next| code[next].has_attribute("landing-pad"));
+            self.thrown = may_throw.then(|| self.state.clone());
+        }
     }
 
     /// Constants and single lanes are followed exactly, on both sides. An inserted constant can be
@@ -44,7 +57,7 @@ impl Machine<'_> {
         let inst = self.input.inst(before);
         let is_exact = match effects[..] {
             [Effect::SetLane(..)] | [Effect::Set(_, Term::Lane(..))] => true,
-            [Effect::Set(reg, Term::Const(_))] => {
+            [Effect::Set(reg, ref term)] if term.as_constant().is_some() => {
                 self.abi.lanes.is_none()
                     && !self.is_pointer(reg)
                     && inst.regs().filter(|other| other.is_def()).count() == 1
@@ -60,21 +73,57 @@ impl Machine<'_> {
 
     /// The frame's pointers are the pass's to set, and so is what a return finds in a saved register.
     fn must_agree(&mut self, operand: RegOperand, reg: Reg, is_return: bool) -> bool {
-        let func = self.input.func;
+        if !operand.reads() {
+            return false;
+        }
         let is_set_up =
             self.abi.is_kernel && self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
-        let is_frame_pointer =
-            Some(reg) == self.abi.sp || self.is_pointer(reg) && self.points_into_frame(reg);
+        let is_frame_pointer = self.abi.sp.is_some_and(|sp| self.regs.overlap(sp, reg))
+            || self.is_pointer(reg) && self.points_into_frame(reg);
+        let is_link = self.abi.link.is_some_and(|link| self.regs.overlap(link, reg));
+        let is_signed = is_link && {
+            let have = self.get(Side::Output, reg);
+            self.values.unsigned(have) == self.get(Side::Input, reg)
+        };
         let is_restored = is_return
-            && self.regs.units_of(func.callee_saved.iter().copied()).covers(self.regs.units(reg))
-            && self.get(Side::Output, reg) == self.on_entry(reg);
-        operand.reads() && !(is_set_up || is_frame_pointer || is_restored)
+            && (is_link && self.sp().is_some()
+                || self.abi.kept.contains(&reg) && self.get(Side::Output, reg) == self.on_entry(reg));
+        !(is_set_up || is_frame_pointer || is_signed || is_restored)
+    }
+
+    /// Whether the input has neither been given a value in a register nor put one there.
+    fn is_left_to_pass(&mut self, reg: Reg) -> bool {
+        let code = &self.input.func.code;
+        self.get(Side::Input, reg) == self.on_entry(reg) && !code[code.entry()].has_live_in(reg)
+    }
+
+    fn check_frame_pointer(&mut self, id: InstId, operand: RegOperand, reg: Reg) {
+        let is_asked_for =
+            self.input.func.frame.address_taken && self.abi.pointers.contains(&reg) && !operand.is_implicit();
+        if is_asked_for
+            && self.sp().is_some()
+            && self.abi.lanes.is_none()
+            && self.is_left_to_pass(reg)
+            && self.get(Side::Output, reg) != Value::UNKNOWN
+        {
+            self.report(
+                Draft::new(Kind::WrongAddress).register(reg).writer(self.last_writer(reg)).reader(id),
+                |m| {
+                    format!(
+                        "{} reads the frame pointer `{}`, but nothing has pointed that at this frame.",
+                        m.output.quote(id),
+                        m.output.name(reg)
+                    )
+                },
+            );
+        }
     }
 
     fn points_into_frame(&mut self, reg: Reg) -> bool {
         let value = self.get(Side::Output, reg);
         let address = self.address_in(value);
-        self.input.func.is_reserved(reg) && self.layout.offset_of(address).is_some()
+        (self.input.func.is_reserved(reg) || self.is_left_to_pass(reg))
+            && self.layout.is_on_stack(address, &mut self.values)
     }
 
     pub(super) fn reads_agree(&mut self, pairing: &Pairing) -> bool {
@@ -126,14 +175,13 @@ impl Machine<'_> {
         if !reserved.units().overlaps(self.regs.units(reg)) {
             return;
         }
-        let is_lent =
-            self.is_pointer(reg) || self.abi.scratch.iter().any(|&other| self.regs.overlap(other, reg));
+        let mut lent = self.abi.scratch.iter().chain(&self.abi.link).chain(&self.abi.shadow_stack);
+        let is_lent = self.is_pointer(reg) || lent.any(|&other| self.regs.overlap(other, reg));
         // An epilogue may give one back that the prologue saved along with others.
-        let is_restored = self.output.func.frame.saves.iter().any(|save| save.reg == reg)
-            && self.get(Side::Output, reg) == self.on_entry(reg);
+        let is_restored = self.get(Side::Output, reg) == self.on_entry(reg);
         let (reserved, is_lent) = (
             &self.input.func.reserved,
-            is_lent || is_restored || self.semantics.is_set_aside(self.input.func, reg),
+            is_lent || is_restored || self.semantics.special.is_set_aside(self.input.func, reg),
         );
         let reason = reserved.reasons().iter().find(|&&(other, _)| !is_lent && self.regs.overlap(other, reg));
         if let Some(&(_, why)) = reason {
@@ -153,25 +201,21 @@ impl Machine<'_> {
         pairing.addresses.iter().enumerate().find_map(|(at, (old, new))| {
             let want = self.evaluate(old, Step { side: Side::Input, id: before, mask: Mask::Active });
             let have = self.evaluate(new, Step { side: Side::Output, id, mask: Mask::Active });
+            self.note_sighting(want, have);
             let case = self.values.difference(want, have).filter(|case| case.active)?;
             Some((at, self.values.at(want, case), self.values.at(have, case)))
         })
     }
 
-    pub(super) fn check_range(&mut self, id: InstId) {
-        if !self.semantics.fits(self.output.view(id)) {
-            self.report(Draft::new(Kind::OutOfRange).writer(id), |m| {
-                format!("{} has an offset that its encoding cannot hold.", m.output.quote(id))
-            });
-        }
-    }
-
     fn check_address(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
         if !pairing.addresses.is_empty() {
-            self.check_range(id);
+            let inst = self.input.inst(before);
+            self.check_encoding(id, Some(inst));
+            inst.frame_operands().for_each(|(_, object)| self.check_protected(id, object));
         }
         let Some((at, want, have)) = self.wrong_address(before, id, pairing) else { return };
-        let regs = pairing.address_regs.iter().copied();
+        let gap = self.values.subtract(have, want);
+        let (regs, vectors) = (pairing.address_regs.iter().copied(), self.values.in_vectors(gap));
         let reg = regs.max_by_key(|&reg| self.last_writer(reg));
         let draft =
             Draft::new(Kind::WrongAddress).register(reg).writer(reg.and_then(|reg| self.last_writer(reg)));
@@ -182,6 +226,13 @@ impl Machine<'_> {
             let miss = match have.distance_from(want) {
                 Some(bytes) if bytes < 0 => format!("is {} bytes too low", bytes.unsigned_abs()),
                 Some(bytes) => format!("is {bytes} bytes too high"),
+                None if let Some(units) = vectors => {
+                    format!(
+                        "is {} bytes times vscale too {}",
+                        units.unsigned_abs(),
+                        if units < 0 { "low" } else { "high" }
+                    )
+                }
                 None => match reg.and_then(|reg| Some((reg, m.last_writer(reg)?))) {
                     Some((reg, writer)) => {
                         format!(
@@ -228,18 +279,52 @@ impl Machine<'_> {
         }
     }
 
+    /// The input may push a call's arguments by itself.
+    fn follow_push(&mut self, id: InstId) {
+        let Some(sp) = self.sp().filter(|_| self.state.arguments > 0) else { return };
+        let inst = self.output.inst(id);
+        if !inst
+            .physical_regs()
+            .any(|(reg, operand)| operand.is_def() && operand.is_implicit() && self.regs.overlap(reg, sp))
+            || inst.is(Traits::CALL)
+        {
+            return;
+        }
+        let unknown = || (!inst.opcode.is_described()).then_some(Value::UNKNOWN);
+        let Some(effects) = self.semantics.effects(self.output.view(id)) else {
+            return unknown().into_iter().for_each(|value| self.set(Side::Output, sp, value, Mask::ALL));
+        };
+        for effect in effects {
+            if let Effect::Set(reg, term) = effect
+                && reg == sp
+            {
+                let moved = self.evaluate(&term, Step { side: Side::Output, id, mask: Mask::ALL });
+                self.set(Side::Output, sp, moved, Mask::ALL);
+            }
+        }
+    }
+
     fn write_results(&mut self, before: InstId, id: InstId, pairing: &Pairing) {
         let (inst, reserved) = (self.input.inst(before), self.input.func.reserved.units());
+        self.follow_push(id);
         for mask in inst.members().flat_map(|member| member.masks()) {
-            let clobbered = self.regs.mask(mask).clobbered.without(reserved);
+            let mut clobbered = self.regs.mask(mask).clobbered.without(reserved);
+            self.abi
+                .sp
+                .iter()
+                .chain(&self.abi.shadow_stack)
+                .for_each(|&reg| clobbered.remove(self.regs.units(reg)));
             for cell in self.state.cells.iter_mut().filter(|cell| clobbered.contains(cell.unit)) {
                 (cell.want, cell.have, cell.writer) = (Value::CLOBBERED, Value::CLOBBERED, None);
             }
         }
         for &(operand, reg) in pairing.operands.iter().filter(|(operand, _)| operand.is_def()) {
-            // A callee gives SP back as it found it.
-            if inst.is(Traits::CALL) && Some(reg) == self.abi.sp {
-                continue;
+            if self.abi.sp.is_some_and(|sp| self.regs.overlap(sp, reg)) {
+                // A callee gives SP back as it found it, and so does any code that only mentions it.
+                if operand.is_implicit() || inst.is_inline_asm() {
+                    continue;
+                }
+                self.note_input_move();
             }
             let is_physical = operand.physical().is_some();
             if is_physical && self.abi.pointers.contains(&reg) && self.points_into_frame(reg) {

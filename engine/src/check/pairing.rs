@@ -1,9 +1,10 @@
 //! Recognises an instruction of the input in the output.
 
+use super::groups::Groups;
 use super::layout::Layout;
 use crate::check::semantics::{Semantics, Term, View};
 use crate::mir::likeness::Token;
-use crate::mir::{Flags, Inst, Operand, RegOperand, Register, Traits};
+use crate::mir::{Flags, Inst, Operand, RegOperand, Register};
 use crate::regs::Reg;
 
 /// How an instruction of the output corresponds to one of the input.
@@ -20,7 +21,8 @@ pub(super) struct Pairing {
 }
 
 pub(super) struct Matcher<'a> {
-    pub(super) semantics: &'a dyn Semantics,
+    pub(super) semantics: &'a Semantics,
+    pub(super) groups: &'a Groups,
     pub(super) layout: &'a Layout<'a>,
     /// Whether the pass replaces frame indices.
     pub(super) eliminates: bool,
@@ -29,7 +31,7 @@ pub(super) struct Matcher<'a> {
 impl Matcher<'_> {
     pub(super) fn pair(&self, before: View<'_>, after: View<'_>) -> Option<Pairing> {
         let mut pairing = Pairing::default();
-        if before.inst.is(Traits::RETURN) && self.semantics.folds_return(before.inst, after.inst) {
+        if self.semantics.folds_return(before.inst, after) {
             pairing.operands = before.inst.physical_regs().map(|(reg, operand)| (*operand, reg)).collect();
             return Some(Pairing { is_folded: true, ..pairing });
         }
@@ -63,11 +65,20 @@ impl Matcher<'_> {
             let new = others.next()?;
             self.is_same(old, new, before, after).then_some(())?;
             if let (Some(operand), Some(reg)) = (old.as_reg(), new.physical()) {
+                let operand = &if self.is_placeholder(operand.reg) {
+                    RegOperand { reg: reg.into(), ..*operand }
+                } else {
+                    *operand
+                };
                 pairing.operands.push((*operand, operand.physical().unwrap_or(reg)));
             }
         }
         // The pass adds implicit operands to keep its own liveness straight.
         others.all(|extra| extra.as_reg().is_some_and(RegOperand::is_implicit)).then_some(())
+    }
+
+    fn is_placeholder(&self, reg: Register) -> bool {
+        matches!(reg, Register::Physical(reg) if self.semantics.abi.placeholders.contains(&reg))
     }
 
     fn is_same(&self, old: &Operand, new: &Operand, before: View<'_>, after: View<'_>) -> bool {
@@ -77,6 +88,7 @@ impl Matcher<'_> {
                 roles_agree
                     && match (old.reg, new.reg) {
                         (Register::Virtual(_), new) => matches!(new, Register::Physical(_)),
+                        (old, Register::Physical(_)) if self.is_placeholder(old) => true,
                         // llc narrows some implicit operands as it reads them.
                         (Register::Physical(a), Register::Physical(b)) if old.is_implicit() => {
                             before.func.regs().overlap(a, b)
@@ -84,6 +96,7 @@ impl Matcher<'_> {
                         (a, b) => a == b,
                     }
             }
+            (Operand::Block(old), Operand::Block(new)) => self.groups.starts(*old, *new),
             (Operand::Frame(old), Operand::Frame(new)) => {
                 before.func.frame[*old].fixed || self.layout.counterpart(*old) == Some(*new)
             }

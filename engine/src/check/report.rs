@@ -15,8 +15,36 @@ pub struct Report {
     pub judged: Judged,
     /// The gravest first.
     pub findings: Vec<Finding>,
+    /// The rules that were not run in full. The verdict says nothing of those.
+    #[serde(default)]
+    pub skipped: Vec<Skipped>,
     /// For each block of the output, where each of its instructions comes from.
     pub origins: Vec<Vec<Origin>>,
+}
+
+/// A rule that was not run, or not on all of the function.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Which.
+    pub rule: Rule,
+    /// A clause, with code in backticks.
+    pub why: String,
+}
+
+/// A group of the checker's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// The input's instructions get the input's values and addresses.
+    Values,
+    /// SP is where it must be.
+    StackPointer,
+    /// The caller gets back SP, its registers and its address.
+    Returns,
+    /// The unwind information is true.
+    Unwinding,
 }
 
 /// Whose result a [`Report`] is about.
@@ -71,7 +99,8 @@ pub enum Severity {
     Wrong,
     /// The verdict is at best [`Verdict::Unverified`].
     Unverified,
-    /// The output harms only lanes that the input has switched off. The verdict stands.
+    /// The harm is only to lanes that are switched off, to an unwinder between calls, or to the room on the stack
+    /// after an exception. The verdict stands.
     Caution,
     /// The input contradicts itself. The verdict stands, and the sites are the input's.
     Warning,
@@ -90,7 +119,7 @@ pub enum Kind {
     InactiveLanes,
     /// A frame access misses its object.
     WrongAddress,
-    /// An offset is too large for the instruction that carries it.
+    /// An instruction cannot be encoded: an offset is too large for it, or an operand is of the wrong kind.
     OutOfRange,
     /// An inserted store lands in one of the input's objects, or outside the frame.
     StrayStore,
@@ -104,6 +133,14 @@ pub enum Kind {
     ForbiddenRegister,
     /// An operand is put in a register that its instruction writes before reading.
     EarlyClobber,
+    /// A return does not leave the function, or its address is signed and not authenticated.
+    WrongReturn,
+    /// SP can step over a guard page.
+    Unprobed,
+    /// The CFI gives a false CFA, or a false place for a register.
+    Unwind,
+    /// One of the input's constants or jump tables is not the same in the output.
+    ChangedTable,
     /// The checker does not know what an inserted instruction does.
     UnknownInstruction,
     /// The output has no counterpart for some of the input.
@@ -160,6 +197,19 @@ pub struct Origin {
     pub input: Option<usize>,
     /// Whether it saves a borrowed register in an emergency slot.
     pub is_emergency_store: bool,
+    /// What the CFI says just before it. None if that is as for the instruction above, or if there is no CFI.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unwind: Option<Unwind>,
+}
+
+/// What an unwinder is told at one place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unwind {
+    /// The CFA, as a register and an offset. None if it is an expression.
+    pub cfa: Option<(String, i64)>,
+    /// Each saved register, and its offset from the CFA.
+    pub saved: Vec<(String, i64)>,
 }
 
 impl Report {
@@ -195,6 +245,18 @@ impl fmt::Display for Verdict {
             Self::Wrong => "wrong",
             Self::Unverified => "unverified",
         })
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rule = match self.rule {
+            Rule::Values => "Values and addresses",
+            Rule::StackPointer => "The stack pointer",
+            Rule::Returns => "What the caller gets back",
+            Rule::Unwinding => "Unwind information",
+        };
+        write!(f, "{rule}: {}.", self.why)
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::unwind::Rules;
 use super::value::{Node, NodeId, Value, Values};
 use crate::check::semantics::SlotPart;
 use crate::ids::{BlockId, InstId};
@@ -53,6 +55,23 @@ pub(super) struct State {
     pub(super) slots: BTreeMap<(SlotPart, Value), Value>,
     /// The bytes of arguments in the call sequence that is open.
     pub(super) arguments: i64,
+    pub(super) level: Level,
+    pub(super) unwind: Rc<Rules>,
+    /// The return address has been signed, and not yet authenticated.
+    pub(super) is_signed: bool,
+    /// An instruction that is not understood may have written memory.
+    pub(super) is_murky: bool,
+}
+
+/// How far the pass's own code has moved SP, leaving aside what the input does to it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Level {
+    /// As of when the input's SP was last set to the output's.
+    pub(super) shift: Value,
+    /// What that was when the input last moved SP itself.
+    pub(super) at_move: Option<Value>,
+    /// An exception has left a call sequence open.
+    pub(super) is_thrown: bool,
 }
 
 impl State {
@@ -81,6 +100,9 @@ impl State {
     pub(super) fn merged(&self, other: &Self, block: BlockId, values: &mut Values) -> Self {
         let mut merger = Merger { block, names: FxHashMap::default() };
         let mut merged = self.clone();
+        merged.level.at_move = self.level.at_move.or(other.level.at_move);
+        merged.is_signed |= other.is_signed;
+        merged.is_murky |= other.is_murky;
         for (cell, theirs) in merged.cells.iter_mut().zip(&other.cells) {
             let both_agree = cell.want == cell.have && theirs.want == theirs.have;
             cell.want = merger.merge(values, cell.want, theirs.want);
@@ -111,7 +133,7 @@ impl State {
     }
 }
 
-const LARGEST_STORE: i64 = 16;
+const LARGEST_STORE: i64 = 64;
 
 /// Gives one new name to all the places that hold the same pair of values, up to a constant.
 struct Merger {
@@ -139,8 +161,8 @@ impl Merger {
             if old == new && !self.is_own(values, old) {
                 return old;
             }
-            if pair.contains(&Value::UNDEFINED) {
-                return Value::UNDEFINED;
+            if let Some(&absorbing) = pair.iter().find(|value| value.absorbs()) {
+                return absorbing;
             }
             let fresh = Node::Merged(self.block, self.names.len() as u32);
             let key = (old.node, new.node, new.offset.wrapping_sub(old.offset));

@@ -62,13 +62,15 @@ impl Machine<'_> {
             self.is_lost = true;
             self.report(Draft::new(Kind::Unmatched), |_| "The values in its loops do not settle.".into());
         }
+        self.sum_up_unwinding();
         self.is_reporting = false;
-        code.blocks().zip(blocks).map(|(block, progress)| self.origins(block, progress)).collect()
+        code.blocks().zip(blocks).flat_map(|(block, progress)| self.origins(block, progress)).collect()
     }
 
     /// Whether every loop's head already allowed for all that reached it.
     fn sweep(&mut self, order: &[BlockId], blocks: &mut [Progress], live: &LiveSlots) -> bool {
         (self.findings, self.history, self.is_lost) = (Vec::new(), History::default(), false);
+        self.skipped.clear();
         let (code, realigned) = (&self.input.func.code, self.layout.realigned);
         let mut is_settled = true;
         self.arrive(code.entry(), &mut blocks[0], Rc::new(self.entry.clone()));
@@ -84,13 +86,36 @@ impl Machine<'_> {
             }
             live.forget_dead(self, block);
             let (rank, exit) = (here.rank, Rc::new(std::mem::take(&mut self.state)));
+            let thrown = self.thrown.take().map(|state| Rc::new(self.unwound(state, &exit)));
             for &successor in &code[block].successors {
                 let there = &mut blocks[successor.index()];
-                let is_news = self.arrive(successor, there, Rc::clone(&exit));
+                let state =
+                    thrown.as_ref().filter(|_| code[successor].has_attribute("landing-pad")).unwrap_or(&exit);
+                there
+                    .entry
+                    .iter()
+                    .for_each(|known| self.check_levels((block, successor), known.level, state.level));
+                let is_news = self.arrive(successor, there, Rc::clone(state));
                 is_settled &= !is_news || there.rank > rank;
             }
         }
         is_settled
+    }
+
+    /// The state in a landing pad, from that just after the call.
+    fn unwound(&mut self, thrown: State, exit: &State) -> State {
+        self.state = thrown;
+        self.note_stack_level();
+        if self.state.unwind.pops_arguments {
+            self.raise_sp(exit.level.shift.distance_from(self.state.level.shift).unwrap_or(0));
+            self.state.unwind = Rc::clone(&exit.unwind);
+            self.note_stack_level();
+        }
+        if self.state.level.shift != exit.level.shift {
+            // From here on SP is somewhere past the frame, as if the input had moved it.
+            (self.state.level.is_thrown, self.state.level.at_move) = (true, Some(exit.level.shift));
+        }
+        State { arguments: 0, ..std::mem::take(&mut self.state) }
     }
 
     /// Whether `state` changes what is known on entry to the block.
@@ -104,19 +129,21 @@ impl Machine<'_> {
         is_news
     }
 
-    fn origins(&mut self, block: BlockId, mut progress: Progress) -> Vec<Origin> {
+    fn origins(&mut self, block: BlockId, mut progress: Progress) -> Vec<Vec<Origin>> {
         if progress.rank.is_none() {
             self.state = self.entry.clone();
             progress.inputs = self.run_block(block);
         }
-        let origin = |(at, &id): (usize, &InstId)| {
-            let input = progress.inputs.get(at).copied().flatten();
+        let mut inputs = progress.inputs.into_iter();
+        let mut origin = |&id: &InstId| {
+            let input = inputs.next().flatten();
             Origin {
                 text: self.output.text(id),
                 input: input.map(|input| self.input.position(input)),
                 is_emergency_store: input.is_none() && self.history.emergency_stores.contains_key(&id),
+                unwind: self.history.unwinding.get(&id).map(|rules| rules.published(self.output.func)),
             }
         };
-        self.output.block(block).iter().enumerate().map(origin).collect()
+        self.groups.of(block).map(|part| self.output.block(part).iter().map(&mut origin).collect()).collect()
     }
 }

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::ids::{BlockId, InstId};
+use crate::check::semantics::narrowed;
+use crate::ids::{BlockId, InstId, ObjectId};
 use crate::regs::Unit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NodeId(u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Value {
     pub(super) node: NodeId,
     pub(super) offset: i64,
@@ -25,6 +26,16 @@ pub(super) enum Node {
     Undefined,
     /// What a call leaves behind. Any value will do here too, but not once it merges with another.
     Clobbered,
+    /// What an instruction that is not understood leaves behind. It may be any value that is wanted.
+    Unknown,
+    /// The length of a scalable vector, in its least length.
+    VectorScale,
+    /// The address of an object, while that is still to be found.
+    Place(ObjectId),
+    /// How often a loop that the pass has added goes round.
+    Trips(InstId),
+    /// A pointer, and what its signature depends on.
+    Signed(Value, Value),
     /// Where the stack stands on entry, over its alignment.
     Stack,
     /// What SP includes and addresses do not, over the same.
@@ -58,6 +69,7 @@ pub(super) enum Node {
 impl Value {
     pub(super) const UNDEFINED: Self = Self { node: NodeId(1), offset: 0 };
     pub(super) const CLOBBERED: Self = Self { node: NodeId(2), offset: 0 };
+    pub(super) const UNKNOWN: Self = Self { node: NodeId(3), offset: 0 };
 
     pub(super) const fn constant(offset: i64) -> Self {
         Self { node: NodeId(0), offset }
@@ -71,8 +83,13 @@ impl Value {
         (self.node == base.node).then(|| self.offset.wrapping_sub(base.offset))
     }
 
+    /// Whether anything made from it is the same again.
+    pub(super) fn absorbs(self) -> bool {
+        self == Self::UNDEFINED || self == Self::UNKNOWN
+    }
+
     pub(super) fn plus(self, amount: i64) -> Self {
-        if self == Self::UNDEFINED { self } else { Self { offset: self.offset.wrapping_add(amount), ..self } }
+        if self.absorbs() { self } else { Self { offset: self.offset.wrapping_add(amount), ..self } }
     }
 }
 
@@ -89,6 +106,7 @@ impl Values {
         values.atom(Node::Zero);
         values.atom(Node::Undefined);
         values.atom(Node::Clobbered);
+        values.atom(Node::Unknown);
         values
     }
 
@@ -120,8 +138,10 @@ impl Values {
     }
 
     fn sum(&mut self, terms: Vec<(NodeId, i64)>, offset: i64) -> Value {
-        if terms.iter().any(|term| term.0 == Value::UNDEFINED.node) {
-            return Value::UNDEFINED;
+        if let Some(absorbing) =
+            terms.iter().map(|&(node, _)| Value { node, offset: 0 }).find(|term| term.absorbs())
+        {
+            return absorbing;
         }
         let mut totals = BTreeMap::default();
         for (node, times) in terms {
@@ -176,6 +196,41 @@ impl Values {
         }
     }
 
+    /// Only constants, and masks of the low or the high bits, have a result that is known.
+    pub(super) fn and(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (value, mask) =
+            b.as_constant().map(|mask| (a, mask)).or(a.as_constant().map(|mask| (b, mask)))?;
+        let unused = 64 - self.bits;
+        let mask = mask << unused >> unused;
+        if let Some(constant) = value.as_constant() {
+            return Some(Value::constant(constant & mask));
+        }
+        let bits = mask.trailing_zeros().max(mask.trailing_ones());
+        (bits < 63 && (mask >> bits == 0 || mask >> bits == -1)).then_some(())?;
+        let high = self.shift_right(value, bits);
+        let high = self.scale(high, 1 << bits);
+        Some(if mask < 0 { high } else { self.subtract(value, high) })
+    }
+
+    pub(super) fn or(&mut self, a: Value, b: Value) -> Option<Value> {
+        match (a.as_constant(), b.as_constant()) {
+            (Some(a), Some(b)) => Some(self.sum(Vec::new(), a | b)),
+            (Some(0), _) => Some(b),
+            (_, other) => (other == Some(0) || a == b).then_some(a),
+        }
+    }
+
+    pub(super) fn narrowed(&mut self, value: Value, bits: u32, signed: bool) -> Option<Value> {
+        if bits >= self.bits {
+            return Some(self.add(value, Value::constant(0)));
+        }
+        Some(Value::constant(narrowed(value.as_constant()?, bits, signed)))
+    }
+
+    pub(super) fn unsigned(&self, value: Value) -> Value {
+        if let Some(&Node::Signed(pointer, _)) = self.bare(value) { pointer } else { value }
+    }
+
     pub(super) fn not(&mut self, value: Value) -> Value {
         match (value.as_constant(), self.bare(value)) {
             (Some(constant), _) => Value::constant(!constant),
@@ -189,8 +244,8 @@ impl Values {
         if let [only] = parts {
             return *only;
         }
-        if parts.contains(&Value::UNDEFINED) {
-            return Value::UNDEFINED;
+        if let Some(&absorbing) = parts.iter().find(|part| part.absorbs()) {
+            return absorbing;
         }
         if let Some(&Node::Part(whole, ..)) = parts.first().and_then(|&first| self.bare(first))
             && (0..parts.len()).all(|at| self.bare(parts[at]) == Some(&Node::Part(whole, at, parts.len())))
@@ -212,7 +267,7 @@ impl Values {
     /// What unit `at` of `count` gets when a register is written.
     pub(super) fn part(&mut self, whole: Value, at: usize, count: usize) -> Value {
         match self.bare(whole) {
-            _ if count == 1 || whole == Value::UNDEFINED => whole,
+            _ if count == 1 || whole.absorbs() => whole,
             Some(Node::Whole(parts)) if parts.len() == count => parts[at],
             _ => self.atom(Node::Part(whole, at, count)),
         }

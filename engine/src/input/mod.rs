@@ -193,8 +193,8 @@ impl Input {
 
     /// The warnings about the keys of a function's header. A dump's header is regscope's own work.
     pub(crate) fn stray_keys(&self, entry: &Entry, header: &Node, dialect: &Dialect) -> Vec<Warning> {
-        let strays =
-            if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, dialect.info_keys) };
+        let of_target = (!dialect.presets.is_empty()).then_some(dialect.info_keys);
+        let strays = if entry.form() == Form::Dump { Vec::new() } else { keys::strays(header, of_target) };
         strays.into_iter().map(|stray| self.relocate_warning(stray)).collect()
     }
 

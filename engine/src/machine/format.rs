@@ -44,7 +44,8 @@ pub(crate) struct Subtarget<'a> {
     pub(crate) architecture: &'a str,
     pub(super) triple: &'a str,
     pub(crate) stack_pointer: Option<u16>,
-    pub(super) address_size: u8,
+    pub(crate) address_size: u8,
+    pub(crate) stack_align: u16,
     pub(crate) grows_up: bool,
     pub(crate) scavenges: Scavenges,
     #[serde(deserialize_with = "small")]
@@ -167,14 +168,17 @@ fn stays_below(first: u16, count: u16, step: i32, limit: usize) -> bool {
 
 impl<'a> Description<'a> {
     /// Every number in the result is that of a register.
-    pub(super) fn read(text: &'a str) -> Result<Self> {
+    /// Also gives what follows the JSON.
+    pub(super) fn read(text: &'a str) -> Result<(Self, &'a str)> {
         limits::require(text.len(), MAX_MACHINE_BYTES, "bytes in a machine description", None)?;
-        let description: Self = serde_json::from_str(text).map_err(|error| {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Self>();
+        let first = values.next().ok_or_else(|| invalid("it is empty").at(Location::line_start(1)))?;
+        let description = first.map_err(|error| {
             let at = Location { line: error.line().max(1) as u32, column: error.column().max(1) as u32 };
             let message = error.to_string();
             invalid(message.rsplit_once(" at line ").map_or(&message, |(what, _)| what)).at(at)
         })?;
-        description.validate(text).map(|()| description)
+        description.validate(text).map(|()| (description, &text[values.byte_offset()..]))
     }
 
     fn validate(&self, text: &str) -> Result<()> {

@@ -2,8 +2,10 @@
 
 mod banks;
 mod format;
+pub(crate) mod formula;
 mod opcodes;
 mod registers;
+pub(crate) mod semantics;
 mod shipped;
 
 use std::fmt;
@@ -16,6 +18,7 @@ pub(crate) use opcodes::{Opcode, Traits};
 
 use self::format::{Description, Opcodes};
 use self::opcodes::OpcodeTable;
+use self::semantics::Semantics;
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_OPCODES};
 use crate::regs::RegFile;
@@ -29,6 +32,8 @@ pub struct Machine(&'static Loaded);
 struct Loaded {
     text: &'static str,
     description: Description<'static>,
+    /// The user's own, which follow the description in its text.
+    semantics: Semantics,
     opcodes: OpcodeTable,
     /// The number of the first register of each of the description's entries.
     starts: Vec<u16>,
@@ -36,7 +41,7 @@ struct Loaded {
 }
 
 impl Machine {
-    /// Loads what the exporter wrote.
+    /// Loads what the exporter wrote, and any semantics that follow it.
     ///
     /// # Errors
     /// If it is malformed, of a later version, or past a [limit](crate::limits). The location is in `text`.
@@ -48,7 +53,7 @@ impl Machine {
             return Ok(machine);
         }
         // A bad one must not be kept.
-        let opcodes = Description::read(text)?.opcodes.iter().map(Opcodes::count).sum();
+        let opcodes = Self::parse(text)?.0.opcodes.iter().map(Opcodes::count).sum();
         limits::require(opcodes, MAX_OPCODES, "opcodes", None)?;
         Ok(*known.push_mut(Self::load(String::from(text).leak())?))
     }
@@ -59,10 +64,31 @@ impl Machine {
         start.starts_with('{') && start.contains(format::VERSION_KEY)
     }
 
+    /// The same machine, with lines that tell the checker what its instructions do. They replace any that it had.
+    ///
+    /// # Errors
+    /// If they are malformed. The location is in `semantics`.
+    pub fn with_semantics(self, semantics: &str) -> Result<Self, Error> {
+        Semantics::read(semantics, 1)?;
+        let description = self.text().strip_suffix(Description::read(self.text())?.1).unwrap_or_default();
+        Self::read(&[description, semantics.trim_start_matches('\u{feff}')].join("\n"))
+    }
+
+    pub(crate) fn semantics(self) -> &'static Semantics {
+        &self.0.semantics
+    }
+
+    fn parse(text: &str) -> Result<(Description<'_>, Semantics)> {
+        let (description, rest) = Description::read(text)?;
+        let line = if rest.trim().is_empty() { 1 } else { text[..text.len() - rest.len()].lines().count() };
+        Ok((description, Semantics::read(rest, line as u32)?))
+    }
+
     fn load(text: &'static str) -> Result<Self> {
-        let description = Description::read(text)?;
+        let (description, semantics) = Self::parse(text)?;
         let (opcodes, starts) = (OpcodeTable::default(), registers::starts(&description));
-        Ok(Self(Box::leak(Box::new(Loaded { text, description, opcodes, starts, files: Mutex::default() }))))
+        let loaded = Loaded { text, description, semantics, opcodes, starts, files: Mutex::default() };
+        Ok(Self(Box::leak(Box::new(loaded))))
     }
 
     /// The major version of the LLVM that it was exported from.

@@ -157,6 +157,10 @@ impl Operand {
         }
     }
 
+    pub(crate) fn as_block(&self) -> Option<BlockId> {
+        if let Self::Block(block) = *self { Some(block) } else { None }
+    }
+
     pub(crate) fn is_implicit(&self) -> bool {
         self.as_reg().is_some_and(RegOperand::is_implicit)
     }

@@ -73,14 +73,15 @@ const UNDATED: &[Keys] = &[
 ];
 
 /// A warning for each key of a function's header that is repeated, or that neither LLVM nor the target has.
-pub(crate) fn strays(header: &Node, of_target: &'static [Keys]) -> Vec<Warning> {
+/// With no keys `of_target`, any will do there.
+pub(crate) fn strays(header: &Node, of_target: Option<&'static [Keys]>) -> Vec<Warning> {
     let mut search = Search { of_target, found: Vec::new() };
     search.visit(FUNCTION, header);
     search.found
 }
 
 struct Search {
-    of_target: &'static [Keys],
+    of_target: Option<&'static [Keys]>,
     found: Vec<Warning>,
 }
 
@@ -90,13 +91,14 @@ fn has(names: &str, name: &str) -> bool {
 
 impl Search {
     fn rows(&self) -> impl Iterator<Item = &'static Keys> + use<> {
-        UNDATED.iter().chain(DATED.iter().map(|(keys, _)| keys)).chain(self.of_target)
+        UNDATED.iter().chain(DATED.iter().map(|(keys, _)| keys)).chain(self.of_target.unwrap_or_default())
     }
 
     /// `value` is a map, or a list of maps.
     fn visit(&mut self, parent: &str, value: &Node) {
         let maps = value.items().unwrap_or(std::slice::from_ref(value));
-        if maps.iter().all(|map| map.entries().is_empty()) {
+        let is_unknown = parent == "machineFunctionInfo" && self.of_target.is_none();
+        if is_unknown || maps.iter().all(|map| map.entries().is_empty()) {
             return;
         }
         let rows = self.rows().filter(|keys| has(keys.parents, parent));

@@ -1,6 +1,7 @@
 //! Finds the result that is to be judged, and hands it to the checker.
 
-use super::{Job, MachineFunction, Module};
+use super::reading::Reading;
+use super::{MachineFunction, Module};
 use crate::align::Listing;
 use crate::check::{self, Judged, Kind, Report, Verdict};
 use crate::error::{Location, Result};
@@ -18,6 +19,10 @@ impl MachineFunction<'_> {
             && let Some(judged) = self.judge_log(options)
         {
             return judged.map(|(_, report)| report);
+        }
+        if let Some(pasted) = self.pasted_result().filter(|_| self.run(options).is_err()) {
+            let (_, report) = self.judge(pasted, options)?.map_err(|error| self.input.relocate(error))?;
+            return Ok(Report { judged: Judged::Log, ..report });
         }
         self.check_own(self.run(options)?, options)
     }
@@ -117,10 +122,8 @@ impl MachineFunction<'_> {
     /// it sound.
     fn better_guess(self, after: MachineFunction<'_>, options: &Options) -> Option<String> {
         let distance = |options: &Options| {
-            self.with_job(options, |mut job| {
-                Ok(likeness::distance(&after.read_as_result_of(&job)?.0, job.run()?))
-            })
-            .ok()
+            let result = self.with_reading(options, |input| Ok(after.read_as_result_of(&input)?.0)).ok()?;
+            self.with_job(options, |mut job| Ok(likeness::distance(&result, job.run()?))).ok()
         };
         let mut guesses = self.input.assumptions(self.entry, options);
         guesses.retain(|row| row.basis == Basis::Guessed);
@@ -149,9 +152,9 @@ impl MachineFunction<'_> {
     }
 
     fn compare(self, after: MachineFunction<'_>, options: &Options) -> Result<Result<(Function, Report)>> {
-        self.with_job(options, |job| {
+        self.with_reading(options, |job| {
             Ok(after.read_as_result_of(&job).map(|(result, strays)| {
-                let mut report = check::compare(&job.setup, &job.editor, &result);
+                let mut report = check::compare(&job.setup, &job.func, &result, options.warns_of_all);
                 job.doubts.iter().for_each(|stray| doubt(&mut report, "input", stray));
                 // regscope's own result repeats the input's.
                 let is_new = |stray: &&Warning| job.doubts.iter().all(|known| known.message != stray.message);
@@ -178,14 +181,14 @@ impl MachineFunction<'_> {
     }
 
     /// The function, and the warnings about its keys and opcodes.
-    fn read_as_result_of(self, job: &Job<'_>) -> Result<(Function, Vec<Warning>)> {
+    fn read_as_result_of(self, job: &Reading<'_>) -> Result<(Function, Vec<Warning>)> {
         let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
         let (source, header) = self.input.source(self.entry, &options)?;
-        let mut strays = self.input.stray_keys(self.entry, &header, job.family.dialect);
-        let mut result = source.read(header, job.editor.isa)?;
+        let mut strays = self.input.stray_keys(self.entry, &header, job.dialect);
+        let mut result = source.read(header, job.func.isa)?;
         strays.extend(result.unknown_names());
         if self.entry.form() == Form::Dump {
-            result.frame.size = check::least_frame_size(&job.setup, &result);
+            result.frame.size = check::least_frame_size(&job.setup, &job.func, &result);
         }
         Ok((result, strays))
     }

@@ -1,6 +1,7 @@
 //! A text with machine functions in it, and the way from one of them to a result.
 
 mod judge;
+mod reading;
 mod view;
 
 use std::sync::Arc;

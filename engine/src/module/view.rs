@@ -2,14 +2,14 @@
 
 use smol_str::SmolStr;
 
+use super::reading::Reading;
 use super::{MachineFunction, Module};
+use crate::edit::Editor;
 use crate::error::Result;
-use crate::input::dialect::architecture;
-use crate::input::wrong;
-use crate::machine::{Machine, Subtarget};
-use crate::mir::{Function, InstSet};
+use crate::machine::Subtarget;
+use crate::mir::Function;
 use crate::trace::{Heading, Source, Trace};
-use crate::{Direction, Error, ErrorKind, Form, Options, Pass, Switches, WhatIf, observe, targets};
+use crate::{Direction, Error, ErrorKind, Form, Options, Pass, Switches, WhatIf, frame, observe};
 
 /// An input that is read with whatever its description lacks left opaque.
 struct Described {
@@ -66,7 +66,7 @@ impl<'a> MachineFunction<'a> {
     }
 
     /// The next function, if it is this one after the pass.
-    fn pasted_result(self) -> Option<Self> {
+    pub(super) fn pasted_result(self) -> Option<Self> {
         let entry = self.input.entries.get(self.input.entries.element_offset(self.entry)? + 1)?;
         let next = Self { input: self.input, entry };
         (next.name() == self.name() && next.is_result() && !self.is_result()).then_some(next)
@@ -114,48 +114,27 @@ impl<'a> MachineFunction<'a> {
         func.unknown_names().into_iter().map(|warning| self.input.relocate_warning(warning)).collect()
     }
 
-    /// A replay knows which registers a function's attributes reserve, so its reading is the better one.
     fn describe(self, options: &Options) -> Result<Described> {
         let options = &Options { what_if: WhatIf::default(), reserve_super_regs: None, ..options.clone() };
-        let prepared = self.with_job(options, |mut job| {
-            let input = Function::clone(&job.editor);
-            // The pass itself may reserve more.
-            let reserved = job.run().map_or(&input.reserved, |result| &result.reserved).clone();
-            Ok((job.target.name(), job.setup.triple, Function { reserved, ..input }))
-        });
-        let is_prepared = prepared.is_ok();
-        let (target, triple, mut func) = prepared
-            .or_else(|_| self.read_by_description(options).map_err(|error| self.input.relocate(error)))?;
-        func.isa.is_lenient = true;
-        let stated = self.input.run_line(options)?.and_then(|at| self.input.run_lines[at].pass().ok()?);
-        let pass = options.pass.or(stated).unwrap_or(Pass::PrologEpilog);
-        Ok(Described {
-            subtarget: func.isa.machine.subtarget_for(&triple),
-            func,
-            target,
-            triple,
-            pass,
-            is_prepared,
+        self.with_reading(options, |Reading { mut func, setup, mut lowering, .. }| {
+            func.isa.is_lenient = true;
+            if let Some(lowering) = &mut lowering {
+                // The pass itself may reserve more.
+                let mut editor = Editor::new(func.clone());
+                drop(frame::run(setup.pass, &mut editor, lowering.as_mut(), setup.ir, setup.switches));
+                func.reserved.clone_from(&editor.reserved);
+            }
+            Ok(Described {
+                subtarget: func.isa.machine.subtarget_for(&setup.triple),
+                func,
+                target: lowering
+                    .as_ref()
+                    .map_or_else(|| setup.architecture().into(), |lowering| lowering.name()),
+                pass: setup.pass,
+                triple: setup.triple,
+                is_prepared: lowering.is_some(),
+            })
         })
-    }
-
-    fn read_by_description(self, options: &Options) -> Result<(SmolStr, String, Function)> {
-        let (source, header) = self.input.source(self.entry, options)?;
-        let triple = source.triple(options);
-        let dialect = self
-            .input
-            .registry
-            .find_any(&triple, options)
-            .map_err(|error| error.at(header.get("name").location))?;
-        let machine =
-            options.machine.map_or_else(|| Machine::shipped(dialect.release(&header).machine), Ok)?;
-        let subtarget = machine.subtarget_for(&triple);
-        let regs = targets::large_register_file(dialect, machine)
-            .unwrap_or_else(|| machine.whole_file(subtarget))?;
-        let mut func = source.read(header, InstSet { machine, regs, is_lenient: true })?;
-        wrong::require_unfinished(self.entry, &func)?;
-        observe::assume_convention(&mut func, subtarget);
-        Ok((architecture(&triple).into(), triple, func))
     }
 }
 

@@ -11,16 +11,10 @@ pub(crate) fn assume_convention(func: &mut Function, subtarget: &Subtarget<'_>) 
     // A feature may free registers that the description's subtarget reserves.
     let allocated = units_where(func, |flags| flags.contains(Flags::RENAMABLE));
     let mut reserved: Vec<Reg> = subtarget.reserved.iter().filter_map(find).collect();
-    // A pair is reserved for the sake of one half, and the other half stays free.
-    reserved.sort_by_key(|&reg| file.units(reg).len());
-    let mut taken = allocated;
-    reserved.retain(|&reg| {
-        let is_smallest = !taken.overlaps(file.units(reg));
-        if is_smallest {
-            taken.insert(file.units(reg));
-        }
-        is_smallest
-    });
+    // A pair is reserved for the sake of one half, and a nameless half for want of a use. Neither takes the rest.
+    let cells = file.banks.iter().flat_map(|bank| &bank.cells).map(|cell| cell.0);
+    let free = file.units_of(cells.filter(|cell| !reserved.contains(cell)));
+    reserved.retain(|&reg| !allocated.overlaps(file.units(reg)) && !free.overlaps(file.units(reg)));
     func.reserved.includes_super_regs = true;
     func.reserve(subtarget.stack_pointer.and_then(find), "as the stack pointer");
     func.reserve(reserved, "by the target");

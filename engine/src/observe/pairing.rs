@@ -12,7 +12,7 @@ use super::Item;
 use super::share::share_of;
 use crate::ids::InstId;
 use crate::mir::likeness::Token;
-use crate::mir::{Function, Inst, Operand, Role, Traits};
+use crate::mir::{Flags, Function, Inst, Operand, Role, Stage, Traits};
 
 /// Between anchors, so many instructions of the input are paired at a time, each with so many of the output.
 const BATCH: usize = 24;
@@ -55,6 +55,11 @@ fn fingerprint(func: &Function, inst: &Inst) -> u64 {
     tokens.fold(FxBuildHasher.hash_one(inst.opcode.as_str()), |all, one| FxBuildHasher.hash_one((all, one)))
 }
 
+/// What tells an instruction of the input from an inserted one that reads the same.
+fn marks(inst: &Inst) -> (Stage, bool) {
+    (inst.stage, inst.regs().any(|operand| operand.flags.contains(Flags::RENAMABLE)))
+}
+
 struct Pairer<'a> {
     before: &'a Function,
     after: &'a Function,
@@ -94,11 +99,11 @@ impl Pairer<'_> {
             while places.pop_front_if(|place| *place < next).is_some() {}
             let surplus = places.len().checked_sub(*wanted);
             *wanted -= 1;
-            let (follower, stage) =
-                (olds.get(at + 1).copied().flatten(), self.before.code[self.old[at]].stage);
+            let (follower, own) =
+                (olds.get(at + 1).copied().flatten(), marks(&self.before.code[self.old[at]]));
             let mut options = (places.iter().copied())
                 .take(surplus.map_or(1, |surplus| surplus.min(LOOKALIKES) + 1))
-                .filter(|&place| self.after.code[self.new[place]].stage == stage);
+                .filter(|&place| marks(&self.after.code[self.new[place]]) == own);
             let is_followed = |&place: &usize| follower.is_some() && news.get(place + 1).copied() == follower;
             // Where the output has fewer than the input, this may be the one that went.
             let fallback = options.clone().next().filter(|&place| surplus.is_some() || place == next);

@@ -124,6 +124,10 @@ impl RegFile {
         self.regs.len()
     }
 
+    pub(crate) fn all(&self) -> impl Iterator<Item = Reg> + use<> {
+        (0..self.regs.len() as u16).map(Reg)
+    }
+
     pub(crate) fn unit_count(&self) -> usize {
         self.unit_count.into()
     }
@@ -166,6 +170,11 @@ impl RegFile {
 
     pub(crate) fn classes(&self) -> impl Iterator<Item = (ClassId, &Class)> {
         (0..=u16::MAX).map(ClassId).zip(&self.classes)
+    }
+
+    /// The bytes that it takes to spill, if it is in a class.
+    pub(crate) fn size(&self, reg: Reg) -> Option<i64> {
+        self.classes.iter().filter(|class| class.order.contains(&reg)).map(|class| class.spill_size).min()
     }
 
     pub(crate) fn find_class(&self, name: &str) -> Option<ClassId> {

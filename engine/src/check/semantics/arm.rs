@@ -1,7 +1,7 @@
 //! ARM and Thumb2, with VFP, NEON and MVE. The 16-bit instructions are Thumb1's.
 
-use super::thumb1::{self, ALWAYS, WORD};
-use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View};
+use super::thumb1::{self, ALWAYS, Thumb1, WORD};
+use super::{Abi, Addressing, Effect, Setup, Special, TOO_FAR, Term, View};
 use crate::mir::{Function, Inst};
 use crate::regs::Reg;
 
@@ -94,14 +94,24 @@ fn computed(view: View<'_>) -> Option<Term> {
 }
 
 struct Arm {
-    narrow: Box<dyn Semantics>,
+    narrow: Thumb1,
     sp: Reg,
     flags: Reg,
 }
 
-pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
-    let narrow = thumb1::new(setup, func)?;
-    Some(Box::new(Arm { sp: narrow.abi().sp?, flags: func.regs().find("cpsr")?, narrow }))
+pub(super) fn new(setup: &Setup<'_>, func: &Function, abi: &mut Abi) -> Option<Box<dyn Special>> {
+    let (flags, version) =
+        (func.regs().find("cpsr")?, setup.architecture().split_once('v').map(|(_, rest)| rest));
+    let is_early = version.is_some_and(|version| version.starts_with(['4', '5']));
+    let is_raised = setup.features.iter().any(|(on, name)| {
+        *on && ["armv6", "armv7", "armv8", "v6", "v7", "v8"].iter().any(|start| name.starts_with(start))
+    });
+    abi.forgets_argument_area = true;
+    Some(Box::new(Arm {
+        sp: abi.sp?,
+        flags,
+        narrow: Thumb1 { flags, moves_low_to_low: !is_early || is_raised },
+    }))
 }
 
 impl Arm {
@@ -144,11 +154,7 @@ fn is_sum(opcode: &str) -> bool {
     matches!(opcode, "ADDri" | "t2ADDri" | "t2ADDri12")
 }
 
-impl Semantics for Arm {
-    fn abi(&self) -> &Abi {
-        self.narrow.abi()
-    }
-
+impl Special for Arm {
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         self.narrow.effects(view).or_else(|| self.is_plain(view).then(|| self.wide_effects(view))?)
     }
@@ -157,7 +163,7 @@ impl Semantics for Arm {
         if is_sum(view.opcode()) { self.effects(view) } else { self.narrow.replaceable(view) }
     }
 
-    fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
+    fn addressing(&self, view: View<'_>, original: &Inst) -> Option<Addressing> {
         let (base, _) = original.frame_operands().next()?;
         if is_sum(&original.opcode) {
             // One that is conditional or sets the flags stays. Its forms differ in their last operand.
@@ -165,34 +171,34 @@ impl Semantics for Arm {
             let constant = (!view.opcode().ends_with("MOVr")).then_some(2);
             let no_flags = (view.is_noreg(last) && view.imm(last.checked_sub(1)?).is_none()).then_some(last);
             let operands = [Some(base), constant, no_flags].into_iter().flatten().collect();
-            return Some(Addressing { family: "sum", addresses: vec![computed(view)?], operands });
+            return Some(Addressing::of("sum", vec![computed(view)?], operands));
         }
         let Some((address, width)) = address(view, base) else {
             return self.narrow.addressing(view, original);
         };
         let family = view.opcode().trim_end_matches("i12").trim_end_matches("i8");
-        Some(Addressing { family, addresses: vec![address], operands: (base..base + width).collect() })
+        Some(Addressing::of(family, vec![address], (base..base + width).collect()))
     }
 
-    fn fits(&self, view: View<'_>) -> bool {
+    fn misfit(&self, view: View<'_>) -> Option<&'static str> {
         let opcode = view.opcode();
         // Only registers come before an offset or a constant.
-        let Some(value) = (0..view.explicit_count()).find_map(|at| view.imm(at)) else { return true };
+        let value = (0..view.explicit_count()).find_map(|at| view.imm(at))?;
         let has_constant = ["ADDri", "SUBri", "ADDspImm", "SUBspImm", "BICri"]
             .contains(&opcode.trim_start_matches("t2").trim_end_matches("12"));
-        match offset_kind(opcode) {
+        let fits = match offset_kind(opcode) {
             Some(Offset::Bytes(lowest, highest, multiple)) => {
                 (lowest..=highest).contains(&value) && value % multiple == 0
             }
             Some(Offset::Words) => (0..256).contains(&value),
             _ if has_constant => u32::try_from(value).is_ok_and(|value| is_immediate(opcode, value)),
-            _ => self.narrow.fits(view),
-        }
+            _ => return self.narrow.misfit(view),
+        };
+        (!fits).then_some(TOO_FAR)
     }
 
-    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
-        let is_folded =
-            matches!(before.opcode.as_str(), "BX_RET" | "tBX_RET") && after.opcode.ends_with("LDMIA_RET");
-        is_folded || self.narrow.folds_return(before, after)
+    fn stays(&self, view: View<'_>) -> bool {
+        let is_pop = view.opcode() == "tPOP_RET" || view.opcode().ends_with("LDMIA_RET");
+        is_pop && view.inst.physical_regs().all(|(reg, _)| view.name(reg) != "pc")
     }
 }

@@ -2,7 +2,10 @@
 
 use std::ops::{Add, Sub};
 
+use smol_str::SmolStr;
+
 use crate::ids::ObjectId;
+use crate::machine::formula::Relation;
 use crate::mir::{Function, Inst, Operand, Register};
 use crate::regs::Reg;
 
@@ -21,8 +24,21 @@ pub(crate) enum Term {
     /// The carry out of an addition with this sum. Addresses do not wrap, so the sum decides it.
     Carry(Box<Term>),
     Not(Box<Term>),
-    /// The low 32 bits, as a signed number.
-    SignExtendWord(Box<Term>),
+    And(Box<Term>, Box<Term>),
+    Or(Box<Term>, Box<Term>),
+    /// So many of the low bits, extended again.
+    Narrow {
+        value: Box<Term>,
+        bits: u32,
+        signed: bool,
+    },
+    /// The length of a scalable vector, in its least length.
+    VectorScale,
+    /// A pointer with a signature that depends on a second value.
+    Sign(Box<Term>, Box<Term>),
+    Unsign(Box<Term>, Box<Term>),
+    /// Something made from a value, which nothing may rely on.
+    Opaque(Box<Term>),
     /// A flag as the number 0 or 1.
     FromFlag(Reg),
     /// The number 0 or 1 as a flag.
@@ -61,9 +77,32 @@ pub(crate) enum Effect {
     },
     /// The input saves a value in a spill slot, wherever the pass chooses to keep that.
     Save(SlotPart, Term),
+    /// It does the loads in a term, and keeps nothing.
+    Touch(Term),
+    /// It goes to the block that it names, if a value compares so with zero.
+    Branch(Relation, Term),
+    /// It has a routine touch each page of the room that follows.
+    Probes,
+    /// A part of what it does that is left out.
+    Unchecked(SmolStr),
 }
 
 impl Term {
+    /// Its value, if that follows from immediates alone.
+    pub(crate) fn as_constant(&self) -> Option<i64> {
+        let both = |a: &Self, b: &Self| a.as_constant().zip(b.as_constant());
+        match self {
+            Self::Const(value) => Some(*value),
+            Self::Add(a, b) => both(a, b).map(|(a, b)| a.wrapping_add(b)),
+            Self::Mul(a, b) => both(a, b).map(|(a, b)| a.wrapping_mul(b)),
+            Self::And(a, b) => both(a, b).map(|(a, b)| a & b),
+            Self::Or(a, b) => both(a, b).map(|(a, b)| a | b),
+            Self::ShiftRight(a, bits) => Some(a.as_constant()? >> bits),
+            Self::Narrow { value, bits, signed } => Some(narrowed(value.as_constant()?, *bits, *signed)),
+            _ => None,
+        }
+    }
+
     pub(super) fn times(self, factor: impl Into<Self>) -> Self {
         Self::Mul(self.into(), Box::new(factor.into()))
     }
@@ -86,6 +125,11 @@ impl Term {
     pub(super) fn load(self, size: i64) -> Self {
         Self::Load(self.into(), size)
     }
+}
+
+pub(crate) fn narrowed(value: i64, bits: u32, signed: bool) -> i64 {
+    let high = value << (64 - bits);
+    if signed { high >> (64 - bits) } else { (high.cast_unsigned() >> (64 - bits)).cast_signed() }
 }
 
 impl From<i64> for Term {
@@ -158,12 +202,30 @@ impl<'a> View<'a> {
         Some(self.term(first)? + self.term(second)?)
     }
 
+    /// The word of the constant pool that an operand names.
+    pub(super) fn pooled(self, at: usize) -> Option<i64> {
+        let Operand::Other(name) = self.inst.operands.get(at)? else { return None };
+        let id = name.strip_prefix("%const.")?;
+        let pool = self.func.header.get("constants").items().ok()?;
+        let likely = id.parse().ok().and_then(|place: usize| pool.get(place));
+        let entry = likely.into_iter().chain(pool).find(|entry| entry.get("id").text() == id)?;
+        match entry.get("value").text().split_once(' ')? {
+            ("i32" | "i64", number) => number.parse().ok(),
+            // IR spells a float as the double with the same value.
+            ("float", number) => {
+                let double = f64::from_bits(u64::from_str_radix(number.strip_prefix("0x")?, 16).ok()?);
+                Some((double as f32).to_bits().cast_signed().into())
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn explicit_count(self) -> usize {
         let is_explicit = |operand: &&Operand| operand.as_reg().is_none_or(|reg| !reg.is_implicit());
         self.inst.operands.iter().take_while(is_explicit).count()
     }
 
-    pub(super) fn has_frame_index(self) -> bool {
+    pub(crate) fn has_frame_index(self) -> bool {
         self.inst.frame_operands().next().is_some()
     }
 

@@ -1,122 +1,176 @@
 //! What the instructions that the pass inserts mean, for the checker.
 //!
-//! This is written from the instruction sets and their ABIs. It uses nothing of the replay's
-//! lowerings, and finds registers by name, so that a mistake there is not repeated here.
+//! Most of it is data, in `engine/semantics`. Code remains for what that form cannot say: lists of registers, ARM's
+//! immediates, and lanes. All is written from the instruction sets and their ABIs, and uses nothing of the replay.
 
-mod aarch64;
+mod abi;
 mod amdgpu;
 mod arm;
 mod effect;
-mod r600;
 mod riscv;
+mod rules;
 mod systemz;
 mod thumb1;
 
-pub(crate) use effect::{Effect, SlotPart, Term, View};
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
+pub(crate) use abi::{Abi, Lanes};
+pub(crate) use effect::{Effect, SlotPart, Term, View, narrowed};
+use rustc_hash::FxBuildHasher;
+
+use self::rules::Rules;
 use crate::input::Setup;
-use crate::mir::{Function, Inst};
-use crate::regs::{Reg, RegFile, UnitSet};
+use crate::machine::semantics::Semantics as Table;
+use crate::mir::{Function, Inst, Traits};
+use crate::regs::{Reg, RegFile};
 
-type Constructor = fn(&Setup<'_>, &Function) -> Option<Box<dyn Semantics>>;
+/// It may also complete the ABI.
+type Constructor = fn(&Setup<'_>, &Function, &mut Abi) -> Option<Box<dyn Special>>;
 
-/// By how the architecture's name starts.
-const ARCHITECTURES: &[(&str, Constructor)] = &[
-    ("aarch64", aarch64::new),
-    ("arm64", aarch64::new),
-    ("amdg", amdgpu::new),
-    ("r600", r600::new),
-    ("riscv", riscv::new),
-    ("s390x", systemz::new),
-    ("systemz", systemz::new),
-    ("thumb", arm::new),
-    ("arm", arm::new),
-];
-
-/// The semantics for a function, given as the pass left it.
-pub(crate) fn find(setup: &Setup<'_>, after: &Function) -> Option<Box<dyn Semantics>> {
-    let (_, new) = ARCHITECTURES.iter().find(|(prefix, _)| setup.architecture().starts_with(prefix))?;
-    new(setup, after)
+struct Shipped {
+    /// How its architectures' names start.
+    starts: &'static str,
+    text: &'static str,
+    table: OnceLock<Table>,
+    special: Constructor,
 }
 
-/// What a calling convention says about the stack.
-#[derive(Default)]
-pub(crate) struct Abi {
-    /// The width of an address.
-    pub(crate) bits: u32,
-    pub(crate) sp: Option<Reg>,
-    /// The registers that may serve as frame or base pointer.
-    pub(crate) pointers: Vec<Reg>,
-    /// Reserved registers that are set aside for inserted code.
-    pub(crate) scratch: Vec<Reg>,
-    pub(crate) grows_up: bool,
-    /// What SP is aligned to on entry.
-    pub(crate) align: i64,
-    /// Whether objects that want more than that get it.
-    pub(crate) realigns: bool,
-    /// The bytes above SP that a caller lends to its callee. Object offsets count from their end.
-    pub(crate) lent: i64,
-    /// Whether, below objects of variable size, a call must make its own room for arguments.
-    pub(crate) pushes_arguments: bool,
-    /// SP counts in units of 2^`scale` bytes of each thread's stack.
-    pub(crate) scale: u32,
-    /// A register whose value SP includes and addresses do not.
-    pub(crate) origin: Option<Reg>,
-    /// The function has no caller: its stack starts at zero, and it preserves nothing.
-    pub(crate) is_kernel: bool,
-    pub(crate) lanes: Option<Lanes>,
+macro_rules! shipped {
+    ($($name:literal $starts:literal $special:expr;)*) => {
+        static SHIPPED: [Shipped; [$($name),*].len()] = [$(Shipped {
+            starts: $starts,
+            text: include_str!(concat!("../../../semantics/", $name, ".semantics")),
+            table: OnceLock::new(),
+            special: $special,
+        }),*];
+    };
 }
 
-/// Registers with a value for each thread, and the mask that says which threads run.
-pub(crate) struct Lanes {
-    pub(crate) mask: Reg,
-    /// What people call the mask.
-    pub(crate) name: &'static str,
-    pub(crate) count: usize,
-    pub(crate) units: UnitSet,
-    /// Whether an opcode is how a prologue switches masks.
-    pub(crate) is_prologue_switch: fn(&str) -> bool,
+const PLAIN: Constructor = |_, _, _| Some(Box::new(()));
+
+shipped! {
+    "common" "" PLAIN;
+    "aarch64" "aarch64 arm64" PLAIN;
+    "amdgpu" "amdg" amdgpu::new;
+    "arm" "arm thumb" arm::new;
+    "loongarch" "loongarch" PLAIN;
+    "mips" "mips" PLAIN;
+    "powerpc" "powerpc ppc" PLAIN;
+    "riscv" "riscv" riscv::new;
+    "systemz" "s390x systemz" systemz::new;
+    "x86" "x86 amd64 i386 i486 i586 i686" PLAIN;
+    "xtensa" "xtensa" PLAIN;
+}
+
+impl Shipped {
+    fn table(&'static self) -> &'static Table {
+        self.table.get_or_init(|| Table::read(self.text, 1).expect("each one that ships is tested"))
+    }
+}
+
+/// All that the checker knows of one function's machine.
+pub(crate) struct Semantics {
+    pub(crate) abi: Abi,
+    pub(crate) special: Box<dyn Special>,
+    /// The user's come before the code's, and those that ship after it.
+    own: Rules,
+    shipped: Rules,
+}
+
+impl Semantics {
+    pub(crate) fn new(setup: &Setup<'_>, before: &Function, after: &Function) -> Self {
+        let serves =
+            |each: &&Shipped| each.starts.split(' ').any(|start| setup.architecture().starts_with(start));
+        let (found, own) = (SHIPPED[1..].iter().find(serves), after.isa.machine.semantics());
+        let tables: Vec<_> = [&SHIPPED[0]].into_iter().chain(found).map(Shipped::table).collect();
+        let mut abi =
+            Abi::new(setup, (before, after), tables.iter().chain([&own]).flat_map(|table| &table.facts));
+        let special =
+            found.and_then(|found| (found.special)(setup, after, &mut abi)).unwrap_or_else(|| Box::new(()));
+        Self { special, own: Rules::new(vec![own], &abi), shipped: Rules::new(tables, &abi), abi }
+    }
+
+    /// What an instruction does, if that is known.
+    pub(crate) fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        self.own.effects(view).or_else(|| self.special.effects(view)).or_else(|| self.shipped.effects(view))
+    }
+
+    /// What an input instruction does, if the pass may put any code with that effect in its place.
+    pub(crate) fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        let special = || self.special.replaceable(view).filter(|_| view.has_frame_index());
+        self.own.replaceable(view).or_else(special).or_else(|| self.shipped.replaceable(view))
+    }
+
+    pub(crate) fn copied(&self, view: View<'_>) -> Option<Vec<Effect>> {
+        self.special.replaceable(view).or_else(|| self.effects(view))
+    }
+
+    /// Takes apart `original`, which has a frame index, or an instruction that it may have become.
+    pub(crate) fn addressing(&self, view: View<'_>, original: &Inst) -> Option<Addressing> {
+        let special = || self.special.addressing(view, original);
+        self.own
+            .addressing(view, original)
+            .or_else(special)
+            .or_else(|| self.shipped.addressing(view, original))
+    }
+
+    /// Why an instruction of the output cannot be encoded, as words that follow its quotation.
+    pub(crate) fn misfit(&self, view: View<'_>, original: Option<&Inst>) -> Option<String> {
+        if view.opcode() == "COPY" && view.imm(1).is_some() {
+            return Some(
+                "copies a number, and a `COPY` can only copy a register, so nothing is emitted for it".into(),
+            );
+        }
+        let special = || self.special.misfit(view).map(String::from);
+        self.own.misfit(view, original).or_else(special).or_else(|| self.shipped.misfit(view, original))
+    }
+
+    /// Whether `after` is the return `before` with some of the epilogue folded in.
+    pub(crate) fn folds_return(&self, before: &Inst, after: View<'_>) -> bool {
+        let is_plain = before.traits & Traits::CONTROL == Traits::EXIT && after.inst.is(Traits::RETURN);
+        is_plain && before.opcode != after.inst.opcode && self.effects(after).is_some()
+    }
 }
 
 /// An instruction that uses a frame index, or what it became, with its addresses taken out.
-pub(crate) struct Addressing<'a> {
+pub(crate) struct Addressing {
     /// The same for all opcodes that differ only in how they form an address.
-    pub(crate) family: &'a str,
+    pub(crate) family: u64,
     pub(crate) addresses: Vec<Term>,
     /// The operands that those are made of.
     pub(crate) operands: Vec<usize>,
 }
 
-impl<'a> Addressing<'a> {
-    /// Each address takes `width` operands, from where `original` has a frame index.
-    fn in_place(view: View<'a>, original: &Inst, width: impl Fn(usize) -> usize) -> Option<Self> {
-        let mut found = Self { family: view.opcode(), addresses: Vec::new(), operands: Vec::new() };
-        for (first, _) in original.frame_operands() {
-            let span = first..first + width(first);
-            found
-                .addresses
-                .push(span.clone().try_fold(Term::Const(0), |sum, at| Some(sum + view.term(at)?))?);
-            found.operands.extend(span);
-        }
-        Some(found)
+impl Addressing {
+    fn of(family: &str, addresses: Vec<Term>, operands: Vec<usize>) -> Self {
+        Self { family: FxBuildHasher.hash_one(family), addresses, operands }
     }
 }
 
-pub(crate) trait Semantics {
-    fn abi(&self) -> &Abi;
+const TOO_FAR: &str = "has an offset that its encoding cannot hold";
 
-    /// What an instruction does, if that is known.
-    fn effects(&self, view: View<'_>) -> Option<Vec<Effect>>;
+/// What only code can say of a machine. Each method is as [`Semantics`] has it.
+pub(crate) trait Special {
+    fn effects(&self, _view: View<'_>) -> Option<Vec<Effect>> {
+        None
+    }
 
-    /// What an input instruction does, if the pass may put any code with that effect in its place.
-    fn replaceable(&self, view: View<'_>) -> Option<Vec<Effect>>;
+    fn replaceable(&self, _view: View<'_>) -> Option<Vec<Effect>> {
+        None
+    }
 
-    /// Takes apart `original`, which has a frame index, or an instruction that it may have become.
-    fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>>;
+    fn addressing(&self, _view: View<'_>, _original: &Inst) -> Option<Addressing> {
+        None
+    }
 
-    /// Whether an instruction of the output has immediates that its encoding can hold.
-    fn fits(&self, _view: View<'_>) -> bool {
-        true
+    fn misfit(&self, _view: View<'_>) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether an instruction that is flagged as a return fails to leave the function.
+    fn stays(&self, _view: View<'_>) -> bool {
+        false
     }
 
     /// Whether `before` names a register as one for inserted code, where the output may name another.
@@ -128,12 +182,9 @@ pub(crate) trait Semantics {
     fn renamings(&self, _before: &Function) -> Vec<(Reg, Reg)> {
         Vec::new()
     }
-
-    /// Whether `after` is the return `before` with some of the epilogue folded in.
-    fn folds_return(&self, _before: &Inst, _after: &Inst) -> bool {
-        false
-    }
 }
+
+impl Special for () {}
 
 fn registers(file: &RegFile, names: &[&str]) -> Vec<Reg> {
     names.iter().filter_map(|name| file.find(name)).collect()
@@ -143,4 +194,12 @@ fn registers(file: &RegFile, names: &[&str]) -> Vec<Reg> {
 pub(crate) fn members(file: &RegFile, reg: Reg) -> Vec<Reg> {
     let parts: Option<Vec<Reg>> = file.name(reg).split('_').map(|name| file.find(name)).collect();
     parts.unwrap_or_else(|| vec![reg])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_table_that_ships_is_well_formed() {
+        super::SHIPPED.iter().for_each(|each| drop(super::Table::read(each.text, 1).unwrap()));
+    }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smol_str::format_smolstr;
 
-use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
+use super::{Abi, Addressing, Effect, Setup, Special, TOO_FAR, Term, View};
 use crate::mir::{Function, Inst};
 use crate::regs::Reg;
 
@@ -19,20 +19,11 @@ const SHORT_REACH: Range<i64> = 0..1 << 12;
 const LONG_REACH: Range<i64> = -1 << 19..1 << 19;
 
 struct SystemZ {
-    abi: Abi,
     cc: Reg,
 }
 
-pub(super) fn new(_: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
-    let abi = Abi {
-        bits: 64,
-        sp: func.regs().find("r15d"),
-        pointers: registers(func.regs(), &["r11d"]),
-        align: 8,
-        lent: 160,
-        ..Abi::default()
-    };
-    Some(Box::new(SystemZ { abi, cc: func.regs().find("cc")? }))
+pub(super) fn new(_: &Setup<'_>, func: &Function, _: &mut Abi) -> Option<Box<dyn Special>> {
+    Some(Box::new(SystemZ { cc: func.regs().find("cc")? }))
 }
 
 fn family(opcode: &str) -> &str {
@@ -76,15 +67,10 @@ fn transfer(view: View<'_>) -> Option<Effect> {
     })
 }
 
-impl Semantics for SystemZ {
-    fn abi(&self) -> &Abi {
-        &self.abi
-    }
-
+impl Special for SystemZ {
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         let value = match view.opcode() {
             "STMG" | "LMG" => return move_range(view),
-            "CG" => return Some(vec![Effect::Set(self.cc, Term::Garbage)]),
             "AGHI" | "AGFI" => {
                 return Some(vec![
                     Effect::Set(self.cc, Term::Garbage),
@@ -104,9 +90,8 @@ impl Semantics for SystemZ {
         (family(view.opcode()) == "LA").then(|| self.effects(view))?
     }
 
-    fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
-        let mut found =
-            Addressing { family: family(view.opcode()), addresses: Vec::new(), operands: Vec::new() };
+    fn addressing(&self, view: View<'_>, original: &Inst) -> Option<Addressing> {
+        let mut found = Addressing::of(family(view.opcode()), Vec::new(), Vec::new());
         for (base, _) in original.frame_operands() {
             // An index that the input already has is an operand like any other.
             let is_indexed = View { inst: original, ..view }.is_noreg(base + 2);
@@ -116,7 +101,7 @@ impl Semantics for SystemZ {
         Some(found)
     }
 
-    fn fits(&self, view: View<'_>) -> bool {
+    fn misfit(&self, view: View<'_>) -> Option<&'static str> {
         let (reach, operands) = match view.opcode() {
             "AGHI" => (-1 << 15..1 << 15, &[2][..]),
             "STMG" | "LMG" => (LONG_REACH, &[3][..]),
@@ -124,8 +109,8 @@ impl Semantics for SystemZ {
             "MVGHI" | "MVHI" | "MVI" => (SHORT_REACH, &[1][..]),
             "L" | "LA" | "LD" | "LE" | "ST" | "STD" | "STE" | "VL" | "VST" => (SHORT_REACH, &[2][..]),
             "LAY" | "LDY" | "LG" | "STDY" | "STG" => (LONG_REACH, &[2][..]),
-            _ => return true,
+            _ => return None,
         };
-        operands.iter().filter_map(|&at| view.imm(at)).all(|value| reach.contains(&value))
+        operands.iter().filter_map(|&at| view.imm(at)).any(|value| !reach.contains(&value)).then_some(TOO_FAR)
     }
 }

@@ -1,7 +1,7 @@
 //! Thumb1.
 
-use super::{Abi, Addressing, Effect, Semantics, Setup, Term, View, registers};
-use crate::mir::{Function, Inst, Operand};
+use super::{Addressing, Effect, Special, TOO_FAR, Term, View};
+use crate::mir::Inst;
 use crate::regs::Reg;
 
 pub(super) const WORD: i64 = 4;
@@ -26,23 +26,10 @@ const INCREMENTS: [(&str, i64, i64); 7] = [
 const FLAG_SETTING: [&str; 10] =
     ["tADDi3", "tSUBi3", "tADDi8", "tSUBi8", "tADDrr", "tSUBrr", "tLSLri", "tLSRri", "tMOVi8", "tRSB"];
 
-struct Thumb1 {
-    abi: Abi,
-    flags: Reg,
-}
-
-pub(super) fn new(_: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
-    let regs = func.regs();
-    let abi = Abi {
-        bits: 32,
-        sp: regs.find("sp"),
-        pointers: registers(regs, &["r7", "r6", "r11"]),
-        align: 8,
-        realigns: true,
-        pushes_arguments: true,
-        ..Abi::default()
-    };
-    Some(Box::new(Thumb1 { flags: regs.find("cpsr")?, abi }))
+pub(super) struct Thumb1 {
+    pub(super) flags: Reg,
+    /// Before ARMv6, a `mov` that leaves the flags alone needs a high register.
+    pub(super) moves_low_to_low: bool,
 }
 
 /// Whether it is a store, and its address.
@@ -55,24 +42,6 @@ fn transfer(view: View<'_>) -> Option<(bool, Term)> {
     Some((view.opcode() == store, view.term(1)? + offset))
 }
 
-/// The word of the constant pool that an operand names.
-fn pooled(view: View<'_>, at: usize) -> Option<i64> {
-    let Operand::Other(name) = view.inst.operands.get(at)? else { return None };
-    let id = name.strip_prefix("%const.")?;
-    let pool = view.func.header.get("constants").items().ok()?;
-    let likely = id.parse().ok().and_then(|place: usize| pool.get(place));
-    let entry = likely.into_iter().chain(pool).find(|entry| entry.get("id").text() == id)?;
-    match entry.get("value").text().split_once(' ')? {
-        ("i32", number) => number.parse().ok(),
-        // IR spells a float as the double with the same value.
-        ("float", number) => {
-            let double = f64::from_bits(u64::from_str_radix(number.strip_prefix("0x")?, 16).ok()?);
-            Some((double as f32).to_bits().cast_signed().into())
-        }
-        _ => None,
-    }
-}
-
 fn is_unconditional(view: View<'_>) -> bool {
     let last = view.explicit_count().wrapping_sub(1);
     view.is_noreg(last) && view.imm(last.wrapping_sub(1)) == Some(ALWAYS)
@@ -82,7 +51,7 @@ fn is_unconditional(view: View<'_>) -> bool {
 pub(super) fn transfer_list(view: View<'_>, first: usize, is_push: bool) -> Option<Vec<Effect>> {
     let mut list: Vec<Reg> = (first..view.explicit_count()).map(|at| view.reg(at)).collect::<Option<_>>()?;
     // The hardware orders the list by number, however it is spelled.
-    list.sort();
+    list.sort_by_key(|&reg| (view.name(reg)[1..].parse::<u8>().unwrap_or(u8::MAX), view.name(reg) == "pc"));
     let size = if view.opcode().starts_with('V') { 2 * WORD } else { WORD };
     let (sp, lr, bytes) = (view.named("sp")?, view.named("lr")?, size * list.len() as i64);
     // An `undef` register is only there to move SP, over bytes that hold nothing yet.
@@ -105,7 +74,7 @@ impl Thumb1 {
         let (first, second) = if sets_flags { (2, 3) } else { (1, 2) };
         let value = match opcode {
             "tMOVr" | "tMOVi8" | "t2MOVi16" => view.term(first)?,
-            "tLDRpci" => pooled(view, first)?.into(),
+            "tLDRpci" => view.pooled(first)?.into(),
             "tADDrr" | "tADDhirr" | "tADDrSP" | "tADDspr" => view.sum(first, second)?,
             "tSUBrr" => view.term(first)? - view.term(second)?,
             "tRSB" => view.term(first)?.times(-1),
@@ -126,11 +95,7 @@ impl Thumb1 {
     }
 }
 
-impl Semantics for Thumb1 {
-    fn abi(&self) -> &Abi {
-        &self.abi
-    }
-
+impl Special for Thumb1 {
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         match view.opcode() {
             "tPUSH" | "tPOP" | "tPOP_RET" if view.imm(0) == Some(ALWAYS) => {
@@ -155,21 +120,22 @@ impl Semantics for Thumb1 {
         Some(self.result(view.reg(0)?, view.sum(1, 2)?, true))
     }
 
-    fn addressing<'a>(&self, view: View<'a>, _: &Inst) -> Option<Addressing<'a>> {
+    fn addressing(&self, view: View<'_>, _: &Inst) -> Option<Addressing> {
         let (is_store, address) = transfer(view)?;
         let family = if is_store { "store" } else { "load" };
-        Some(Addressing { family, addresses: vec![address], operands: vec![1, 2] })
+        Some(Addressing::of(family, vec![address], vec![1, 2]))
     }
 
-    fn fits(&self, view: View<'_>) -> bool {
+    fn misfit(&self, view: View<'_>) -> Option<&'static str> {
         let opcode = view.opcode();
+        let is_low =
+            |at| view.reg(at).is_some_and(|reg| matches!(view.name(reg).as_bytes(), [b'r', b'0'..=b'7']));
+        if opcode == "tMOVr" && !self.moves_low_to_low && is_low(0) && is_low(1) {
+            return Some("moves between two low registers, which takes ARMv6 or later");
+        }
         let transfer = TRANSFERS.iter().find(|row| row.0 == opcode || row.1 == opcode).and_then(|row| row.2);
         let most = transfer.or(INCREMENTS.iter().find(|row| row.0 == opcode).map(|row| row.2));
         let immediate = view.imm(if FLAG_SETTING.contains(&opcode) { 3 } else { 2 });
-        most.zip(immediate).is_none_or(|(most, value)| (0..=most).contains(&value))
-    }
-
-    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
-        before.opcode == "tBX_RET" && after.opcode == "tPOP_RET"
+        most.zip(immediate).filter(|&(most, value)| !(0..=most).contains(&value)).map(|_| TOO_FAR)
     }
 }

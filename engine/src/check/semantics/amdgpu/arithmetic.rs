@@ -23,10 +23,10 @@ impl Amdgpu {
             Some(effects)
         };
         match view.opcode() {
-            opcode if self.abi.is_kernel && SCRATCH_SETUP.contains(&opcode) => {
+            opcode if self.is_kernel && SCRATCH_SETUP.contains(&opcode) => {
                 plain(source(1).filter(|_| opcode == "S_MOV_B32").unwrap_or(Term::Garbage))
             }
-            "S_SETREG_B32" if self.abi.is_kernel => Some(Vec::new()),
+            "S_SETREG_B32" if self.is_kernel => Some(Vec::new()),
             "S_MOV_B32" | "S_MOVK_I32" => plain(source(1)?),
             "S_MOV_B64" => plain(view.term(1)?),
             "S_ADD_I32" | "S_ADD_U32" => {
@@ -90,8 +90,7 @@ impl Amdgpu {
 
     fn copy(&self, view: View<'_>) -> Option<Vec<Effect>> {
         let (regs, to, from) = (view.func.regs(), view.reg(0)?, view.reg(1)?);
-        let is_vector =
-            |reg| self.abi.lanes.as_ref().is_some_and(|lanes| lanes.units.overlaps(regs.units(reg)));
+        let is_vector = |reg| self.vectors.overlaps(regs.units(reg));
         if from == self.scc && to != from {
             return Some(vec![Effect::Set(to, Term::FromFlag(from))]);
         }

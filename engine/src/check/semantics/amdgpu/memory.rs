@@ -1,6 +1,6 @@
 //! Scratch memory: buffer and flat accesses, and the spill pseudos.
 
-use super::{Addressing, Amdgpu, Effect, Term, View, word};
+use super::{Amdgpu, Effect, Term, View, word};
 use crate::check::semantics::{SlotPart, members};
 
 const WORD: i64 = 4;
@@ -9,8 +9,8 @@ const WORD: i64 = 4;
 const FLAT_FORMS: [(&str, usize); 4] = [("_SADDR", 1), ("_SVS", 2), ("_ST", 0), ("", 1)];
 
 impl Amdgpu {
-    /// Takes apart a load or store of scratch memory.
-    pub(super) fn access<'a>(&self, view: View<'a>) -> Option<Addressing<'a>> {
+    /// Takes a load or store of scratch memory apart, into its family, its address and the operands of that.
+    pub(super) fn access<'a>(&self, view: View<'a>) -> Option<(&'a str, Term, Vec<usize>)> {
         // The ending of an access to half a register says nothing about its address.
         let opcode = view.opcode().trim_end_matches("_t16");
         if opcode.starts_with("SCRATCH_") {
@@ -18,7 +18,7 @@ impl Amdgpu {
                 FLAT_FORMS.iter().find_map(|&(ending, count)| Some((opcode.strip_suffix(ending)?, count)))?;
             let operands: Vec<usize> = (1..=count + 1).collect();
             let address = operands.iter().try_fold(Term::Const(0), |sum, &at| Some(sum + word(view, at)?))?;
-            return Some(Addressing { family, addresses: vec![address], operands });
+            return Some((family, address, operands));
         }
         opcode.starts_with("BUFFER_").then_some(())?;
         let (family, mut operands, own) = match opcode.strip_suffix("_OFFEN") {
@@ -29,22 +29,22 @@ impl Amdgpu {
         operands.extend([wave, wave + 1]);
         // A frame index is a whole address, whatever placeholder stands beside it.
         let base = if view.has_frame_index() { Term::Const(0) } else { self.per_thread(word(view, wave)?) };
-        Some(Addressing { family, addresses: vec![base + own + view.imm(wave + 1)?], operands })
+        Some((family, base + own + view.imm(wave + 1)?, operands))
     }
 
     /// A buffer access's scalar offset counts the bytes of all the threads in the wave.
     fn per_thread(&self, offset: Term) -> Term {
-        let origin = self.abi.origin.map_or(Term::Const(0), Term::Reg);
-        Term::Unscaled((offset - origin).into(), self.abi.scale)
+        let origin = self.origin.map_or(Term::Const(0), Term::Reg);
+        Term::Unscaled((offset - origin).into(), self.scale)
     }
 
     pub(super) fn transfer(&self, view: View<'_>) -> Option<Vec<Effect>> {
-        let Addressing { family, addresses, .. } = self.access(view)?;
+        let (family, start, _) = self.access(view)?;
         let (verb, width) = family.split_once('_')?.1.split_once("_DWORD")?;
         let count = if width.is_empty() { 1 } else { width.strip_prefix('X')?.parse().ok()? };
         let regs = Some(members(view.func.regs(), view.reg(0)?)).filter(|regs| regs.len() == count)?;
         let one = |(at, reg)| {
-            let address = addresses.first()?.clone() + WORD * at;
+            let address = start.clone() + WORD * at;
             match verb {
                 "STORE" => Some(Effect::Store { address, size: WORD, value: Term::Reg(reg) }),
                 "LOAD" => Some(Effect::Set(reg, address.load(WORD))),

@@ -3,9 +3,9 @@
 mod arithmetic;
 mod memory;
 
-use super::{Abi, Addressing, Effect, Lanes, Semantics, Setup, Term, View, registers};
+use super::{Abi, Addressing, Effect, Lanes, Setup, Special, TOO_FAR, Term, View, registers};
 use crate::mir::{Function, Inst};
-use crate::regs::Reg;
+use crate::regs::{Reg, UnitSet};
 
 /// The keys of `machineFunctionInfo` that name registers set aside for inserted code.
 const SET_ASIDE: [&str; 7] = [
@@ -33,7 +33,12 @@ const FOLDABLE: [&str; 10] = [
 ];
 
 struct Amdgpu {
-    abi: Abi,
+    is_kernel: bool,
+    scale: u32,
+    origin: Option<Reg>,
+    vectors: UnitSet,
+    /// Whether a three-operand vector instruction has room for a literal.
+    has_long_literals: bool,
     exec: Reg,
     vcc: Reg,
     scc: Reg,
@@ -53,7 +58,7 @@ fn listed(func: &Function, key: &str) -> Vec<Reg> {
     regs
 }
 
-pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantics>> {
+pub(super) fn new(setup: &Setup<'_>, func: &Function, abi: &mut Abi) -> Option<Box<dyn Special>> {
     let (regs, info) = (func.regs(), func.target_info());
     let has =
         |name| setup.features.iter().rfind(|feature| feature.1 == name).is_some_and(|feature| feature.0);
@@ -75,14 +80,12 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
     let vectors = ["vgpr", "agpr"].into_iter().flat_map(|bank| {
         (0..).map_while(move |number| regs.find(&smol_str::format_smolstr!("{bank}{number}")))
     });
-    let abi = Abi {
+    let vectors = regs.units_of(vectors);
+    *abi = Abi {
         bits: 32,
         sp: listed(func, "stackPtrOffsetReg").pop(),
         pointers,
         scratch,
-        grows_up: true,
-        align: 16,
-        realigns: true,
         scale: if is_flat { 0 } else { lanes.ilog2() },
         origin: listed(func, "scratchWaveOffsetReg").pop(),
         is_kernel: info.get("isEntryFunction").flag().ok()?,
@@ -90,15 +93,19 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
             mask: exec,
             name: "EXEC",
             count: lanes,
-            units: regs.units_of(vectors),
+            units: vectors.clone(),
             is_prologue_switch: |opcode| opcode.contains("_SAVEEXEC_"),
         }),
-        ..Abi::default()
+        ..std::mem::take(abi)
     };
     let vcc = regs.find(if is_narrow { "vcc_lo" } else { "vcc" })?;
     let reach = if generation >= 12 { 1 << 23 } else { 1 << 12 };
     Some(Box::new(Amdgpu {
-        abi,
+        is_kernel: abi.is_kernel,
+        scale: abi.scale,
+        origin: abi.origin,
+        vectors,
+        has_long_literals: generation >= 10,
         reach,
         whole_wave: listed(func, "wwmReservedRegs"),
         descriptor: listed(func, "scratchRSrcReg"),
@@ -108,11 +115,7 @@ pub(super) fn new(setup: &Setup<'_>, func: &Function) -> Option<Box<dyn Semantic
     }))
 }
 
-impl Semantics for Amdgpu {
-    fn abi(&self) -> &Abi {
-        &self.abi
-    }
-
+impl Special for Amdgpu {
     fn effects(&self, view: View<'_>) -> Option<Vec<Effect>> {
         self.transfer(view).or_else(|| self.scalar(view)).or_else(|| self.vector(view))
     }
@@ -121,8 +124,8 @@ impl Semantics for Amdgpu {
         if FOLDABLE.contains(&view.opcode()) { self.effects(view) } else { memory::spill(view) }
     }
 
-    fn addressing<'a>(&self, view: View<'a>, original: &Inst) -> Option<Addressing<'a>> {
-        self.access(view).or_else(|| Addressing::in_place(view, original, |_| 1))
+    fn addressing(&self, view: View<'_>, _: &Inst) -> Option<Addressing> {
+        self.access(view).map(|(family, address, operands)| Addressing::of(family, vec![address], operands))
     }
 
     fn is_set_aside(&self, before: &Function, reg: Reg) -> bool {
@@ -138,18 +141,32 @@ impl Semantics for Amdgpu {
         let descriptor = listed(before, "scratchRSrcReg")
             .into_iter()
             .zip(self.descriptor.iter().copied().filter(is_unused));
-        moved.take_while(|(old, new)| new < old).chain(descriptor.filter(|_| self.abi.is_kernel)).collect()
+        moved.take_while(|(old, new)| new < old).chain(descriptor.filter(|_| self.is_kernel)).collect()
     }
 
-    fn folds_return(&self, before: &Inst, after: &Inst) -> bool {
-        before.opcode == "SI_RETURN" && after.opcode == "S_SETPC_B64_return"
+    fn misfit(&self, view: View<'_>) -> Option<&'static str> {
+        if let Some((_, _, operands)) = self.access(view) {
+            let least = if view.opcode().starts_with("BUFFER_") { 0 } else { -self.reach };
+            return (!(least..self.reach).contains(&view.imm(*operands.last()?)?)).then_some(TOO_FAR);
+        }
+        let sources = (0..view.explicit_count())
+            .filter_map(|at| Some((view.inst.opcode.operand_class(at)?, view.imm(at)?)));
+        if sources.clone().any(|(class, _)| class.starts_with("VGPR_")) {
+            return Some("has a number where its encoding takes only a VGPR");
+        }
+        let mut literals = sources.map(|(_, value)| value as i32).filter(|&value| !is_inline(value));
+        let first = literals.next()?;
+        if view.opcode().ends_with("_e64") && !self.has_long_literals {
+            return Some("has a literal, which its encoding holds only from gfx10 on");
+        }
+        literals.any(|other| other != first).then_some("has two literals, and its encoding has room for one")
     }
+}
 
-    fn fits(&self, view: View<'_>) -> bool {
-        let offset = self.access(view).and_then(|access| view.imm(*access.operands.last()?));
-        let least = if view.opcode().starts_with("BUFFER_") { 0 } else { -self.reach };
-        offset.is_none_or(|offset| (least..self.reach).contains(&offset))
-    }
+/// Whether a constant has a code of its own, and so needs no literal.
+fn is_inline(value: i32) -> bool {
+    let float = f32::from_bits(value.cast_unsigned());
+    (-16..=64).contains(&value) || [0.5, 1.0, 2.0, 4.0].contains(&float.abs()) || value == 0x3e22_f983
 }
 
 /// An operand of 32 bits, whose immediate MIR may spell with or without a sign.
