@@ -126,7 +126,10 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         Command::Check { json, all_warnings, .. } => {
             options.warns_of_all = *all_warnings;
             let mut checker = check::Checker { options: &options, after, json: *json, report };
-            functions.iter().try_for_each(|&function| checker.print(function, &mut out))?;
+            // A result that is pasted below its input is judged with that.
+            let mut inputs =
+                functions.iter().filter(|function| !function.is_result() || function.occurrence() == 0);
+            inputs.try_for_each(|&function| checker.print(function, &mut out))?;
         }
         Command::Link { base, step, select, .. } => {
             let mut link = Link::default();

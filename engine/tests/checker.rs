@@ -65,10 +65,14 @@ fn only_the_forward_walk_believes_a_stale_kill() {
 }
 
 #[test]
-fn a_missing_kill_is_a_warning() {
-    let report = check(&case("failures/amdgcn-missing-kill.mir"), &Options::default());
-    assert_eq!(report.verdict, Verdict::Sound);
-    assert_eq!(found(&report, Severity::Warning), [(Kind::MissingKill, "$vgpr0")]);
+fn a_missing_kill_is_a_warning_where_it_costs_a_spill_or_on_request() {
+    let mir = case("failures/amdgcn-missing-kill.mir");
+    assert_eq!(check(&mir, &Options::default()).findings, []);
+    for options in [forward(), options(|options| options.warns_of_all = true)] {
+        let report = check(&mir, &options);
+        assert_eq!(report.verdict, Verdict::Sound);
+        assert_eq!(found(&report, Severity::Warning), [(Kind::MissingKill, "$vgpr0")]);
+    }
 }
 
 fn nested_spill(release: u32) -> Report {
@@ -203,7 +207,7 @@ fn each_rule_has_its_own_kind_of_finding() {
 
 #[test]
 fn what_is_not_understood_is_never_sound() {
-    let unknown = tampered("BNE", "$x5 = MUL $x5, $x5\n    BNE");
+    let unknown = tampered("BNE", "$x5 = DIV $x5, $x5\n    BNE");
     assert_eq!((unknown.verdict, unknown.findings[0].kind), (Verdict::Unverified, Kind::UnknownInstruction));
     let missing = tampered("$x12 = ADD $x12, $x10", "");
     assert_eq!(missing.verdict, Verdict::Unverified);

@@ -51,7 +51,7 @@ test("a dropped UTF-16 file's functions are marked and can be searched", async (
   const text = Array.from({ length: 300 }, (_, index) => named(plain, `plain${index}`)).join("");
   const all = `\ufeff${text}${named(far, "big")}${mir("failures/riscv64-no-slot-offset-past-object")}`;
   await drop(page, { "many.mir": Buffer.from(all, "utf16le") });
-  await page.getByRole("button", { name: "Function: @plain0" }).click();
+  await page.getByRole("button", { name: /^Function: @.*past_object/ }).click();
   const listed = page.locator(".functions button");
   await expect(listed.nth(0)).toContainText("past_object ✕ fails", { timeout: 20_000 });
   await expect(listed.nth(1)).toContainText("@big ◆ spills");

@@ -27,10 +27,10 @@ test("markup in the input stays text", async ({ page }) => {
 test("a function that is not modelled leaves the others usable", async ({ page }) => {
   const scalable = far.replace("size: 8192,", "size: 8, stack-id: scalable-vector,");
   await paste(page, scalable + far.replace("name: riscv64_spill_across_sp_adjust", "name: second"));
-  await expect(page.getByRole("alert")).toContainText("scalable-vector");
-  await page.getByRole("button", { name: /^Function/ }).click();
-  await page.getByRole("button", { name: /^@second/ }).click();
   await expect(lines(page, "spill")).not.toHaveCount(0);
+  await page.getByRole("button", { name: "Function: @second" }).click();
+  await page.getByRole("button", { name: /^@riscv64/ }).click();
+  await expect(page.locator(".context")).toContainText("scalable-vector");
 });
 
 test("a file's target is inferred, and can be overridden", async ({ page }) => {

@@ -70,3 +70,17 @@ test("the API takes a description's text", async () => {
   expect([await verdictWith({}), await verdictWith({ machine: FORK })]).toEqual(["unverified", "sound"]);
   await expect(check(SPILL, null, { machine: "{" })).rejects.toMatchObject({ kind: "bad-input", location: { line: 1 } });
 });
+
+test("semantics that are dropped with a description give its own opcode a meaning", async ({ page }) => {
+  const read = (path) => readFileSync(inRepository(path), "utf8").replace(/\bSTDUX\b/g, "GROW");
+  const files = { "a.mir": read("web/examples/powerpc.mir"), "b.mir": read("web/examples/powerpc.after.mir") };
+  await open(page);
+  await drop(page, { ...files, "fork.json": read("engine/machines/powerpc.json") });
+  await expect(verdict(page)).toContainText("unverified");
+  await drop(page, { "fork.semantics": "GROW: [$2 + $3]:8 = $1; $0 = $2 +" });
+  await expect(page.getByRole("alert")).toContainText(/Line 1.*expected a value/);
+  await drop(page, { "fork.semantics": "GROW: [$2 + $3]:8 = $1; $0 = $2 + $3" });
+  await expect(verdict(page)).toContainText("sound");
+  await page.reload();
+  await expect(verdict(page)).toContainText("sound");
+});

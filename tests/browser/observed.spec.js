@@ -12,7 +12,7 @@ test("two files that are dropped together are observed, and a link and a reload 
   await drop(page, { "b.mir": AFTER, "a.mir": BEFORE });
   await expect(provenance(page)).toContainText("observed");
   await expect(page.locator(".winner")).toContainText("$x11");
-  await expect(verdict(page)).toContainText("not checked");
+  await expect(verdict(page)).toContainText("sound");
   await cell(page, "$x4").click();
   await expect(page.locator(".why")).toContainText("$x4 is live");
   await page.reload();
@@ -68,4 +68,17 @@ test("the element and the API take the output", async ({ page, host }) => {
   const { trace } = await import(inRepository("dist/regscope.js"));
   expect((await trace(BEFORE, { after: AFTER })).functions[0].source).toBe("observed");
   expect((await trace(BEFORE)).functions[0]).toMatchObject({ source: "input-only", error: { kind: "unsupported" } });
+});
+
+test("the frame shows the unwind rule at the cursor, and the verdict what was not checked", async ({ page }) => {
+  const pair = (name) => Object.fromEntries(["before", "after"].map((side) => [`${side}.mir`, readFileSync(inRepository(`tests/miscompiles/${name}.${side}.mir`))]));
+  await open(page);
+  await drop(page, pair("riscv64-landing-pad-leak"));
+  await expect(verdict(page)).toContainText("sound");
+  await button(page, "First step").click();
+  await expect(page.locator(".unwind")).toContainText("none until the prologue");
+  for (let step = 0; step < 6; step++) await button(page, "Next step").click();
+  await expect(page.locator(".unwind")).toContainText("CFA = $x8 + 0$x1 at CFA − 8");
+  await drop(page, pair("riscv32-zcmp-vector-slot"));
+  await expect(page.locator(".findings")).toContainText(/not checked.*DWARF expressions/);
 });

@@ -3,7 +3,7 @@ export interface Options {
   triple?: string;
   cpu?: string;
   features?: string;
-  /** The text of a machine description, in place of the one that ships for the target. */
+  /** The text of a machine description, in place of the one that ships for the target. Its semantics may follow it. */
   machine?: string;
   pass?: Pass;
   /** Which of the file's RUN lines to follow, from 1. */
@@ -156,6 +156,8 @@ export interface Report {
   judged: "replay" | "log" | "given";
   /** The gravest first. */
   findings: Finding[];
+  /** The rules that were not run in full. The verdict says nothing of those. */
+  skipped: { rule: string; why: string }[];
 }
 
 export interface Finding {

@@ -72,7 +72,7 @@ impl Machine<'_> {
                 self.state.level = level;
                 self.set(Side::Input, sp, want, Mask::ALL);
                 self.set(Side::Output, sp, have, Mask::ALL);
-                self.note_input_move();
+                self.note_input_move(id);
                 [Side::Input, Side::Output].into_iter().for_each(|side| self.set(side, sp, new, Mask::ALL));
             }
         }

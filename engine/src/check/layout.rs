@@ -245,7 +245,10 @@ impl<'a> Layout<'a> {
         let object = &self.before.frame[input];
         match self.counterpart(input) {
             Some(output) => self.output_address(output),
-            None => object.fixed.then(|| self.origin().plus(object.offset)),
+            None => {
+                let lower = if object.offset >= 0 { self.abi.arguments_lower } else { 0 };
+                object.fixed.then(|| self.origin().plus(object.offset - lower))
+            }
         }
     }
 
@@ -363,8 +366,11 @@ impl<'a> Layout<'a> {
                     ));
                 }
                 let align = self.counterpart(id).map_or(1, |id| self.after.frame[id].align).max(1);
+                // A GPU rounds an SP that is scaled, and a kernel's stack starts at zero.
+                let is_start_aligned = self.abi.is_kernel
+                    || self.abi.grows_up && self.realigned.is_some_and(|(_, to)| to >= align);
                 let is_known =
-                    values.is_multiple(address, align) || self.abi.is_kernel && address.offset % align == 0;
+                    values.is_multiple(address, align) || is_start_aligned && address.offset % align == 0;
                 if is_understood && !is_known && area.region < Region::Vectors {
                     faults.push(format!("`{object}` does not get the alignment that it asks for."));
                 }

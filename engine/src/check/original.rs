@@ -324,7 +324,7 @@ impl Machine<'_> {
                 if operand.is_implicit() || inst.is_inline_asm() {
                     continue;
                 }
-                self.note_input_move();
+                self.note_input_move(id);
             }
             let is_physical = operand.physical().is_some();
             if is_physical && self.abi.pointers.contains(&reg) && self.points_into_frame(reg) {

@@ -60,7 +60,30 @@ impl Machine<'_> {
     }
 
     /// Call this before the input moves SP by an amount of its own.
-    pub(super) fn note_input_move(&mut self) {
+    pub(super) fn note_input_move(&mut self, id: InstId) {
+        let top = self
+            .stack_top()
+            .filter(|&top| self.values.is_framed(top) && self.input.func.frame.has_variable_sized);
+        if let Some(room @ ..0) = top.and_then(|top| self.layout.clearance(top, &mut self.values)) {
+            self.report(Draft::new(Kind::StackPointer).register(self.sp()).reader(id), |m| {
+                format!(
+                    "SP stops {} bytes short of the frame's end when {} takes room there.",
+                    room.unsigned_abs(),
+                    m.output.quote(id)
+                )
+            });
+        } else if top.is_some_and(|top| !self.values.is_multiple(top, self.abi.align))
+            && self.output.func.frame.has_calls
+            && !self.abi.is_kernel
+        {
+            self.report(Draft::new(Kind::StackPointer).register(self.sp()).reader(id), |m| {
+                format!(
+                    "SP is not aligned to {} bytes when {} takes room below it.",
+                    m.abi.align,
+                    m.output.quote(id)
+                )
+            });
+        }
         self.note_stack_level();
         self.state.level.at_move = Some(self.state.level.shift);
     }

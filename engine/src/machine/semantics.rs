@@ -8,7 +8,7 @@ use crate::error::{Error, Location, Result};
 use crate::limits::{self, MAX_SEMANTICS_BYTES};
 
 /// The lines that say something of the calling convention, with whether each takes a number.
-const FACTS: [(&str, bool); 17] = [
+const FACTS: [(&str, bool); 18] = [
     ("stack-pointer", false),
     ("pointers", false),
     ("placeholders", false),
@@ -22,6 +22,7 @@ const FACTS: [(&str, bool); 17] = [
     ("always-probes", false),
     ("align", true),
     ("offsets-from", true),
+    ("arguments-lower", true),
     ("lent", true),
     ("red-zone", true),
     ("chain", true),

@@ -9,7 +9,7 @@ use crate::mir::{Function, likeness, print};
 use crate::{Basis, Error, Form, LoggedResult, Options, Warning, WarningKind};
 
 impl MachineFunction<'_> {
-    /// Checks the log's dump from after the pass, if the text has one and the options do not alter the
+    /// Checks the text's own result, in a log or pasted below the input, if it has one and the options do not alter the
     /// pass. Otherwise it runs the pass and checks its result, as printed. [`Report::judged`] says which.
     ///
     /// # Errors
@@ -20,7 +20,7 @@ impl MachineFunction<'_> {
         {
             return judged.map(|(_, report)| report);
         }
-        if let Some(pasted) = self.pasted_result().filter(|_| self.run(options).is_err()) {
+        if let Some(pasted) = self.pasted_result().filter(|_| !options.alter_the_pass()) {
             let (_, report) = self.judge(pasted, options)?.map_err(|error| self.input.relocate(error))?;
             return Ok(Report { judged: Judged::Log, ..report });
         }

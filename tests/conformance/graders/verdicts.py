@@ -15,6 +15,7 @@ from simulator.opcodes import target_of
 GRADES = (
     "sound",
     "confirmed",
+    "unwinding",
     "unconfirmed",
     "false-alarm",
     "missed",
@@ -90,6 +91,7 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path, at_least: flo
 
     The simulator runs the pressure suites. There "wrong" is `confirmed` or a `false-alarm`, and
     "sound" is `missed` if the output misbehaves. Elsewhere "wrong" stays `unconfirmed`.
+    The simulator does not unwind, so a verdict that rests on the CFI is `unwinding`.
     `at_least` percent of each suite must be called either sound or wrong.
     """
     short = []
@@ -104,8 +106,10 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path, at_least: flo
             is_broken = misbehaves(mir, answer.mir) if suite.startswith("pressure") else None
             renamed = {"wrong": ALARMS[is_broken], "sound": "missed" if is_broken else "sound"}
             grades = [renamed.get(verdict, verdict) for verdict, _ in results]
-            tally.update(grades)
             evidence = "\n".join(text for _, text in results if text)
+            if grades == ["false-alarm"] and ": unwind: " in evidence.split("\n")[0]:
+                grades = ["unwinding"]
+            tally.update(grades)
             keep_evidence(stem, max(grades, key=GRADES.index, default="sound"), evidence, ["sound"])
         print_row(suite, [tally[name] for name in GRADES])
         without_verdict = tally["unverified"] + tally["declined"]

@@ -1,6 +1,6 @@
 //! `run`, `trace` and `check` for scripts. `api.js` is their outside, and `regscope.d.ts` has their types.
 
-use regscope_engine::check::{Finding, Judged, Report, Verdict};
+use regscope_engine::check::{Finding, Judged, Report, Skipped, Verdict};
 use regscope_engine::trace::{FORMAT_VERSION, Source, Trace};
 use regscope_engine::{Assumption, Error, Machine, MachineFunction, Module, Options, Outcome, Warning};
 use serde::Serialize;
@@ -30,6 +30,7 @@ enum Entry<'a> {
         verdict: Verdict,
         judged: Judged,
         findings: Vec<Finding>,
+        skipped: Vec<Skipped>,
     },
     Refused {
         function: &'a str,
@@ -121,8 +122,8 @@ impl Job {
                 Some(after) => function.check_against(after, &self.options),
                 None => function.check(&self.options),
             };
-            let Report { verdict, judged, findings, .. } = report?;
-            Ok(Entry::Checked { function: function.name(), verdict, judged, findings })
+            let Report { verdict, judged, findings, skipped, .. } = report?;
+            Ok(Entry::Checked { function: function.name(), verdict, judged, findings, skipped })
         });
         plain(&Answer { version: None, mir: None, functions })
     }

@@ -1,8 +1,8 @@
 //! A trace, with what is worked out from it once so that no step has to search it.
 
-use regscope_engine::check::{Report, Side, Site};
+use regscope_engine::check::{Report, Side, Site, Unwind};
 use regscope_engine::explain::{self, Diagnosis};
-use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
+use regscope_engine::trace::{Access, Event, InstId, Line, Listing, Source, Trace};
 use regscope_engine::{Error, MachineFunction, Module, Options};
 
 use super::folds::{self, Group};
@@ -43,6 +43,8 @@ pub(crate) struct Run {
     pub(crate) diagnosis: Option<Diagnosis>,
     pub(crate) decisions: Vec<usize>,
     pub(crate) spills: Vec<usize>,
+    /// The step that brings the first CFI, if there is any.
+    pub(crate) unwinds_from: Option<usize>,
     /// For each line, the index of its last frame access.
     accesses: Vec<Option<usize>>,
 }
@@ -56,6 +58,8 @@ impl PartialEq for Run {
 
 impl Run {
     pub(crate) fn new(trace: Trace) -> Self {
+        let is_directive = |line: &&Line| line.versions[0].opcode == "CFI_INSTRUCTION";
+        let unwinds_from = trace.lines.iter().filter(is_directive).map(Line::added_at).min();
         let steps_where = |wanted: fn(&Event) -> bool| {
             (0..trace.steps.len()).filter(|&at| wanted(&trace.steps[at].event)).collect()
         };
@@ -70,6 +74,7 @@ impl Run {
             diagnosis: explain::diagnose(&trace),
             decisions: steps_where(Event::is_decision),
             spills: steps_where(Event::is_spill),
+            unwinds_from,
             accesses,
             trace,
         }
@@ -101,8 +106,31 @@ impl Run {
 
     /// The line that the checker means.
     pub(crate) fn line_at(&self, site: &Site) -> Option<InstId> {
+        // An observed run has the output's blocks, which may be more than the input's.
+        if site.side == Side::Input && self.trace.source == Source::Observed {
+            let mut lines = self.trace.blocks.iter().flat_map(|block| &block.lines).copied();
+            return lines.find(|&line| site.line.is_some() && self.trace[line].source_line == site.line);
+        }
         let step = if site.side == Side::Input { 0 } else { self.trace.last_step() };
         let lines = self.trace.blocks.get(site.block)?.lines.iter().copied();
         lines.filter(|&line| self.trace[line].exists_at(step)).nth(site.index)
+    }
+
+    /// What the result's CFI says in the gap where a step's cursor is.
+    pub(crate) fn unwind_at<'a>(&self, step: usize, report: &'a Report) -> Option<&'a Unwind> {
+        let (cursor, last) = (self.trace.steps[step].cursor?, self.trace.last_step());
+        let lines = &self.trace[cursor.block].lines;
+        let above = cursor
+            .below
+            .and_then(|below| lines.iter().position(|&line| line == below))
+            .map_or(0, |at| at + 1);
+        let at = lines[..above].iter().filter(|&&line| self.trace[line].exists_at(last)).count();
+        let (own, earlier) = report.origins.get(..=cursor.block.index())?.split_last()?;
+        earlier
+            .iter()
+            .flatten()
+            .chain(&own[..own.len().min(at + 1)])
+            .rev()
+            .find_map(|origin| origin.unwind.as_ref())
     }
 }

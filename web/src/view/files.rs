@@ -57,11 +57,14 @@ pub(super) fn dropping(
 /// Opens a text, or two as an input and its output, and any machine description that comes with them.
 fn open(files: Option<FileList>, store: &Store, action: Use) {
     let Some(files) = files.map(gloo::file::FileList::from) else { return };
-    let (mut descriptions, mut texts): (Vec<File>, Vec<File>) =
-        files.iter().cloned().partition(|file| file.name().ends_with(".json"));
+    let ending = |end: &str| Vec::from_iter(files.iter().filter(|file| file.name().ends_with(end)).cloned());
+    let (mut descriptions, mut semantics) = (ending(".json"), ending(".semantics"));
+    let is_text = |file: &&File| ![".json", ".semantics"].iter().any(|end| file.name().ends_with(end));
+    let mut texts = Vec::from_iter(files.iter().filter(is_text).cloned());
     let others = descriptions
         .split_off(descriptions.len().min(1))
         .into_iter()
+        .chain(semantics.split_off(semantics.len().min(1)))
         .chain(texts.split_off(texts.len().min(2)));
     let others: Vec<String> = others.map(|file| format!("`{}`", file.name())).collect();
     let notice = (!others.is_empty()).then(|| {
@@ -70,12 +73,14 @@ fn open(files: Option<FileList>, store: &Store, action: Use) {
             others.join(", ")
         )))
     });
-    descriptions.append(&mut texts);
+    let has_semantics = !semantics.is_empty();
+    descriptions.extend(texts.into_iter().chain(semantics));
     read_all(
         descriptions,
         Vec::new(),
         store.clone(),
-        Box::new(move |store, texts| {
+        Box::new(move |store, mut texts| {
+            let semantics = texts.pop_if(|_| has_semantics).map(Action::AddSemantics);
             let (descriptions, mut texts): (Vec<String>, Vec<String>) =
                 texts.into_iter().partition(|text| Machine::is_description(text));
             let opening = match (texts.pop(), texts.pop()) {
@@ -83,7 +88,11 @@ fn open(files: Option<FileList>, store: &Store, action: Use) {
                 (only, _) => only.map(action),
             };
             store.dispatch_all(
-                opening.into_iter().chain(descriptions.into_iter().map(Action::Describe)).chain(notice),
+                opening
+                    .into_iter()
+                    .chain(descriptions.into_iter().map(Action::Describe))
+                    .chain(semantics)
+                    .chain(notice),
             );
         }),
     );

@@ -23,7 +23,39 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look)
     };
     let drawing =
         html! { <div class="drawing">{ if laid_out { picture(scene) } else { unplaced(scene) } }</div> };
-    controls::pane("frame", "Frame".into(), extras, drawing)
+    let unwinding = scene.run.unwinds_from.map(|from| unwinding(session, scene, from));
+    controls::pane("frame", "Frame".into(), extras, html! { <>{ drawing }{ unwinding }</> })
+}
+
+/// The rule that an unwinder would follow at the cursor. The CFI is inserted at step `from`.
+fn unwinding(session: &Session, scene: &Scene, from: usize) -> Html {
+    let rule = session
+        .report
+        .as_ref()
+        .filter(|_| scene.step >= from)
+        .and_then(|report| scene.run.unwind_at(scene.step, report));
+    let Some(rule) = rule else {
+        let when = if scene.step < from {
+            "none until the prologue goes in"
+        } else {
+            "shown while the cursor is in the code"
+        };
+        return html! { <p class="unwind note">{ format!("Unwind rule: {when}.") }</p> };
+    };
+    let cfa =
+        rule.cfa.as_ref().map_or("an expression".into(), |(reg, offset)| format!("{reg}{}", term(*offset)));
+    let saves: Vec<String> =
+        rule.saved.iter().map(|(reg, offset)| format!("{reg} at CFA{}", term(*offset))).collect();
+    html! {
+        <p class="unwind" title={format!("The CFA is the fixed place in the caller's frame from which an unwinder finds the saves. {}", saves.join(", "))}>
+            <span class="note">{ "Unwind rule:" }</span><code>{ format!("CFA = {cfa}") }</code>
+            for save in saves { <code class="saved">{ save }</code> }
+        </p>
+    }
+}
+
+fn term(value: i64) -> String {
+    format!(" {} {}", if value < 0 { "−" } else { "+" }, value.unsigned_abs())
 }
 
 fn slot_stepper(session: &Session, scene: &Scene, store: &Store) -> Html {
@@ -166,7 +198,6 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
 
 fn sum(scene: &Scene, access: &Access) -> Html {
     let trace = scene.trace();
-    let term = |value: i64| format!(" {} {}", if value < 0 { "−" } else { "+" }, value.abs());
     let base = access.base.map_or("0", |base| trace[base].name.as_str());
     let total = if access.displacement == 0 {
         String::new()

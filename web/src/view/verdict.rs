@@ -15,7 +15,8 @@ use crate::store::Store;
 const LISTED: usize = 30;
 
 const SOUND: &str = "A checker that shares no logic with the pass has followed every path: each instruction reads the value \
-    that it read before, each frame access hits its object, and SP and the callee-saved registers come back intact.";
+    that it read before, each frame access hits its object, SP and the callee-saved registers come back intact, \
+    and any unwind information is true at each call.";
 
 /// The verdict's glyph and word. None is a run that LLVM cannot finish.
 pub(super) fn words(verdict: Option<Verdict>) -> (&'static str, &'static str) {
@@ -52,7 +53,7 @@ pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
         return html! { if let Some((verdict, words)) = badge { <span class="button verdict" data-verdict={verdict}>{ words }</span> } };
     };
     let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, report, layout));
-    let notes = report.findings.len();
+    let notes = report.findings.len() + report.skipped.len();
     // Back to None when that gives the same, so that the next wrong run opens by itself.
     let next = Some(!open).filter(|&next| next != opens_by_itself(session, report));
     html! {
@@ -78,7 +79,7 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, layout: &Use
     };
     let body = html! {
         <div class="scroller" tabindex="0">
-            if report.verdict == Verdict::Sound { <p>{ SOUND }</p> }
+            if report.verdict == Verdict::Sound { <p>{ SOUND }{ if report.skipped.is_empty() { "" } else { " That holds only for what it checked." } }</p> }
             { findings(report, scene.blame.map(|blame| blame.finding), &sites) }
         </div>
     };
@@ -102,6 +103,9 @@ pub(super) fn findings(
                 </li>
             }
             if more > 0 { <li class="note">{ format!("and {more} more") }</li> }
+            for skipped in &report.skipped {
+                <li data-severity="warning"><strong>{ "not checked" }</strong><span>{ prose(&skipped.to_string()) }</span></li>
+            }
         </ul>
     }
 }

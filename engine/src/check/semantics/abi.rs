@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::members;
 use crate::input::Setup;
 use crate::machine::semantics::Fact;
-use crate::mir::{Function, Inst};
+use crate::mir::{Function, Inst, Operand, Traits};
 use crate::regs::{Reg, UnitSet};
 
 /// Conventions that preserve what C does.
@@ -31,6 +31,8 @@ pub(crate) struct Abi {
     pub(crate) align: i64,
     /// Objects' offsets, and the CFA, count from so far above SP on entry.
     pub(crate) offsets_from: i64,
+    /// The arguments on the stack lie so much lower than their offsets say.
+    pub(crate) arguments_lower: i64,
     /// The bytes above SP that a caller lends to its callee.
     pub(crate) lent: i64,
     /// The first of those, which the callee leaves alone.
@@ -113,6 +115,7 @@ impl Abi {
             grows_up: subtarget.grows_up,
             align: stated_align.or(number("align")).unwrap_or(subtarget.stack_align.into()).clamp(1, 1 << 16),
             offsets_from: number("offsets-from").unwrap_or(-subtarget.local_area),
+            arguments_lower: number("arguments-lower").unwrap_or(0),
             lent: number("lent").unwrap_or(0),
             chain: number("chain").unwrap_or(0),
             red_zone: number("red-zone").unwrap_or(0),
@@ -120,7 +123,7 @@ impl Abi {
             guard: (signature.has("probe-stack") || fact("always-probes").is_some()).then_some(page),
             return_pops: number("return-pops").unwrap_or(0),
             return_restores: fact("return-restores").is_some(),
-            pops_arguments: matches!(signature.convention.as_str(), "tailcc" | "swifttailcc" | "x86_intrcc"),
+            pops_arguments: matches!(signature.convention.as_str(), "tailcc" | "swifttailcc"),
             unwound: regs.units_of(subtarget.callee_saved.iter().filter_map(named)),
             ..Self::default()
         };
@@ -214,6 +217,12 @@ fn describe(setup: &Setup<'_>, after: &Function) -> Vec<SmolStr> {
     words.extend(
         after.target_info().entries().iter().filter(|(_, value)| value.is_true()).map(|(key, _)| key.clone()),
     );
+    let exits = after.code.blocks().filter_map(|block| after.code.last(block)).map(|id| &after.code[id]);
+    let pops = |inst: &Inst| {
+        inst.is(Traits::RETURN)
+            && inst.operands.first().and_then(Operand::as_imm).is_some_and(|bytes| bytes > 0)
+    };
+    words.extend(exits.into_iter().any(pops).then(|| "return-has-number".into()));
     words
 }
 

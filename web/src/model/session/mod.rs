@@ -37,6 +37,8 @@ pub(crate) enum Action {
     Load(String),
     /// The text of a machine description, which stays in force for the texts that follow.
     Describe(String),
+    /// The text of semantics for the description that is in force.
+    AddSemantics(String),
     /// Two files that came together: an input and its compiler's output, in either order.
     LoadPair(String, String),
     /// Steps through this output of the user's compiler, or through the one that Compare has.
@@ -211,7 +213,11 @@ impl Session {
         ) || matches!(
             (&action, &self.origin),
             (
-                Action::Configure(_) | Action::Describe(_) | Action::Replay | Action::Function(_),
+                Action::Configure(_)
+                    | Action::Describe(_)
+                    | Action::AddSemantics(_)
+                    | Action::Replay
+                    | Action::Function(_),
                 Origin::Draft(_)
             )
         );
@@ -270,12 +276,13 @@ impl Session {
                 self.show(&link, Origin::Given);
                 self.wish.seeks = link.function.is_none() && link.step.is_none();
             }
-            Action::Describe(text) => match Machine::read(&text) {
-                Ok(machine) => {
-                    (self.options.machine, self.notice) = (Some(machine), None);
-                    self.rerun();
+            Action::Describe(text) => self.describe(Machine::read(&text)),
+            Action::AddSemantics(text) => match self.options.machine {
+                Some(machine) => self.describe(machine.with_semantics(&text)),
+                None => {
+                    self.notice =
+                        Some("Semantics go with a machine description. Drop the two together.".into())
                 }
-                Err(error) => self.notice = Some(course::located(&error)),
             },
             Action::OpenExample(index) => self.show(&EXAMPLES[index].link(), Origin::Example(index)),
             Action::OpenDraft(index) => {
@@ -340,6 +347,16 @@ impl Session {
             }
             Action::Work => self.do_work(),
             Action::Notice(notice) => self.notice = notice,
+        }
+    }
+
+    fn describe(&mut self, machine: Result<Machine, Error>) {
+        match machine {
+            Ok(machine) => {
+                (self.options.machine, self.notice) = (Some(machine), None);
+                self.rerun();
+            }
+            Err(error) => self.notice = Some(course::located(&error)),
         }
     }
 

@@ -178,11 +178,7 @@ impl Session {
             (Source::Observed, Some(output)) if self.observes => {
                 function.check_against(output, &self.options)
             }
-            (Source::Observed, _)
-                if self.context.as_ref().is_some_and(|context| context.logged.is_some()) =>
-            {
-                function.check(&self.options)
-            }
+            (Source::Observed, _) => function.check(&self.options),
             _ => run::check(function, &self.options, scene.trace()),
         });
         self.report = report.and_then(Result::ok).map(Rc::new);
