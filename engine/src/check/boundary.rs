@@ -49,6 +49,12 @@ impl Machine<'_> {
         } else if self.abi.return_restores || self.output.func.header.get("callsEHReturn").is_true() {
             return self.skip(Rule::Returns, "the return itself brings back SP and the caller's registers");
         }
+        if self.abi.sp.is_none() && self.output.func.frame.saves.is_empty() {
+            return self.skip(
+                Rule::Returns,
+                "with no semantics, the machine itself may save the caller's registers",
+            );
+        }
         self.check_mask(id);
         // With SP astray every restore fails, and that is no news.
         if !self.is_sp_back(id) {

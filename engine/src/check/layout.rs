@@ -77,6 +77,12 @@ pub(super) enum Region {
     Predicates,
 }
 
+impl Region {
+    fn is_scalable(self) -> bool {
+        matches!(self, Self::Vectors | Self::Predicates)
+    }
+}
+
 /// Where the regions are.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) enum Placement {
@@ -182,8 +188,7 @@ impl<'a> Layout<'a> {
 
     /// The bytes that so many of a region's units come to.
     pub(super) fn span(region: Region, units: i64, values: &mut Values) -> Value {
-        let unit =
-            if region >= Region::Vectors { values.atom(Node::VectorScale) } else { Value::constant(1) };
+        let unit = if region.is_scalable() { values.atom(Node::VectorScale) } else { Value::constant(1) };
         values.scale(unit, units)
     }
 
@@ -215,9 +220,8 @@ impl<'a> Layout<'a> {
                 && (!object.fixed || matches!(owner, Owner::Input(_)));
             let Some(region) = self.region(id).filter(|_| takes_room) else { continue };
             let Some(base) = self.base(region) else { continue };
-            let is_same = |area: &Area| {
-                area.base == base && area.region.max(Region::Local) == region.max(Region::Local)
-            };
+            let is_same =
+                |area: &Area| area.base == base && area.region.is_scalable() == region.is_scalable();
             let known = areas.iter().position(is_same).unwrap_or_else(|| {
                 areas.push(Area { region, base, extents: Vec::new(), hull: None });
                 areas.len() - 1
@@ -282,11 +286,8 @@ impl<'a> Layout<'a> {
         let mut found = None;
         for area in &self.areas {
             let distance = values.subtract(address, area.base);
-            let start = if area.region >= Region::Vectors {
-                values.in_vectors(distance)
-            } else {
-                distance.as_constant()
-            };
+            let start =
+                if area.region.is_scalable() { values.in_vectors(distance) } else { distance.as_constant() };
             let Some(start) = start else {
                 let touched = area.hull.filter(|&(low, high, _)| {
                     !self.abi.grows_up
@@ -371,7 +372,7 @@ impl<'a> Layout<'a> {
                     || self.abi.grows_up && self.realigned.is_some_and(|(_, to)| to >= align);
                 let is_known =
                     values.is_multiple(address, align) || is_start_aligned && address.offset % align == 0;
-                if is_understood && !is_known && area.region < Region::Vectors {
+                if is_understood && !is_known && !area.region.is_scalable() {
                     faults.push(format!("`{object}` does not get the alignment that it asks for."));
                 }
             }

@@ -109,7 +109,10 @@ impl<'a> Machine<'a> {
             abi,
             pass: setup.pass,
             never_returns: setup.signature.has("noreturn"),
-            has_unwind_table: directives().next().is_some() && abi.lanes.is_none() && !abi.return_restores,
+            has_unwind_table: abi.sp.is_some()
+                && directives().next().is_some()
+                && abi.lanes.is_none()
+                && !abi.return_restores,
             promises_exact_unwinding: setup.signature.value("uwtable").is_some_and(|kind| kind != "sync")
                 || directives().any(|inst| inst.stage == Stage::Destroy),
             unchecked_units: UnitSet::default(),

@@ -178,6 +178,9 @@ fn left_out(machine: &mut Machine<'_>, setup: &Setup<'_>) -> Vec<Skipped> {
     let (mut skipped, after) = (std::mem::take(&mut machine.skipped), machine.output.func);
     let mut skip = |rule, why: &str| skipped.push(Skipped { rule, why: why.into() });
     if machine.pass == Pass::PrologEpilog && !machine.abi.is_kernel {
+        if machine.abi.sp.is_none() {
+            skip(Rule::StackPointer, "this machine has no semantics that name one");
+        }
         machine.abi.doubt.iter().for_each(|doubt| skip(Rule::Returns, doubt));
         if after.header.get("hasWinCFI").is_true() {
             skip(Rule::Unwinding, "Windows' unwind codes are not read");

@@ -64,6 +64,8 @@ impl Machine<'_> {
         }
         if let Some(object) = address.and_then(|address| self.layout.argument_area_at(address, size)) {
             let is_excused = self.abi.forgets_argument_area;
+            // The CFI counts on that room too.
+            self.history.has_false_call |= is_excused;
             let excuse = " A whole compile makes room for them first, but MIR does not record that it must.";
             self.report(if is_excused { stray.unverified() } else { stray }, |m| {
                 format!(

@@ -160,7 +160,13 @@ impl Machine<'_> {
                         || self.is_opaque_save(reg)
                         || value.is_some_and(|value| self.is_from_entry(reg, value))
                 }
-                None if !is_across_call || rules.has_expressions || !self.is_unwound(reg) => true,
+                None if !is_across_call
+                    || self.state.is_murky
+                    || rules.has_expressions
+                    || !self.is_unwound(reg) =>
+                {
+                    true
+                }
                 None => {
                     let value = self.get(Side::Output, reg);
                     self.is_from_entry(reg, value)

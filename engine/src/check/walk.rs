@@ -232,7 +232,7 @@ impl Machine<'_> {
         let step = Step { side: Side::Output, id, mask: self.mask().unwrap_or(Mask::Active) };
         let (address, size) = match effects.last() {
             Some(Effect::Store { address, size, .. }) => (address, *size),
-            Some(Effect::Set(_, Term::Load(address, size))) => (address.as_ref(), *size),
+            Some(Effect::Set(_, term)) if let Some(loaded) = term.loaded() => loaded,
             // It computes, so it may be a step towards the address.
             _ => return self.abi.lanes.is_some(),
         };

@@ -82,6 +82,10 @@ impl Semantics {
         Ok(1)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.rules.is_empty() && self.by_prefix.is_empty()
+    }
+
     /// Those that name the opcode, and then those that name its start.
     pub(crate) fn rules_for<'a>(&'a self, opcode: &str) -> impl Iterator<Item = &'a Rule> {
         let started = self.by_prefix.iter().filter(move |(prefix, _)| opcode.starts_with(prefix.as_str()));

@@ -103,6 +103,15 @@ impl Term {
         }
     }
 
+    /// The address and the size of the load that it is, or is made from.
+    pub(crate) fn loaded(&self) -> Option<(&Self, i64)> {
+        match self {
+            Self::Load(address, size) => Some((address, *size)),
+            Self::Narrow { value, .. } | Self::Opaque(value) => value.loaded(),
+            _ => None,
+        }
+    }
+
     pub(super) fn times(self, factor: impl Into<Self>) -> Self {
         Self::Mul(self.into(), Box::new(factor.into()))
     }

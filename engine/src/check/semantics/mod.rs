@@ -86,6 +86,8 @@ impl Semantics {
         let tables: Vec<_> = [&SHIPPED[0]].into_iter().chain(found).map(Shipped::table).collect();
         let mut abi =
             Abi::new(setup, (before, after), tables.iter().chain([&own]).flat_map(|table| &table.facts));
+        // A description alone does not say whether a call uses the stack at all.
+        abi.sp = abi.sp.filter(|_| found.is_some() || !own.is_empty());
         let special =
             found.and_then(|found| (found.special)(setup, after, &mut abi)).unwrap_or_else(|| Box::new(()));
         Self { special, own: Rules::new(vec![own], &abi), shipped: Rules::new(tables, &abi), abi }
