@@ -11,12 +11,14 @@ const FAULTS: &[(&str, Kind, &str)] = &[
     ("aarch64-preserve-all-stp", Kind::OutOfRange, "has 64 where its encoding holds only -64 to 63"),
     ("aarch64-probe-clobbers-flags", Kind::Overwritten, "overwrites `$nzcv`"),
     ("aarch64-sve-offset-remainder", Kind::WrongAddress, "2 bytes times vscale too low"),
+    ("aarch64-windows-preserve-all", Kind::StrayStore, "writes into `%stack.0.copy`"),
     ("amdgcn-add-folds-to-copy", Kind::OutOfRange, "copies a number"),
     ("amdgcn-alloca-epilogue", Kind::StackPointer, "is not where the caller left it"),
     ("amdgcn-two-literals", Kind::OutOfRange, "two literals"),
     ("arm-call-frame-leak", Kind::StackPointer, "drifts further with each trip"),
     ("constant-pool", Kind::ChangedTable, "`%const.0` is `double 1.0`"),
     ("mips-ipra-return-address", Kind::NotPreserved, "`$ra` no longer holds the caller's address"),
+    ("mips64-float-cfi", Kind::Unwind, "`$d25_64` at CFA -4"),
     ("pac-auth-dropped", Kind::WrongReturn, "is signed"),
     ("pop-lr-not-pc", Kind::WrongReturn, "does not write PC"),
     ("ppc32-condition-field-cfi", Kind::Unwind, "`$cr3`"),
@@ -28,14 +30,18 @@ const FAULTS: &[(&str, Kind, &str)] = &[
     ("riscv32-zcmp-vector-slot", Kind::Layout, "can overlap"),
     ("riscv64-landing-pad-sp", Kind::StackPointer, "off by -32"),
     ("riscv64-probe-clobbers-t1", Kind::Overwritten, "overwrites `$x6`"),
+    ("riscv64-probe-loop-cfi", Kind::Unwind, "2032 bytes too low"),
+    ("riscv64-vector-probe-gap", Kind::Unprobed, "7104 bytes"),
     ("sp-misaligned-at-call", Kind::StackPointer, "is not aligned"),
     ("thumbv4t-low-mov", Kind::OutOfRange, "ARMv6"),
+    ("thumbv6m-call-frame-cfi", Kind::Unwind, "1488 bytes too low"),
     ("thumbv6m-frame-chain-lr", Kind::Overwritten, "overwrites `$lr`"),
     ("thumbv7-unsaved-r7", Kind::NotPreserved, "`$r7`"),
     ("x86-64-far-index", Kind::WrongAddress, "`%stack.0.table`"),
     ("x86-64-interrupt-probe", Kind::WrongAddress, "72 bytes too high"),
     ("x86-64-probe-huge-frame", Kind::OutOfRange, "2999996416"),
     ("xtensa-realigned-argument", Kind::WrongAddress, "`%fixed-stack.0`"),
+    ("xtensa-save-cfi", Kind::Unwind, "`$a0` at CFA -4"),
 ];
 
 fn sides(name: &str) -> [String; 2] {
@@ -225,5 +231,16 @@ fn bad_semantics_get_their_line() {
     ] {
         let error = machine.with_semantics(text).unwrap_err();
         assert_eq!((error.location.unwrap().line, error.message.contains(words)), (2, true), "{error:?}");
+    }
+}
+
+#[test]
+fn a_log_of_a_target_with_no_replay_is_judged() {
+    for name in ["powerpc64le", "x86_64-both"] {
+        let module = Module::read(common::log(name)).unwrap();
+        for function in module.functions() {
+            let report = function.check(&Options::default()).unwrap();
+            assert_eq!(report.verdict, Verdict::Sound, "{name} @{}: {:#?}", function.name(), report.findings);
+        }
     }
 }

@@ -142,8 +142,10 @@ impl Machine<'_> {
     /// With no link register, Windows has a fixed object stand for the frame's address.
     fn is_frame_address(&self, object: ObjectId) -> bool {
         let frame = &self.input.func.frame;
-        let stands_in = frame.address_taken && frame[object].fixed && frame[object].offset == 0;
-        stands_in && self.abi.link.is_none() && self.output.func.header.get("hasWinCFI").is_true()
+        let stands_in = (frame.address_taken || self.layout.is_dumped())
+            && frame[object].fixed
+            && frame[object].offset == 0;
+        stands_in && self.abi.link.is_none() && self.abi.has_windows_unwinding
     }
 
     /// One lane of a value. What began life in a vector register is another thing in each lane.

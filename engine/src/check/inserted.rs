@@ -60,22 +60,10 @@ impl Machine<'_> {
             );
             Mask::Active
         });
-        let moves_for_input = self.sp().filter(|&sp| results.overlaps(self.regs.units(sp)));
-        let (level, old) = (
-            self.state.level,
-            moves_for_input.map(|sp| (self.get(Side::Input, sp), self.get(Side::Output, sp))),
-        );
+        let for_input = self.sp().filter(|&sp| results.overlaps(self.regs.units(sp)));
+        let old = for_input.map(|sp| (sp, self.get(Side::Output, sp)));
         let deeds = self.execute(&effects, Step { side: Side::Output, id, mask }, spills);
-        if let Some((sp, (want, have))) = moves_for_input.zip(old) {
-            let new = self.get(Side::Output, sp);
-            if new != have {
-                self.state.level = level;
-                self.set(Side::Input, sp, want, Mask::ALL);
-                self.set(Side::Output, sp, have, Mask::ALL);
-                self.note_input_move(id);
-                [Side::Input, Side::Output].into_iter().for_each(|side| self.set(side, sp, new, Mask::ALL));
-            }
-        }
+        old.into_iter().for_each(|(sp, old)| self.adopt_move(id, sp, old));
         for reg in deeds.iter().filter_map(Deed::register) {
             if !results.covers(self.regs.units(reg)) {
                 self.check_temporary(id, reg);

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::groups::Groups;
 use super::lanes::{Case, Mask};
-use super::layout::{Layout, Numbering, Placement};
+use super::layout::{Layout, Placement};
 use super::listing::{Draft, Listing};
+use super::numbering::Numbering;
 use super::stack::Descent;
 use super::state::{Cell, State};
 use super::unwind::{Rules, is_directive};
@@ -63,6 +64,8 @@ pub(super) struct Machine<'a> {
     /// What the instructions name whose semantics leave something unchecked.
     pub(super) unchecked_units: UnitSet,
     pub(super) classes: FxHashMap<&'static str, Option<UnitSet>>,
+    /// Why the unwind information was false at the last instruction, while that must still hold.
+    pub(super) last_falsehood: Option<Option<String>>,
     pub(super) descent: Descent,
     /// The state in which an exception leaves this block.
     pub(super) thrown: Option<State>,
@@ -118,6 +121,7 @@ impl<'a> Machine<'a> {
             unchecked_units: UnitSet::default(),
             classes: FxHashMap::default(),
             descent: Descent::default(),
+            last_falsehood: None,
             thrown: None,
             layout,
             values,

@@ -24,6 +24,7 @@ mod layout;
 mod listing;
 mod loss;
 mod machine;
+mod numbering;
 mod original;
 mod pairing;
 mod placement;
@@ -60,12 +61,7 @@ const MOST_FINDINGS: usize = 50;
 /// `before` has its reserved registers set. With `warns_of_all`, it also warns of what has no bearing on the result.
 pub(crate) fn compare(setup: &Setup<'_>, before: &Function, after: &Function, warns_of_all: bool) -> Report {
     let (input, output) = (Listing::new(before, Side::Input), Listing::new(after, Side::Output));
-    let has_funclets = before.code.blocks().any(|block| before.code[block].has_attribute("ehfunclet-entry"));
     let mut report = match Groups::new(before, after) {
-        _ if has_funclets => declined(
-            &output,
-            "The checker does not follow funclets, which have prologues of their own.".into(),
-        ),
         None => {
             let [blocks, given] = [before, after].map(|func| func.code.blocks().count());
             declined(&output, format!("The input has {blocks} blocks and the output has {given}."))
@@ -87,14 +83,14 @@ fn best_report(setup: &Setup<'_>, before: &Function, output: &Listing<'_>, group
     let renamed = renamed(before, &semantics.special.renamings(before));
     let input = Listing::new(renamed.as_ref().unwrap_or(before), Side::Input);
     let mut reports = Vec::new();
-    for numbering in layout::numberings(before, output.func) {
+    for numbering in numbering::numberings(before, output.func) {
         let machine = |placement, values| {
             Machine::new((&input, output, groups), &semantics, setup, (numbering.clone(), placement), values)
         };
         let mut stated = machine(Placement::Stated, Values::new(semantics.abi.bits));
         let report = run(&mut stated, setup);
         let is_uneven = stated.history.has_uneven_frame
-            && (stated.layout.realigned.is_none() || output.func.frame.info.get("stackSize").is_absent());
+            && (stated.layout.realigned.is_none() || stated.layout.is_dumped());
         let is_scalable = before
             .frame
             .objects()
@@ -182,7 +178,7 @@ fn left_out(machine: &mut Machine<'_>, setup: &Setup<'_>) -> Vec<Skipped> {
             skip(Rule::StackPointer, "this machine has no semantics that name one");
         }
         machine.abi.doubt.iter().for_each(|doubt| skip(Rule::Returns, doubt));
-        if after.header.get("hasWinCFI").is_true() {
+        if machine.abi.has_windows_unwinding {
             skip(Rule::Unwinding, "Windows' unwind codes are not read");
         } else if !machine.has_unwind_table
             && setup.needs_cfi()

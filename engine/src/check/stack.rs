@@ -88,6 +88,16 @@ impl Machine<'_> {
         self.state.level.at_move = Some(self.state.level.shift);
     }
 
+    /// An inserted instruction that has taken SP from `old` did so for one of the input's.
+    pub(super) fn adopt_move(&mut self, id: InstId, sp: Reg, old: Value) {
+        let new = self.get(Side::Output, sp);
+        if new != old {
+            self.set(Side::Output, sp, old, Mask::ALL);
+            self.note_input_move(id);
+            [Side::Input, Side::Output].into_iter().for_each(|side| self.set(side, sp, new, Mask::ALL));
+        }
+    }
+
     /// For what a callee pops, or an unwinder takes off.
     pub(super) fn raise_sp(&mut self, bytes: i64) {
         if let Some(sp) = self.sp().filter(|_| bytes != 0) {
@@ -150,6 +160,8 @@ impl Machine<'_> {
         let (frame, arguments) = (&self.output.func.frame, self.state.arguments);
         // A frame that was told of no call has made no provision for one.
         let expects_calls = frame.has_calls || frame.adjusts_stack;
+        // A call sequence counts what it lends among its arguments.
+        let lent = if expects_calls && arguments == 0 { self.abi.lent } else { 0 };
         let (room, aligned) = match self.state.level.at_move.filter(|_| !self.values.is_framed(top)) {
             Some(level) => {
                 let shift = self.shift(sp);
@@ -163,11 +175,7 @@ impl Machine<'_> {
                 )
             }
             None => {
-                let spare = if self.abi.grows_up {
-                    0
-                } else {
-                    arguments.max(if expects_calls { self.abi.lent } else { 0 })
-                };
+                let spare = if self.abi.grows_up { 0 } else { lent.max(arguments) };
                 let clearance =
                     self.values.is_framed(top).then(|| self.layout.clearance(top, &mut self.values));
                 (clearance.flatten().map(|clearance| clearance.saturating_sub(spare)), top)
@@ -189,7 +197,7 @@ impl Machine<'_> {
         if let Some(fault) = fault {
             self.report(draft, |m| format!("At {}, `{}` {fault}.", m.output.quote(id), m.output.name(sp)));
         }
-        self.forget_unprotected(id, top, if expects_calls { self.abi.lent } else { 0 });
+        self.forget_unprotected(id, top, lent);
     }
 
     pub(super) fn is_among_arguments(&mut self, address: Value) -> bool {

@@ -57,7 +57,10 @@ impl Machine<'_> {
                     format!("{} writes outside this function's frame.", m.output.quote(id))
                 });
             }
-            Owner::Padding if address.is_some_and(|address| self.is_among_arguments(address)) => {
+            Owner::Padding
+                if self.output.inst(id).stage != Stage::Setup
+                    && address.is_some_and(|address| self.is_among_arguments(address)) =>
+            {
                 self.report(stray, |m| format!("{} writes where a call's arguments go.", m.output.quote(id)));
             }
             _ => {}

@@ -9,12 +9,17 @@ use super::listing::Draft;
 use super::machine::{History, Machine};
 use super::slots::LiveSlots;
 use super::state::State;
-use super::{Kind, Origin};
+use super::{Kind, Origin, Rule};
 use crate::ids::{BlockId, InstId};
 use crate::mir::Code;
 
 /// Real functions take a few sweeps more than their loops are deep.
 const MOST_SWEEPS: usize = 40;
+
+/// A funclet has a prologue and a stack of its own.
+fn is_funclet(code: &Code, block: BlockId) -> bool {
+    code[block].has_attribute("ehfunclet-entry")
+}
 
 /// The reachable blocks, each before its successors unless a loop forbids it.
 fn reverse_postorder(code: &Code) -> Vec<BlockId> {
@@ -27,7 +32,7 @@ fn reverse_postorder(code: &Code) -> Vec<BlockId> {
             continue;
         };
         path.push((block, next + 1));
-        if !std::mem::replace(&mut seen[successor.index()], true) {
+        if !is_funclet(code, successor) && !std::mem::replace(&mut seen[successor.index()], true) {
             path.push((successor, 0));
         }
     }
@@ -88,6 +93,10 @@ impl Machine<'_> {
             let (rank, exit) = (here.rank, Rc::new(std::mem::take(&mut self.state)));
             let thrown = self.thrown.take().map(|state| Rc::new(self.unwound(state, &exit)));
             for &successor in &code[block].successors {
+                if is_funclet(code, successor) {
+                    self.skip(Rule::Values, "funclets, and blocks that only they lead to, are not followed");
+                    continue;
+                }
                 let there = &mut blocks[successor.index()];
                 let state =
                     thrown.as_ref().filter(|_| code[successor].has_attribute("landing-pad")).unwrap_or(&exit);

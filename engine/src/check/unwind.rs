@@ -115,6 +115,7 @@ impl Rules {
 
 impl Machine<'_> {
     pub(super) fn run_directive(&mut self, id: InstId) {
+        self.last_falsehood = None;
         let rules = Rc::make_mut(&mut self.state.unwind);
         if rules.apply(self.output.func, self.abi, self.output.inst(id)).is_none() {
             (rules.cfa, rules.has_expressions) = (None, true);
@@ -209,6 +210,7 @@ impl Machine<'_> {
     /// Call this before an instruction. Only a signal, a profiler or a debugger can stop here.
     pub(super) fn check_unwind_before(&mut self, id: InstId, is_original: bool) {
         let inst = self.output.inst(id);
+        self.last_falsehood.take_if(|_| !is_original);
         let is_frame_code = !is_original || inst.is(Traits::RETURN) || inst.stage != Stage::Body;
         // A later pass makes one instruction of a pop and the return.
         let is_merged = inst.is(Traits::RETURN) && self.abi.hides_pushes;
@@ -217,7 +219,10 @@ impl Machine<'_> {
             && !is_merged
             && (self.promises_exact_unwinding || !is_frame_code)
         {
-            let why = self.falsehood(false);
+            let why = self.last_falsehood.take().unwrap_or_else(|| self.falsehood(false));
+            // The input's own instructions change nothing that counts here, unless they move a pointer.
+            let moves = inst.physical_regs().any(|(reg, operand)| operand.is_def() && self.is_pointer(reg));
+            self.last_falsehood = (is_original && !moves).then(|| why.clone());
             self.history.false_rules.extend(why.map(|why| (id, why)));
         }
     }

@@ -49,7 +49,7 @@ impl Machine<'_> {
     pub(super) fn run_block(&mut self, block: BlockId) -> Vec<Option<InstId>> {
         let (mut inputs, mut course) = (self.input.block(block), Course::new(self, block));
         self.virtuals.clear();
-        (self.descent, self.thrown) = (Descent::default(), None);
+        (self.descent, self.thrown, self.last_falsehood) = (Descent::default(), None, None);
         let mut gap = self.cross_gap(&mut inputs);
         let (mut has_branched, mut trusted) = (false, self.findings.len());
         let (mut origins, mut at, mut shown) = (vec![None; course.insts.len()], 0, None);

@@ -86,7 +86,7 @@ impl Machine {
             described.get_key_value(file.name(cells[cells.len() / 2])).map(|(name, _)| &name[..stem.len()]);
         let Some(name) = sample.filter(|_| 5 * series > 4 * cells.len()) else {
             return Bank {
-                name: class,
+                name: class.split('_').next().unwrap_or(class),
                 cells: cells.iter().map(|&reg| (reg, file.name(reg).into())).collect(),
                 columns: 8,
             };

@@ -185,7 +185,7 @@ impl MachineFunction<'_> {
         let options = Options { triple: Some(job.setup.triple.clone()), ..Options::default() };
         let (source, header) = self.input.source(self.entry, &options)?;
         let mut strays = self.input.stray_keys(self.entry, &header, job.dialect);
-        let mut result = source.read(header, job.func.isa)?;
+        let mut result = self.read_as(&source, header, job.func.isa, &job.setup.triple)?;
         strays.extend(result.unknown_names());
         if self.entry.form() == Form::Dump {
             result.frame.size = check::least_frame_size(&job.setup, &job.func, &result);

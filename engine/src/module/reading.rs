@@ -7,7 +7,7 @@ use crate::input::dialect::Dialect;
 use crate::input::{Setup, Source, wrong};
 use crate::mir::yaml::Node;
 use crate::mir::{Function, InstSet};
-use crate::{ErrorKind, Machine, Options, Pass, Warning, observe, targets};
+use crate::{ErrorKind, Form, Machine, Options, Pass, Warning, observe, targets};
 
 pub(super) struct Reading<'a> {
     pub(super) func: Function,
@@ -51,6 +51,22 @@ impl MachineFunction<'_> {
         done.map_err(|error| self.input.relocate(error))
     }
 
+    /// A dump counts offsets from SP on entry, and MIR from below the return address.
+    pub(super) fn read_as(
+        self,
+        source: &Source<'_>,
+        header: Node,
+        isa: InstSet,
+        triple: &str,
+    ) -> Result<Function> {
+        let mut func = source.read(header, isa)?;
+        if self.entry.form() == Form::Dump {
+            let local_area = isa.machine.subtarget_for(triple).local_area;
+            func.frame.ids().for_each(|id| func.frame[id].offset += local_area);
+        }
+        Ok(func)
+    }
+
     fn read_by_description<'s>(
         self,
         source: &'s Source<'_>,
@@ -78,7 +94,8 @@ impl MachineFunction<'_> {
         let regs = targets::large_register_file(dialect, machine)
             .unwrap_or_else(|| machine.whole_file(subtarget))?;
         let mut doubts = self.input.stray_keys(self.entry, &header, dialect);
-        let mut func = source.read(header, InstSet { machine, regs, is_lenient: true })?;
+        let mut func =
+            self.read_as(source, header, InstSet { machine, regs, is_lenient: true }, &setup.triple)?;
         doubts.extend(func.unknown_names().into_iter().map(|doubt| self.input.relocate_warning(doubt)));
         wrong::require_unfinished(self.entry, &func)?;
         observe::assume_convention(&mut func, subtarget);

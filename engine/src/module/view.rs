@@ -78,7 +78,7 @@ impl<'a> MachineFunction<'a> {
         let read = output
             .input
             .source(output.entry, &for_output)
-            .and_then(|(source, header)| source.read(header, input.func.isa));
+            .and_then(|(source, header)| output.read_as(&source, header, input.func.isa, &input.triple));
         let is_apart = !std::ptr::eq(self.input, output.input);
         let mut after =
             read.map_err(|error| Error { in_output: is_apart, ..output.input.relocate(error) })?;
@@ -118,8 +118,10 @@ impl<'a> MachineFunction<'a> {
         let options = &Options { what_if: WhatIf::default(), reserve_super_regs: None, ..options.clone() };
         self.with_reading(options, |Reading { mut func, setup, mut lowering, .. }| {
             func.isa.is_lenient = true;
-            if let Some(lowering) = &mut lowering {
-                // The pass itself may reserve more.
+            // The pass may move a register that the target's own keys set aside.
+            let sets_aside =
+                func.target_info().entries().iter().any(|(_, value)| value.text().starts_with('$'));
+            if let Some(lowering) = lowering.as_mut().filter(|_| sets_aside) {
                 let mut editor = Editor::new(func.clone());
                 drop(frame::run(setup.pass, &mut editor, lowering.as_mut(), setup.ir, setup.switches));
                 func.reserved.clone_from(&editor.reserved);

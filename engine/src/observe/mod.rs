@@ -11,6 +11,7 @@ mod input_only;
 mod pairing;
 mod play;
 mod roles;
+mod script;
 mod share;
 mod temporaries;
 

@@ -176,7 +176,11 @@ fn likeness(old: &Inst, new: &Inst) -> u32 {
     let first = |inst: &Inst| inst.regs().find_map(|operand| Some((operand.physical()?, operand.is_def())));
     let has_result =
         |inst: &Inst| inst.regs().next().is_some_and(|first| first.is_def() && !first.is_implicit());
-    if has_result(old) && first(old) != first(new) && kind(old).is_empty() {
+    if has_result(old)
+        && old.frame_operands().next().is_some()
+        && first(old) != first(new)
+        && kind(old).is_empty()
+    {
         return 0;
     }
     let is_same_object = object_in_memory(old).is_some_and(|name| object_in_memory(new) == Some(name));

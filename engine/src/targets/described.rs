@@ -33,6 +33,7 @@ macro_rules! described {
 }
 
 described! {
+    "x86" "i386" "i386" "ADJCALLSTACKDOWN32 CALLpcrel32 PUSH32r MOVPC32r"
     "x86" "x86_64 x86-64 amd64" "x86_64" "$rsp $rax $rdi $rip RET64 $edi"
     "x86" "x86 i386 i486 i586 i686" "i386" "$eflags $esp $eax"
     "powerpc" "powerpc64 ppc64" "powerpc64" "$lr8 BLR8"

@@ -25,6 +25,7 @@ BUILDS = {
     "aarch64-sve": f"{ARM64} -march=armv9-a -fstack-clash-protection",
     "aarch64-asan": f"{ARM64} -fsanitize=address",
     "aarch64-windows": "--target=aarch64-windows-gnu",
+    "aarch64-msvc": "--target=aarch64-windows-msvc",
     "riscv64": f"{RV64} {HARDENED}",
     "riscv64-kernel": f"{RV64} {KERNEL} -march=rv64imac -mabi=lp64",
     "riscv64-vector": f"{RV64} -march=rv64gcv -fstack-clash-protection",
@@ -66,7 +67,7 @@ def pairs(build: str, release: int, sources: list[Path]) -> Iterator[tuple[str, 
     """Both sides of the pass, for each source and level that this release can compile."""
     for source in sources:
         for level in LEVELS:
-            headers = compiled.FREESTANDING if source.suffix == ".c" else "-w"
+            headers = compiled.FREESTANDING if source.suffix == ".c" else "-w -std=c++17"
             flags = f"{BUILDS[build]} {headers} {level} -S -o -".split()
             path = oracle.cached(flags, release, source.read_text())
             if not path.exists():

@@ -130,7 +130,11 @@ def lose_return_address(site: Site) -> str | None:
     is_reload = is_link and site.sp not in site.results() or re.search("MTLR|AUT", site.line)
     # A shadow stack brings the address back a second time.
     is_only = "escape 0x16" not in "\n".join(site.lines)
-    return "" if is_reload and is_only and site.is_before_a_return() and site.follows_a_call() else None
+    return (
+        ""
+        if is_reload and is_only and site.is_before_a_return() and site.follows_a_call()
+        else None
+    )
 
 
 def falsify_cfa(site: Site) -> str | None:
@@ -141,7 +145,9 @@ def falsify_cfa(site: Site) -> str | None:
 def falsify_save(site: Site) -> str | None:
     found = re.search(r"CFI_INSTRUCTION offset \$(?!cr|ra_auth|vg)\w+, ", site.line)
     number = found and with_other_number(site.line[found.end() :])
-    return site.line[: found.end()] + number if found and number and site.is_before_a_call() else None
+    return (
+        site.line[: found.end()] + number if found and number and site.is_before_a_call() else None
+    )
 
 
 DAMAGES: tuple[Callable[[Site], str | None], ...] = (

@@ -49,7 +49,7 @@ fn unwinding(session: &Session, scene: &Scene, from: usize) -> Html {
     html! {
         <p class="unwind" title={format!("The CFA is the fixed place in the caller's frame from which an unwinder finds the saves. {}", saves.join(", "))}>
             <span class="note">{ "Unwind rule:" }</span><code>{ format!("CFA = {cfa}") }</code>
-            for save in saves { <code class="saved">{ save }</code> }
+            for save in saves { { ";" }<code>{ save }</code> }
         </p>
     }
 }

@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::members;
 use crate::input::Setup;
 use crate::machine::semantics::Fact;
-use crate::mir::{Function, Inst, Operand, Traits};
+use crate::mir::{Function, Inst, Operand, Stage, Traits};
 use crate::regs::{Reg, UnitSet};
 
 /// Conventions that preserve what C does.
@@ -47,6 +47,7 @@ pub(crate) struct Abi {
     pub(crate) return_restores: bool,
     /// The bytes that the return instruction takes off the stack, besides any return address.
     pub(crate) return_pops: i64,
+    pub(crate) has_windows_unwinding: bool,
     /// The function pops its own arguments, by an amount that MIR does not have.
     pub(crate) pops_arguments: bool,
     /// `llc -run-pass` does not know that arguments from registers need room below the caller's.
@@ -111,7 +112,9 @@ impl Abi {
             link: listed("link").pop(),
             zero: listed("zero"),
             scratch: listed("scratch"),
-            shadow_stack: listed("shadow-stack").pop(),
+            shadow_stack: listed("shadow-stack")
+                .into_iter()
+                .find(|&reg| is_pushed_to(after, reg, listed("link").pop())),
             grows_up: subtarget.grows_up,
             align: stated_align.or(number("align")).unwrap_or(subtarget.stack_align.into()).clamp(1, 1 << 16),
             offsets_from: number("offsets-from").unwrap_or(-subtarget.local_area),
@@ -121,6 +124,7 @@ impl Abi {
             red_zone: number("red-zone").unwrap_or(0),
             pushes_arguments: fact("calls-keep-room").is_none() && !subtarget.grows_up,
             guard: (signature.has("probe-stack") || fact("always-probes").is_some()).then_some(page),
+            has_windows_unwinding: after.code.all_insts().any(|id| after.code[id].opcode.starts_with("SEH_")),
             return_pops: number("return-pops").unwrap_or(0),
             return_restores: fact("return-restores").is_some(),
             pops_arguments: matches!(signature.convention.as_str(), "tailcc" | "swifttailcc"),
@@ -176,6 +180,20 @@ impl Abi {
     }
 }
 
+/// Whether the prologue's first use of a register is to step it, or to store the return address through it.
+fn is_pushed_to(after: &Function, reg: Reg, link: Option<Reg>) -> bool {
+    let names = |inst: &Inst, reg, is_def| {
+        inst.physical_regs()
+            .any(|(own, operand)| Some(own) == reg && operand.is_def() == is_def && !operand.is_implicit())
+    };
+    let mut prologue =
+        after.code.all_insts().map(|id| &after.code[id]).filter(|inst| inst.stage == Stage::Setup);
+    let first = prologue.find(|inst| inst.physical_regs().any(|(own, _)| own == reg));
+    first.is_some_and(|inst| {
+        names(inst, Some(reg), false) && (names(inst, Some(reg), true) || names(inst, link, false))
+    })
+}
+
 /// Those of `kept` that are neither tuples nor part of another.
 fn widest(func: &Function, kept: &[Reg], usual: &[Reg]) -> Vec<Reg> {
     let regs = func.regs();
@@ -217,12 +235,19 @@ fn describe(setup: &Setup<'_>, after: &Function) -> Vec<SmolStr> {
     words.extend(
         after.target_info().entries().iter().filter(|(_, value)| value.is_true()).map(|(key, _)| key.clone()),
     );
-    let exits = after.code.blocks().filter_map(|block| after.code.last(block)).map(|id| &after.code[id]);
-    let pops = |inst: &Inst| {
-        inst.is(Traits::RETURN)
-            && inst.operands.first().and_then(Operand::as_imm).is_some_and(|bytes| bytes > 0)
-    };
-    words.extend(exits.into_iter().any(pops).then(|| "return-has-number".into()));
+    // A dump has no IR, so a convention may show only in the first instruction or in a return.
+    let code = &after.code;
+    let exits = code.blocks().filter_map(|block| code.last(block)).filter(|&id| code[id].is(Traits::RETURN));
+    for inst in code.insts(code.entry()).take(1).chain(exits).map(|id| &code[id]) {
+        let number = inst
+            .operands
+            .first()
+            .and_then(Operand::as_imm)
+            .map(|number| format_smolstr!("{}={number}", inst.opcode));
+        words.extend([inst.opcode.as_str().into()].into_iter().chain(number));
+    }
+    words.sort();
+    words.dedup();
     words
 }
 

@@ -1,55 +1,14 @@
-//! Where the output says that each object is, and whether that can be right.
+//! Where the output says that each object is.
+
+mod faults;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::numbering::Numbering;
 use super::value::{Node, Value, Values};
 use crate::check::semantics::Abi;
 use crate::ids::ObjectId;
-use crate::mir::{Function, Object, ObjectKind};
-
-/// For each object of the input, the output's.
-pub(super) type Numbering = Vec<Option<ObjectId>>;
-
-/// regscope keeps the user's numbers, and llc numbers objects by their place in the list. Either is
-/// a witness, so the checker may try both.
-pub(super) fn numberings(before: &Function, after: &Function) -> Vec<Numbering> {
-    let movable = after.frame.ids().filter(|&id| !after.frame[id].fixed);
-    let by_number: FxHashMap<u32, ObjectId> = movable.map(|id| (after.frame[id].number, id)).collect();
-    let members = before.code.all_insts().flat_map(|id| before.code[id].members());
-    let used: FxHashSet<ObjectId> =
-        members.flat_map(|inst| inst.frame_operands()).map(|(_, id)| id).collect();
-    let find = |own: ObjectId, number| {
-        let object = &before.frame[own];
-        // An earlier pass may have made a slot for this one to fill.
-        let is_inputs = !object.fixed && (object.kind != ObjectKind::SpillSlot || used.contains(&own));
-        by_number.get(&number).copied().filter(|&id| is_inputs && after.frame[id].size >= object.size)
-    };
-    let kept = before.frame.ids().map(|id| find(id, before.frame[id].number)).collect();
-    let mut places = 0..;
-    let renumbered = before.frame.ids().map(|id| {
-        let place = (!before.frame[id].fixed).then(|| places.next()).flatten();
-        find(id, place?)
-    });
-    let mut all: Vec<Numbering> = vec![kept, renumbered.collect()];
-    for (old, new) in moved_fixed_objects(before, after) {
-        all.iter_mut().for_each(|numbering| numbering[old.index()] = Some(new));
-    }
-    all.dedup();
-    all
-}
-
-/// Those below the caller's frame are the pass's to move. New ones come first in the list.
-fn moved_fixed_objects(before: &Function, after: &Function) -> Vec<(ObjectId, ObjectId)> {
-    let [old, new] =
-        [before, after].map(|func| Vec::from_iter(func.frame.ids().filter(|&id| func.frame[id].fixed)));
-    let places: FxHashSet<i64> = new.iter().map(|&id| after.frame[id].offset).collect();
-    let has_moved = old.iter().any(|&id| !places.contains(&before.frame[id].offset));
-    let is_movable = |&(old, new): &(ObjectId, ObjectId)| {
-        let (old, new) = (&before.frame[old], &after.frame[new]);
-        has_moved && old.size == new.size && new.offset < old.offset && old.offset < 0
-    };
-    old.into_iter().rev().zip(new.into_iter().rev()).filter(is_movable).collect()
-}
+use crate::mir::{Function, ObjectKind};
 
 /// What an address on the stack belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -149,6 +108,10 @@ impl<'a> Layout<'a> {
         };
         layout.place(values);
         layout
+    }
+
+    pub(super) fn is_dumped(&self) -> bool {
+        self.after.frame.info.get("stackSize").is_absent()
     }
 
     /// None for an object that is not in memory.
@@ -344,68 +307,5 @@ impl<'a> Layout<'a> {
             _ => None,
         };
         self.place(values);
-    }
-
-    /// A sentence for each object of the input that is misplaced. Unless the prologue `is_understood`, it may realign.
-    pub(super) fn faults(&self, is_understood: bool, values: &mut Values) -> Vec<String> {
-        let (mut faults, frame) = (Vec::new(), &self.before.frame);
-        for (at, area) in self.areas.iter().enumerate() {
-            let mut furthest: Option<(i64, &Object)> = None;
-            for &(start, end, owner) in &area.extents {
-                let Owner::Input(id) = owner else { continue };
-                let (object, Some(address)) = (&frame[id], self.address(id)) else { continue };
-                if let Some((_, other)) =
-                    furthest.filter(|&(reach, other)| reach > start && !(other.fixed && object.fixed))
-                {
-                    faults.push(format!("`{object}` and `{other}` overlap in the frame."));
-                }
-                furthest = furthest.filter(|&(reach, _)| reach > end).or(Some((end, object)));
-                if is_understood && !self.is_in_frame(address, address.plus(end - start), values) {
-                    faults.push(format!(
-                        "`{object}` lies outside the frame's {} bytes.",
-                        self.after.frame.size
-                    ));
-                }
-                let align = self.counterpart(id).map_or(1, |id| self.after.frame[id].align).max(1);
-                // A GPU rounds an SP that is scaled, and a kernel's stack starts at zero.
-                let is_start_aligned = self.abi.is_kernel
-                    || self.abi.grows_up && self.realigned.is_some_and(|(_, to)| to >= align);
-                let is_known =
-                    values.is_multiple(address, align) || is_start_aligned && address.offset % align == 0;
-                if is_understood && !is_known && !area.region.is_scalable() {
-                    faults.push(format!("`{object}` does not get the alignment that it asks for."));
-                }
-            }
-            let earlier = self.areas[..at].iter().filter_map(|other| other.hull.zip(area.hull));
-            for (one, other) in earlier.filter(|_| !self.abi.grows_up) {
-                if !values.is_at_most(one.1, other.0) && !values.is_at_most(other.1, one.0) {
-                    faults.push(format!(
-                        "The objects around `{}` and those around `{}` can overlap.",
-                        frame[one.2], frame[other.2]
-                    ));
-                }
-            }
-        }
-        faults.extend(self.exposed_protector());
-        faults
-    }
-
-    /// An overflow runs upward, so it must meet the protector before the saves.
-    fn exposed_protector(&self) -> Option<String> {
-        let (frame, protector) = (&self.before.frame, self.before.frame.protector?);
-        let guard = self.address(protector).filter(|_| !self.abi.grows_up)?;
-        let is_above = |&id: &ObjectId| {
-            let is_local = !frame[id].fixed && frame[id].kind == ObjectKind::Default && frame[id].size > 0;
-            is_local
-                && self
-                    .address(id)
-                    .and_then(|address| address.distance_from(guard))
-                    .is_some_and(|gap| gap > 0)
-        };
-        let exposed = frame.ids().find(is_above)?;
-        Some(format!(
-            "`{}` lies above the protector `{}`, so an overflow of it reaches the saves unnoticed.",
-            frame[exposed], frame[protector]
-        ))
     }
 }
