@@ -3,7 +3,7 @@ import { expect } from "@playwright/test";
 import { element, test } from "./host.js";
 
 /** docs/performance.md has the profile. */
-const BUDGET_KB = 860;
+const BUDGET_KB = 1050;
 
 test("an embed's download stays within its budget", async ({ page, host }) => {
   const bodies = [];

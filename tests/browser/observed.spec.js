@@ -77,6 +77,8 @@ test("the frame shows the unwind rule at the cursor, and the verdict what was no
   await expect(verdict(page)).toContainText("sound");
   await expect(page.locator(".unwind")).toContainText("none until the prologue");
   for (let step = 0; step < 6; step++) await button(page, "Next step").click();
+  await expect(page.locator(".unwind")).toContainText("CFA = $x2 + 32;$x1 at CFA − 8");
+  await button(page, "Next step").click();
   await expect(page.locator(".unwind")).toContainText("CFA = $x8 + 0;$x1 at CFA − 8");
   await drop(page, pair("riscv32-zcmp-vector-slot"));
   await expect(page.locator(".findings")).toContainText(/not checked.*DWARF expressions/);
