@@ -70,7 +70,7 @@ pub(crate) struct Input {
     /// Only this function
     #[arg(long, value_name = "NAME")]
     pub(crate) function: Option<String>,
-    /// Your compiler's output, which explain, trace and link then observe instead of replaying
+    /// Your compiler's output, which is observed instead of a replay; for run and list, it settles the assumptions
     #[arg(long = "after", value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
     /// Target triple [default: from the RUN line, else the IR]

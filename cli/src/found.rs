@@ -11,6 +11,7 @@ pub(crate) fn list(
     module: &Module,
     functions: &[MachineFunction<'_>],
     options: &Options,
+    settled: impl Fn(MachineFunction<'_>) -> Options,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for (number, run) in (1..).zip(module.run_lines(options)) {
@@ -25,7 +26,7 @@ pub(crate) fn list(
     }
     for function in functions {
         writeln!(out, "@{}, line {}", one_line(function.name()), function.line())?;
-        for Assumption { name, value, why, basis, open, .. } in function.assumptions(options) {
+        for Assumption { name, value, why, basis, open, .. } in function.assumptions(&settled(*function)) {
             let state = match basis {
                 Basis::Chosen => "chosen",
                 Basis::Inferred => "inferred",
@@ -42,9 +43,10 @@ pub(crate) fn list_as_json(
     module: &Module,
     functions: &[MachineFunction<'_>],
     options: &Options,
+    settled: impl Fn(MachineFunction<'_>) -> Options,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let describe = |function: &MachineFunction<'_>| json!({ "name": function.name(), "line": function.line(), "assumptions": function.assumptions(options) });
+    let describe = |function: &MachineFunction<'_>| json!({ "name": function.name(), "line": function.line(), "assumptions": function.assumptions(&settled(*function)) });
     let functions: Vec<_> = functions.iter().map(describe).collect();
     writeln!(
         out,

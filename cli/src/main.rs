@@ -66,9 +66,6 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
         }
     }
     let given = match command {
-        Command::Run(_) | Command::List { .. } if input.output.is_some() => {
-            return Err(io::Error::other("--after goes with explain, trace, check and link"));
-        }
         Command::Check { after: Some(path), .. } => Some(path),
         _ => input.output.as_ref(),
     };
@@ -80,14 +77,19 @@ fn execute(command: &Command, input: &Input, report: &mut Report) -> io::Result<
     if matches!(command, Command::List { .. } | Command::Check { .. } | Command::Link { .. }) {
         functions.iter().for_each(|function| report.warn(function.name(), &function.warnings(&options)));
     }
-    if !input.quiet && input.output.is_none() && !matches!(command, Command::List { .. }) {
+    let settled = |function: MachineFunction<'_>| match &after {
+        Some(after) => function.settled_by(&after.module, &options),
+        None => options.clone(),
+    };
+    let observes = input.output.is_some() && !matches!(command, Command::Run(_));
+    if !input.quiet && !observes && !matches!(command, Command::List { .. }) {
         found::require_known_names(&functions, &options)?;
-        functions.iter().for_each(|&function| found::warn(&report.file, function, &options));
+        functions.iter().for_each(|&function| found::warn(&report.file, function, &settled(function)));
     }
     match command {
-        Command::List { json: false, .. } => found::list(&module, &functions, &options, &mut out)?,
-        Command::List { .. } => found::list_as_json(&module, &functions, &options, &mut out)?,
-        Command::Run(_) => run::print(&module, &functions, &options, &mut out, report)?,
+        Command::List { json: false, .. } => found::list(&module, &functions, &options, settled, &mut out)?,
+        Command::List { .. } => found::list_as_json(&module, &functions, &options, settled, &mut out)?,
+        Command::Run(_) => run::print(&module, &functions, settled, &mut out, report)?,
         Command::Explain { all, .. } => {
             for &function in &functions {
                 let Ok(trace) = report.view(function, after.as_mut(), &options) else { continue };

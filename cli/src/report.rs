@@ -19,14 +19,14 @@ pub(crate) struct Report {
     line_starts: Vec<usize>,
     /// The lowest failing code: a real failure of LLVM matters more than a function that was skipped.
     pub(crate) code: Option<u8>,
-    /// Every function has the same warning about the file's release.
-    has_named_release: bool,
+    /// The warnings about the whole file that have been given, since every function has them.
+    general: Vec<WarningKind>,
 }
 
 impl Report {
     pub(crate) fn new(path: &Path) -> Self {
         let file = if path.as_os_str() == "-" { "<stdin>".into() } else { path.display().to_string() };
-        Self { file, text: Arc::default(), line_starts: Vec::new(), code: None, has_named_release: false }
+        Self { file, text: Arc::default(), line_starts: Vec::new(), code: None, general: Vec::new() }
     }
 
     fn line(&mut self, number: u32) -> Option<&str> {
@@ -98,10 +98,11 @@ impl Report {
 
     pub(crate) fn warn(&mut self, function: &str, warnings: &[Warning]) {
         for Warning { kind, message, location, .. } in warnings {
-            if *kind != WarningKind::OtherRelease {
+            if !matches!(kind, WarningKind::OtherRelease | WarningKind::LaterPasses) {
                 self.print("warning", Some(function), *location, message);
                 self.point_at(*location);
-            } else if !std::mem::replace(&mut self.has_named_release, true) {
+            } else if !self.general.contains(kind) {
+                self.general.push(*kind);
                 self.print("warning", None, *location, message);
             }
         }

@@ -15,11 +15,11 @@ const MOST_THREADS: usize = 4;
 pub(crate) fn print(
     module: &Module,
     functions: &[MachineFunction<'_>],
-    options: &Options,
+    options_for: impl Fn(MachineFunction<'_>) -> Options + Sync,
     out: &mut impl Write,
     report: &mut Report,
 ) -> io::Result<()> {
-    let results = side_by_side(functions, options);
+    let results = side_by_side(functions, |function| function.outcome(&options_for(function)));
     // The IR is printed with the first result, so that a run with none prints nothing.
     let mut is_first = true;
     for (&function, Outcome { result, warnings, caveats, .. }) in functions.iter().zip(results) {
@@ -42,7 +42,7 @@ pub(crate) fn print(
                 out.write_all(mir.as_bytes())?;
             }
             // Only a trace can say why LLVM fails.
-            Err(error) if error.kind == ErrorKind::Fatal => drop(report.trace(function, options)),
+            Err(error) if error.kind == ErrorKind::Fatal => drop(report.trace(function, &options_for(function))),
             Err(error) => report.add(Some(function.name()), &error),
         }
     }
@@ -50,14 +50,14 @@ pub(crate) fn print(
 }
 
 /// Functions do not depend on each other, so a few threads share them, the longest first.
-fn side_by_side(functions: &[MachineFunction<'_>], options: &Options) -> Vec<Outcome> {
+pub(crate) fn side_by_side<T: Send + Sync>(functions: &[MachineFunction<'_>], job: impl Fn(MachineFunction<'_>) -> T + Sync) -> Vec<T> {
     let results: Vec<_> = functions.iter().map(|_| OnceLock::new()).collect();
     let mut jobs: Vec<_> = functions.iter().zip(&results).collect();
     jobs.sort_by_key(|(function, _)| Reverse(function.text_len()));
     let taken = AtomicUsize::new(0);
     let work = || {
         while let Some((function, result)) = jobs.get(taken.fetch_add(1, Ordering::Relaxed)) {
-            result.get_or_init(|| function.outcome(options));
+            result.get_or_init(|| job(**function));
         }
     };
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs.len());

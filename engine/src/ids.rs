@@ -35,3 +35,10 @@ index! {
     /// The address computation for one frame index.
     AccessId,
 }
+
+impl BlockId {
+    /// Its id once a new block has taken the place `inserted`.
+    pub(crate) fn after_insertion_of(self, inserted: Self) -> Self {
+        Self::new(self.index() + usize::from(self.index() >= inserted.index()))
+    }
+}

@@ -4,10 +4,12 @@
 //! the successors' live-in lists. Walking forward, a unit is live from its write until a flag says
 //! that it is killed; a missing flag keeps it live too long, and a stale one frees it too soon.
 
+use std::collections::BTreeSet;
+
 use crate::Direction;
 use crate::ids::{BlockId, InstId};
-use crate::mir::{Code, Function, Inst, Point, Traits};
-use crate::regs::UnitSet;
+use crate::mir::{Code, Function, Inst, LiveIn, Point, Traits};
+use crate::regs::{Reg, UnitSet};
 
 /// The gap that a walk has reached. It hangs on to the instruction that was crossed last, so code
 /// inserted into the gap is still ahead of the walk.
@@ -71,19 +73,54 @@ pub(crate) fn live_in(func: &Function, block: BlockId) -> UnitSet {
     live
 }
 
+/// What a block's successors get from it.
+fn passed_on(func: &Function, block: BlockId) -> impl Iterator<Item = &LiveIn> {
+    func.code[block].successors.iter().map(|&next| &func.code[next]).flat_map(|next| {
+        let unwinder: &[_] = if next.has_attribute("landing-pad") { &func.set_by_unwinder } else { &[] };
+        next.live_ins.iter().filter(|live_in| !unwinder.contains(&live_in.reg))
+    })
+}
+
 pub(crate) fn live_out(func: &Function, block: BlockId) -> UnitSet {
     let mut live = pristine(func);
-    for &successor in &func.code[block].successors {
-        let next = &func.code[successor];
-        let unwinder: &[_] = if next.has_attribute("landing-pad") { &func.set_by_unwinder } else { &[] };
-        let passed_on = next.live_ins.iter().filter(|live_in| !unwinder.contains(&live_in.reg));
-        live.add(&passed_on.flat_map(|live_in| live_in.units(func.regs())).collect());
-    }
+    live.add(&passed_on(func, block).flat_map(|live_in| live_in.units(func.regs())).collect());
     if func.frame.saves_known && func.code.returns(block) {
         let restored = func.frame.saves.iter().filter(|save| save.restored);
         live.add(&func.regs().units_of(restored.map(|save| save.reg)));
     }
     live
+}
+
+/// The live-in list that a block needs, given those of its successors.
+pub(crate) fn needed_on_entry(func: &Function, block: BlockId) -> Vec<LiveIn> {
+    let file = func.regs();
+    let within = |units: UnitSet| file.all().filter(move |&reg| units.covers(file.units(reg)));
+    let mut live = BTreeSet::new();
+    for live_in in passed_on(func, block) {
+        match live_in.is_partial() {
+            true => live.extend(within(live_in.units(file).collect())),
+            false => live.extend([live_in.reg]),
+        }
+    }
+    let restored = func.frame.saves.iter().filter(|save| save.restored && func.code.returns(block));
+    live.extend(restored.map(|save| save.reg));
+    for inst in
+        func.code.above(Point::End(block)).map(|id| &func.code[id]).filter(|inst| !inst.is(Traits::DEBUG))
+    {
+        let written =
+            file.units_of(inst.physical_regs().filter(|(_, each)| each.is_def()).map(|(reg, _)| reg));
+        let is_lost =
+            |reg| written.overlaps(file.units(reg)) || inst.masks().any(|mask| file.clobbers(mask, reg));
+        // What is left of a register stays live.
+        for reg in live.extract_if(.., |&reg| is_lost(reg)).collect::<Vec<_>>() {
+            if !written.covers(file.units(reg)) {
+                live.extend(within(file.units_of([reg])).filter(|&part| !is_lost(part)));
+            }
+        }
+        live.extend(inst.physical_regs().filter(|(_, operand)| operand.reads()).map(|(reg, _)| reg));
+    }
+    let unreserved: Vec<Reg> = live.into_iter().filter(|&reg| !func.is_reserved(reg)).collect();
+    file.widest(&unreserved).map(LiveIn::whole).collect()
 }
 
 /// Moves `live` from the gap below `inst` to the gap above it.

@@ -77,7 +77,7 @@ pub struct Options {
     /// Which of [`Module::run_lines`](crate::Module::run_lines) to follow, from 0. The default is
     /// the first that is modelled.
     pub run_line: Option<usize>,
-    /// Values for a dump's or a fragment's [`Assumption`](crate::Assumption)s, by name.
+    /// Values for the [`Assumption`](crate::Assumption)s, by name.
     pub assume: BTreeMap<String, String>,
     /// The direction of the elimination walk. It also sets `scavenger`, unless that is given.
     pub walk: Option<Direction>,
@@ -92,6 +92,10 @@ pub struct Options {
     /// Has [`view`](crate::MachineFunction::view) give the replay even where a log has another result.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub prefers_replay: bool,
+    /// Makes `compile-state=kept` the default for a file that a compile printed: one with its IR, and with no
+    /// `RUN:` line that names a pass.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follows_captures: bool,
     /// The checker also warns of flags in the input that have no bearing on the result.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub warns_of_all: bool,

@@ -19,6 +19,8 @@ pub enum WarningKind {
     UnknownRegister,
     /// The text seems to come from a release other than the one that is replayed.
     OtherRelease,
+    /// The `RUN:` line has more passes after the one that is replayed.
+    LaterPasses,
 }
 
 /// A reason why the user's own compiler may not give regscope's result.

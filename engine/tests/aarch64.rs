@@ -46,12 +46,11 @@ fn what_is_not_modelled_is_named() {
         ("-mtriple=aarch64", "-mtriple=aarch64-pc-windows-msvc", "windows"),
         ("-mtriple=aarch64", "-mtriple=aarch64 -mattr=+call-saved-x9", "call-saved-x9"),
         ("-mtriple=aarch64", "-mtriple=aarch64 -homogeneous-prolog-epilog", "homogeneous"),
-        ("uwtable", "shadowcallstack", "shadowcallstack"),
+        ("uwtable", "\"split-stack\"", "split-stack"),
         ("uwtable", "\"aarch64_pstate_sm_body\"", "aarch64_pstate_sm_body"),
-        ("size: 16,", "size: 16, stack-id: scalable-vector,", "scalable-vector"),
+        ("size: 16,", "size: 16, stack-id: wasm-local,", "wasm-local"),
         ("size: 16,", "size: 1000000000000,", "8 GiB"),
         ("STRXui $xzr", "frame-destroy STRXui $xzr", "frame-destroy"),
-        ("STRXui $xzr", "STGi $sp", "memory tagging"),
         ("RET_ReallyLR", "TCRETURNdi &g, 16, csr_aarch64_aapcs", "pops"),
     ] {
         let error = run(&mir.replace(from, to), &Options::default()).unwrap_err();
@@ -71,15 +70,13 @@ fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
 }
 
 #[test]
-fn such_a_file_is_declined_if_a_pointer_may_be_a_base_register() {
+fn where_a_pointer_may_be_a_base_register_that_is_an_assumption() {
     let unnamed = case("aarch64/unreadable/base-register-in-later-block.mir")
         .replace(" into %stack.0", "")
         .replace(" from %stack.0", "")
         .replace(" into %stack.1", "")
         .replace(" from %stack.1", "");
-    let error = run(&unnamed, &Options::default()).unwrap_err();
-    assert_eq!(error.kind, ErrorKind::Unsupported);
-    assert!(error.message.contains("cannot read back") && error.message.contains("base register"), "{error}");
+    assert!(common::assumption(&unnamed, &Options::default(), "local-block").open);
 
     // One bit less than llc's limit, and `llc -run-pass` has an answer again.
     let readable = trace(&unnamed.replace("s320000", "s65535"), &Options::default());

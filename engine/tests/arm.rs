@@ -91,7 +91,7 @@ fn what_is_not_modelled_is_declined_by_name() {
         ("-run-pass", "-mcpu=swift -run-pass", "swift"),
         ("-run-pass", "-mattr=-v6t2 -run-pass", "-v6t2"),
         ("-run-pass", "-target-abi=apcs-gnu -run-pass", "apcs-gnu"),
-        ("nounwind", "\"sign-return-address\"=\"all\"", "sign-return-address"),
+        ("nounwind", "\"split-stack\"", "split-stack"),
         ("define void", "define tailcc void", "tailcc"),
         ("STRi12", "t2STRi12", "t2STRi12 in ARM code"),
     ] {

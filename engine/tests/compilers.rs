@@ -123,7 +123,6 @@ fn what_is_not_modelled_is_declined_by_name() {
     let streaming = "machineFunctionInfo: { hasStreamingModeChanges: true }\nbody:";
     for (text, name) in [
         (input("other/funclet-entry"), "ehfunclet-entry"),
-        (input("other/signing-module-flag"), "sign-return-address"),
         (with_key("hasEHFunclets: true"), "hasEHFunclets"),
         (with_key("hasWinCFI: yes"), "hasWinCFI"),
         (SAMPLE.replace("bb.0:", "bb.0 (of-a-fork):"), "of-a-fork"),

@@ -37,7 +37,7 @@ fn errors_have_their_line_and_column() {
         ("alignment: 4", "alignment: 3", BadInput, (5, 34), "power of two"),
         ("size: 4", "size: -4", BadInput, (5, 20), "not negative"),
         ("size: 4", "size: *big", BadInput, (5, 20), "anchor"),
-        ("SW $x10", "VS1R_V $v0", Unsupported, (9, 5), "a frame index in VS1R_V"),
+        ("SW $x10", "SLTI $x10", Unsupported, (9, 5), "a frame index in SLTI"),
         ("riscv32", "x86_64", Unsupported, (3, 7), "the target `x86_64`"),
         ("riscv32", "riscv32 -mattr=+xqccmp", Unsupported, (3, 7), "`+xqccmp`"),
         ("riscv32", "riscv32 -enable-ipra", Unsupported, (1, 1), "-enable-ipra"),
@@ -57,11 +57,11 @@ fn errors_have_their_line_and_column() {
 fn an_unknown_attribute_is_declined() {
     let with_ir = SAMPLE.replace(
         "---\n",
-        "--- |\n  define void @f() \"probe-stack\"=\"inline-asm\" { ret void }\n...\n---\n",
+        "--- |\n  define void @f() \"split-stack\" { ret void }\n...\n---\n",
     );
     assert_eq!(
         run(&with_ir, &Options::default()).unwrap_err().message,
-        "not modelled: the function attribute `probe-stack`"
+        "not modelled: the function attribute `split-stack`"
     );
 }
 

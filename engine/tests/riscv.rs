@@ -24,7 +24,6 @@ fn a_dump_shows_an_interrupt_handler_and_the_e_extension() {
 #[test]
 fn what_is_not_modelled_is_named() {
     for (from, to, named) in [
-        ("+f", "+v", "vector registers"),
         ("+f", "+e,+d", "`ilp32e`"),
         ("+f", "+zilsd", "`+zilsd`"),
         ("\"machine\"", "\"qci-nest\"", "`qci-nest`"),

@@ -53,7 +53,7 @@ fn what_is_not_modelled_is_named() {
     for (from, to, named) in [
         ("linux-gnu", "ibm-zos", "z/OS"),
         ("z13", "z99", "z99"),
-        ("\"packed-stack\"", "\"probe-stack\"=\"inline-asm\"", "loop"),
+        ("\"packed-stack\"", "\"split-stack\"", "split-stack"),
         ("i64 %named", "ptr swifterror %named", "swifterror"),
     ] {
         let error = run(&mir.replace(from, to), &Options::default()).unwrap_err();

@@ -1,4 +1,4 @@
-/* Frames of every shape, for `verdicts`. It is compiled, never run. */
+/* Frames of every shape, for `builds` and `verdicts`. It is compiled, never run. */
 
 #include <stdarg.h>
 
@@ -182,6 +182,13 @@ VECTORS(vectors, char extra[8])
 VECTORS(vectors_far, char extra[20000])
 VECTORS(vectors_aligned, _Alignas(64) char extra[80])
 VECTORS(vectors_variable, char extra[count])
+void vectors_spilled(float *p) {
+  vector a = LOAD(p), b = LOAD(p + 64), c = LOAD(p + 128), d = LOAD(p + 192), e = LOAD(p + 256), f = ADD(a, e);
+  use(p);
+  STORE(p, ADD(ADD(a, b), ADD(c, d)));
+  use(p + 1);
+  STORE(p, ADD(ADD(e, f), ADD(a, d)));
+}
 vector vector_convention(vector a, float *p) {
   use(p);
   return ADD(a, LOAD(p));

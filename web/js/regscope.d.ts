@@ -54,7 +54,7 @@ export interface RunResult {
 
 /** A YAML key that LLVM does not have, or a sign that the text is from a release other than the replay's. */
 export interface Warning {
-  kind: "stray-key" | "unknown-opcode" | "unknown-register" | "other-release";
+  kind: "stray-key" | "unknown-opcode" | "unknown-register" | "other-release" | "later-passes";
   message: string;
   location: Fault["location"];
 }
@@ -94,7 +94,7 @@ export interface Trace {
   /** The LLVM releases that ran it this way. Null for a what-if. */
   releases: string | null;
   registers: { name: string; units: number[]; reserved: string | null }[];
-  blocks: { label: string; lines: number[]; liveIn: number[]; liveOut: number[] }[];
+  blocks: { label: string; lines: number[]; liveIn: number[]; liveOut: number[]; since?: number }[];
   lines: Line[];
   requests: Request[];
   steps: Step[];

@@ -55,6 +55,8 @@ pub(crate) const EXAMPLES: &[Example] = &[
     example!("More targets", "AArch64", "aarch64-spill"),
     example!("More targets", "ARM", "arm-spill"),
     example!("More targets", "Thumb2", "thumb2-spill"),
+    example!("Hardened and vector builds", "A scalable offset", "rvv-scalable"),
+    example!("Hardened and vector builds", "Stack probes", "aarch64-probes"),
     example!("Observed in llc's output", "x86-64", observed "x86-64"),
     example!("Observed in llc's output", "PowerPC", observed "powerpc"),
     example!("Observed in llc's output", "Xtensa", observed "xtensa"),

@@ -141,6 +141,10 @@ impl<'a> Examiner<'a> {
         let (object, address) = (words::object(trace, access.object), words::address(trace, access));
         self.diagnosis.objects.push(access.object);
         self.note(match access.reach {
+            Some(reach) if reach.min == reach.max => format!("The access to {object} is at {address}, and the instruction has no offset field."),
+            Some(reach) if access.scalable != 0 || access.has_scalable_field => {
+                format!("The access to {object} is at {address}, and the offset field holds {}.", words::field(access, reach))
+            }
             Some(reach) => format!(
                 "The access to {object} is at {address} ({} to the object, {} from the instruction), and the offset field holds {}.",
                 access.object_offset, access.displacement, words::reach(reach)
@@ -222,11 +226,15 @@ impl<'a> Examiner<'a> {
             "{slot} is itself out of reach: it is at {address}{reach}, so each spill needs one more register."
         ));
 
+        if access.scalable != 0 {
+            self.note("The scalable objects lie between the base register and the slot.".into());
+            return self.diagnosis.objects.push(access.object);
+        }
         let target = &trace[access.object];
         let base = target.offset - access.object_offset;
         let span = if base < target.offset { base..target.offset } else { target.offset + target.size..base };
         let lies_between = |&object: &ObjectId| {
-            trace[object].usage != ObjectUse::Absent
+            !matches!(trace[object].usage, ObjectUse::Absent | ObjectUse::Scalable)
                 && trace[object].size > 0
                 && span.contains(&trace[object].offset)
         };

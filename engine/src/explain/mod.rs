@@ -38,7 +38,10 @@ pub fn provenance(trace: &Trace) -> String {
 
 /// Whether some release of llc does just this with the text.
 pub fn is_llvms(trace: &Trace) -> bool {
-    let is_understood = trace.warnings.iter().all(|warning| warning.kind == WarningKind::OtherRelease);
+    let is_understood = trace
+        .warnings
+        .iter()
+        .all(|warning| matches!(warning.kind, WarningKind::OtherRelease | WarningKind::LaterPasses));
     trace.releases.is_some() && is_understood && !is_given_up(trace)
 }
 

@@ -22,13 +22,22 @@ pub fn sentence(trace: &Trace, index: usize) -> String {
             format!("The function must give {saved} back to its caller unchanged, so the prologue will save and the epilogue restore.")
         }
         Event::Slots { plan } if trace.what_if.emergency_slots.is_some() => format!("What-if: the frame gets {}, whatever the target would choose.", count(plan.count, "emergency slot")),
+        Event::Slots { plan } if trace.frame.scalable.size != 0 => {
+            let spare = trace.frame.spare.map(|spare| format!(" It counts on {}, which is saved and never used.", words::reg(trace, spare)));
+            format!("The frame has scalable objects, so an address may need a temporary whatever its size. The target sets aside {}.{}", emergency_slots(plan.count), spare.unwrap_or_default())
+        }
         Event::Slots { plan } if let Some(spare) = trace.frame.spare => {
             format!("The frame is estimated at {}, so an address may need a temporary. {} is saved and never used, so the target counts on it and sets aside no emergency slot.", count(plan.estimate, "byte"), words::reg(trace, spare))
         }
         Event::Slots { plan } => slots(*plan),
+        Event::Layout if trace.frame.scalable.size != 0 => format!("Every stack object gets its offset, and the frame comes to {} + {} × vscale bytes. Only the running program knows vscale, which grows with the length of a vector.", trace.frame.size, trace.frame.scalable.size),
         Event::Layout => format!("Every stack object gets its offset, and the frame comes to {}.", count(trace.frame.size, "byte")),
         Event::Prologue { inserted: 0 } => "This function needs no prologue or epilogue.".into(),
+        Event::Prologue { inserted } if let Some(block) = trace.blocks.iter().find(|block| block.since == index) => {
+            format!("The prologue and epilogue go in: {} in all. The loop at `{}` touches each page of the frame in turn, so that SP cannot jump the guard page below the stack.", count(*inserted, "instruction"), block.label)
+        }
         Event::Prologue { inserted } => format!("The prologue and epilogue go in: {} in all.", count(*inserted, "instruction")),
+        Event::Merge { count: stores, bytes } => format!("The locals have their places, so {} can become this shorter code, which untags {}.", count(*stores, "store of a memory tag"), count(*bytes, "byte")),
         Event::Walk => match trace.switches.walk {
             Direction::Backward => "The walk begins. It goes up each block, so a register is live if something below reads it.".into(),
             Direction::Forward => "The walk begins. It goes down each block, so a register is live from its write until a kill flag.".into(),
@@ -106,8 +115,12 @@ fn call_frames(largest: i64, in_frame: bool, lowered: bool) -> String {
     }
 }
 
+fn emergency_slots(slots: usize) -> String {
+    if slots == 0 { "no emergency slot".into() } else { count(slots, "emergency slot") }
+}
+
 fn slots(SlotPlan { count: slots, estimate, threshold }: SlotPlan) -> String {
-    let set_aside = if slots == 0 { "no emergency slot".into() } else { count(slots, "emergency slot") };
+    let set_aside = emergency_slots(slots);
     let relation = match threshold {
         Some(threshold) if slots == 0 && estimate < threshold => {
             format!(", under the threshold of {threshold}, so")
@@ -197,9 +210,12 @@ fn out_of_reach(trace: &Trace, access: AccessId) -> String {
     let (line, object, address) =
         (words::line(trace, access.line), words::object(trace, access.object), words::address(trace, access));
     match access.reach {
+        Some(reach) if reach.min == reach.max => {
+            format!("{line} needs {object} at {address}, but it has no offset field.")
+        }
         Some(reach) => format!(
             "{line} needs {object} at {address}, but its offset field holds only {}.",
-            words::reach(reach)
+            words::field(access, reach)
         ),
         None => {
             format!("{line} needs the address of {object}, {address}, as a value: it has no offset field.")

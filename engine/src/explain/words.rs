@@ -69,9 +69,23 @@ pub(super) fn cells_that(trace: &Trace, units: &[Unit], one: &str, many: &str) -
 /// Such as "`$x2` + 4104".
 pub(super) fn address(trace: &Trace, access: &Access) -> String {
     let offset = access.offset();
+    let term = |bytes: i64| format!(" {} {}", if bytes < 0 { "−" } else { "+" }, bytes.abs());
     match access.base {
-        Some(base) => format!("{} {} {}", reg(trace, base), if offset < 0 { "−" } else { "+" }, offset.abs()),
+        Some(base) if access.scalable != 0 => {
+            let fixed = if offset == 0 { String::new() } else { term(offset) };
+            format!("{}{fixed}{} × vscale", reg(trace, base), term(access.scalable))
+        }
+        Some(base) => reg(trace, base) + &term(offset),
         None => format!("offset {offset}"),
+    }
+}
+
+/// What the instruction of an access can add to its base.
+pub(super) fn field(access: &Access, reach: Reach) -> String {
+    match access.has_scalable_field {
+        true => format!("{}, times vscale", self::reach(reach)),
+        false if access.scalable != 0 => format!("{}, and nothing that scales", self::reach(reach)),
+        false => self::reach(reach),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use smol_str::format_smolstr;
 
-use crate::edit::{Editor, Place};
+use super::lowering::Lowering;
+use crate::edit::Editor;
 use crate::error::Result;
 use crate::ids::{BlockId, InstId};
 use crate::mir::ir::Ir;
@@ -100,15 +101,22 @@ pub(super) fn entry_parameters(func: &Function, ir: Ir<'_>, block: BlockId) -> V
 }
 
 /// Replaces a debug value's frame index with the base register, and folds the offset into its expression.
-pub(super) fn relocate(ed: &mut Editor, ir: Ir<'_>, site: FrameUse, place: Place) -> Result<()> {
+pub(super) fn relocate(ed: &mut Editor, ir: Ir<'_>, site: FrameUse, target: &dyn Lowering) -> Result<()> {
+    let place = target.locate(ed, site.object);
     let inst = &ed.code[site.inst];
     let (_, at, mut expression) = describe(inst, ir)
         .ok_or_else(|| inst.malformed(site.operand, "the location of a variable with a !DIExpression"))?;
-    let offset = match place.offset {
+    let mut offset = match place.offset {
         0 => Vec::new(),
         1.. => vec!["DW_OP_plus_uconst".into(), place.offset.to_string()],
         _ => vec!["DW_OP_constu".into(), (-place.offset).to_string(), "DW_OP_minus".into()],
     };
+    if let Some((register, unit)) = target.length_register().filter(|_| place.scalable != 0) {
+        let (count, sign) =
+            ((place.scalable / unit).abs(), if place.scalable < 0 { "minus" } else { "plus" });
+        let words = format!("DW_OP_constu {count} DW_OP_bregx {register} 0 DW_OP_mul DW_OP_{sign}");
+        offset.extend(words.split(' ').map(String::from));
+    }
     let mut now_direct = false;
     if inst.opcode == "DBG_VALUE" {
         let indirect = inst.operands[1].as_imm().is_some();

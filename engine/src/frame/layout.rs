@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::lost_layout::local_offset;
+use super::lost_layout::{local_offset, rebuild_order};
 use super::lowering::{Lowering, StackRules};
 use crate::edit::Editor;
 use crate::ids::ObjectId;
@@ -63,12 +63,14 @@ impl Extent {
     }
 
     fn place_block(&mut self, frame: &mut Frame, block: &[(ObjectId, i64)]) {
-        let align = block.iter().map(|&(id, _)| frame[id].align).fold(1, i64::max);
+        let Some(align) = block.iter().map(|&(id, _)| frame[id].align).max() else { return };
         let start = align_to(self.used, align);
         self.max_align = self.max_align.max(align);
+        self.used = start + frame.local_block_size();
         for &(id, within) in block {
-            frame[id].offset = within - start;
-            self.used = self.used.max(start - within);
+            let object = &mut frame[id];
+            object.offset = within + if self.rules.grows_down { -start } else { start };
+            self.used = self.used.max(-object.offset).max(object.offset + object.size);
         }
     }
 }
@@ -108,11 +110,15 @@ pub(super) fn assign_offsets(ed: &mut Editor, target: &dyn Lowering) {
         |id: &ObjectId| !saves.contains(id) && !slots.contains(id) && Some(*id) != frame.protector;
     let mut ordinary: Vec<ObjectId> =
         frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack()).filter(is_ordinary).collect();
+    if frame.follows_compile {
+        rebuild_order(ed, &mut ordinary);
+    }
     target.order_objects(ed, &mut ordinary);
-    let mut protector = frame.protector;
+    let mut protector = frame.protector.filter(|&id| frame[id].is_on_stack());
     let mut block = Vec::new();
-    if target.keeps_local_block() {
-        let locals = ordinary.iter().copied().chain(protector.take());
+    if frame.keeps_local_block == Some(true) {
+        let locals =
+            ordinary.iter().copied().chain(protector.take_if(|id| local_offset(&frame[*id]).is_some()));
         block.extend(locals.filter_map(|id| Some((id, local_offset(&frame[id])?))));
         ordinary.retain(|&id| local_offset(&frame[id]).is_none());
     }

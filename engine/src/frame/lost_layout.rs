@@ -34,9 +34,9 @@ pub(crate) fn local_offset(object: &Object) -> Option<i64> {
 }
 
 /// A compile puts the objects that the protector guards first, as it did when it set their `local-offset`.
-pub(crate) fn rebuild_order(func: &Function, objects: &mut [ObjectId]) {
+pub(super) fn rebuild_order(func: &Function, objects: &mut [ObjectId]) {
     if func.frame.protector.is_some() {
-        objects.sort_by_key(|&id| Reverse(local_offset(&func.frame[id])));
+        objects.sort_by_key(|&id| local_offset(&func.frame[id]).map_or(i64::MAX, i64::abs));
     }
 }
 
@@ -51,10 +51,12 @@ fn block(func: &Function) -> Vec<(i64, &Object)> {
 /// For a stack that grows down.
 pub(crate) fn protector(func: &Function) -> Option<String> {
     func.frame.protector?;
-    let is_local = |object: &&Object| !object.fixed && object.kind == ObjectKind::Default;
-    // A block shows the order that the compile wanted. Without one, any two locals could change places.
+    let own = || func.frame.objects().filter(|object| !object.fixed);
+    let is_local = |object: &&Object| object.kind == ObjectKind::Default;
+    // A block shows the order that the compile wanted. Without one, a local could change places with any other object.
     let may_differ = match block(func) {
-        block if block.is_empty() => func.frame.objects().filter(is_local).count() > 2,
+        block if block.is_empty() => own().filter(is_local).count() > 1 && own().count() > 2,
+        _ if func.frame.follows_compile => false,
         block => !block.is_sorted_by_key(|(_, object)| object.offset),
     };
     let text = "MIR does not print which objects the stack protector guards. A compile puts those next to it, \
@@ -64,7 +66,7 @@ pub(crate) fn protector(func: &Function) -> Option<String> {
 
 /// For a function whose locals may be out of an instruction's reach. `above` bytes lie above them.
 pub(crate) fn local_block(func: &Function, above: i64) -> Option<String> {
-    let block = block(func);
+    let block = Some(block(func)).filter(|_| func.frame.keeps_local_block.is_none())?;
     let start = align_to(above, block.iter().map(|(_, object)| object.align).max()?);
     let text = "MIR does not print whether far locals were given a base register. If they were, a compile \
         places the locals by their `local-offset`, which gives other offsets than these.";
@@ -84,7 +86,7 @@ pub(crate) fn optimisation(func: &Function) -> Option<String> {
     };
     let lowest_save = saves().filter(|&id| !frame[id].fixed).map(|id| frame[id].offset).min();
     let offsets = lowest_save.into_iter().chain(frame.ids().filter(is_ordinary).map(|id| frame[id].offset));
-    let text = "MIR does not print the optimisation level, and this IR looks like that of `-O0`. At that level the \
+    let text = "MIR does not print the optimisation level, and this text looks like that of `-O0`. At that level the \
         objects stay in their order, and none goes among the saves. A first line `# RUN: llc -O0` replays it so.";
     (!offsets.is_sorted_by_key(Reverse)).then(|| text.into())
 }

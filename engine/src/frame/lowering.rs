@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use super::copies::CopySite;
-use super::lost_layout;
+use super::{lost_layout, saves};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId, ObjectId};
@@ -87,15 +87,7 @@ pub(crate) trait CalleeSaves: CallFrames + Elimination {
     fn spill_size(&self, reg: Reg) -> i64;
 
     fn place_saves(&mut self, ed: &mut Editor, regs: &[Reg]) -> Vec<Save> {
-        let place = |&reg| {
-            let size = self.spill_size(reg);
-            Save {
-                reg,
-                slot: ed.frame_mut().create_spill_slot(size, size.min(self.stack().align)),
-                restored: true,
-            }
-        };
-        regs.iter().map(place).collect()
+        saves::give_slots(ed, self, regs)
     }
 
     fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
@@ -136,11 +128,6 @@ pub(crate) trait FrameLayout {
 
     /// Whether layout does anything that it would not at `-O0`.
     fn optimises_layout(&self) -> bool {
-        self.fills_gaps()
-    }
-
-    /// Whether the locals stay together, at their `local-offset`s. For a stack that grows down.
-    fn keeps_local_block(&self) -> bool {
         false
     }
 
@@ -153,6 +140,16 @@ pub(crate) trait FrameLayout {
 
     /// Where an object is, outside any call sequence.
     fn locate(&self, func: &Function, object: ObjectId) -> Place;
+
+    /// The same for a statepoint, which some targets describe from SP wherever they can.
+    fn locate_for_collector(&self, func: &Function, object: ObjectId) -> Place {
+        self.locate(func, object)
+    }
+
+    /// The DWARF number of the register that tells the vector length, and the scalable bytes that it amounts to.
+    fn length_register(&self) -> Option<(u16, i64)> {
+        None
+    }
 }
 
 /// The code that makes the frame and takes it down.

@@ -7,6 +7,8 @@ pub(crate) mod layout;
 pub(crate) mod lost_layout;
 pub(crate) mod lowering;
 pub(crate) mod saves;
+pub(crate) mod stack_map;
+pub(crate) mod unwind;
 mod walk;
 pub(crate) mod what_if;
 
@@ -51,6 +53,7 @@ fn finalise(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>, switches: Sw
     let parameters = debug::entry_parameters(ed, ir, entry);
     // A parameter's location holds from the very first instruction, so it stays above the prologue.
     ed.keeping_on_top(&parameters, entry, |ed| build_frame(ed, target, ir, entry, &exits))?;
+    ed.close_loops();
     ed.record(|recorder, func| {
         let inserted =
             func.code.all_insts().filter(|&id| matches!(func.code[id].role, Role::Prologue | Role::Epilogue));

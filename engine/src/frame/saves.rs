@@ -1,11 +1,11 @@
 //! Callee-saved registers: which need saving, and the code that saves and restores them.
 
-use super::lowering::Lowering;
+use super::lowering::{CalleeSaves, Lowering};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::ids::{BlockId, InstId};
 use crate::mir::ir::{self, Ir};
-use crate::mir::{Function, Operand, Traits};
+use crate::mir::{Function, Operand, Save, Traits};
 use crate::regs::{MaskId, Reg, UnitSet};
 use crate::trace::Event;
 
@@ -47,7 +47,7 @@ impl Usage {
         usage
     }
 
-    fn clobbers(&self, func: &Function, reg: Reg) -> bool {
+    pub(crate) fn clobbers(&self, func: &Function, reg: Reg) -> bool {
         self.masks.iter().any(|&mask| func.regs().clobbers(mask, reg))
     }
 
@@ -96,6 +96,19 @@ pub(super) fn choose(ed: &mut Editor, target: &mut dyn Lowering, ir: Ir<'_>) -> 
     ed.frame_mut().saves = saves;
     ed.frame_mut().saves_known = true;
     Ok(())
+}
+
+/// An ordinary slot for each.
+pub(crate) fn give_slots(ed: &mut Editor, target: &(impl CalleeSaves + ?Sized), regs: &[Reg]) -> Vec<Save> {
+    let place = |&reg| {
+        let size = target.spill_size(reg);
+        Save {
+            reg,
+            slot: ed.frame_mut().create_spill_slot(size, size.min(target.stack().align)),
+            restored: true,
+        }
+    };
+    regs.iter().map(place).collect()
 }
 
 pub(super) fn insert(

@@ -4,7 +4,7 @@
 //! the cursor's side of that instruction is then crossed like any other code, so liveness stays true.
 
 use super::lowering::Lowering;
-use super::{calls, debug};
+use super::{calls, debug, stack_map};
 use crate::edit::Editor;
 use crate::error::{Error, Result};
 use crate::ids::{BlockId, InstId};
@@ -99,7 +99,9 @@ fn eliminate_in(
     while let Some(site) = next {
         ed.record(|recorder, _| recorder.begin_elimination());
         if ed.code[site.inst].is(Traits::DEBUG) {
-            debug::relocate(ed, ir, site, target.locate(ed, site.object))?;
+            debug::relocate(ed, ir, site, target)?;
+        } else if ed.code[site.inst].opcode == "STATEPOINT" {
+            stack_map::rewrite(ed, site, target.locate_for_collector(ed, site.object), site.sp_adjust)?;
         } else {
             target.eliminate(ed, scavenger, site)?;
         }

@@ -16,6 +16,8 @@ pub(crate) struct Dialect {
     pub(crate) presets: &'static [(&'static str, &'static str)],
     /// The name of the description that ships for it.
     pub(crate) machine: &'static str,
+    /// The flags of llc's that only this target has, and that the replay follows.
+    pub(crate) flags: &'static str,
     /// What may stand under `machineFunctionInfo`, in any release.
     pub(crate) info_keys: &'static [Keys],
     /// An earlier release that is replayed too, with a key there that only its MIR has.

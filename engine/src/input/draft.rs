@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::assume::invalid;
+use super::compile::{COMPILE_STATE, STATES};
 use super::dialect::FramePointer;
 use super::frame_table::map;
 use super::{Basis, Sheet, Words, YES_NO};
@@ -80,7 +81,7 @@ impl Draft<'_> {
     /// Whether to use what a dump shows and MIR does not.
     pub(crate) fn keeps_compile_state(&mut self) -> Result<bool> {
         let why = "A compile knows of dead objects, half-used spill registers and the frame's own alignment, and a dump shows them. `llc -run-pass` loses them.";
-        Ok(self.sheet.pick(Basis::Inferred, "compile-state", "kept", &["kept", "dropped"], why)? == "kept")
+        Ok(self.sheet.pick(Basis::Inferred, COMPILE_STATE, "kept", STATES, why)? == "kept")
     }
 
     /// Notes state that llc's pipeline has and that MIR cannot express. `what` is a noun phrase.

@@ -6,6 +6,7 @@
 
 mod assume;
 pub(crate) mod attributes;
+pub(crate) mod compile;
 pub(crate) mod dialect;
 mod draft;
 mod fragment;

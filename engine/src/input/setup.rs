@@ -2,8 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::attributes;
+use super::Basis;
+use super::compile::Compile;
 use super::dialect::{Dialect, Release, architecture};
+use super::{Source, attributes};
 use crate::error::{Error, Result};
 use crate::mir::ir::{Ir, Signature};
 use crate::mir::run_line::RunLine;
@@ -23,6 +25,13 @@ pub(crate) struct Setup<'a> {
     /// When a frame pointer is kept although the frame needs none.
     pub(crate) frame_pointer_policy: &'static str,
     pub(crate) run_line: &'a RunLine,
+    /// The target's own flags.
+    pub(crate) flags: &'static str,
+    /// Whether the level is above `-O0`, if a command gives it or it has been guessed.
+    optimises: Option<bool>,
+    /// Which register allocator the compile had, where its MIR shows that.
+    allocator_optimised: Option<bool>,
+    compile: Option<&'a Compile>,
 }
 
 /// From LLVM 23 on the frame has a copy of the attribute, and that is what the pass reads.
@@ -43,11 +52,10 @@ impl<'a> Setup<'a> {
     pub(crate) fn new(
         options: &Options,
         dialect: &Dialect,
-        triple: String,
-        run_line: &'a RunLine,
-        ir: Ir<'a>,
+        source: &'a Source<'_>,
         header: &Node,
     ) -> Result<Self> {
+        let (triple, run_line, ir) = (source.triple(options), &*source.command, source.ir());
         let name = header.get("name");
         let mut signature = match ir.signature(name.text()) {
             None if ir.is_present() => {
@@ -74,7 +82,14 @@ impl<'a> Setup<'a> {
             .map(str::trim_ascii)
             .filter(|word| !word.is_empty());
         let release = dialect.release(header);
-        Ok(Self {
+        let mut setup = Self {
+            flags: dialect.flags,
+            optimises: run_line.optimises,
+            allocator_optimised: Some(header.get("tracksDebugUserValues"))
+                .filter(|key| !key.is_absent() && ir.is_present() && !run_line.runs_pass_alone)
+                .map(Node::flag)
+                .transpose()?,
+            compile: source.compile.as_ref(),
             ir,
             triple,
             cpu: cpu.unwrap_or_default(),
@@ -90,7 +105,22 @@ impl<'a> Setup<'a> {
             frame_pointer_policy: frame_pointer_policy(header, &signature, run_line)?,
             signature,
             run_line,
-        })
+        };
+        if let Some(compile) = setup.followed_compile().filter(|_| setup.optimises.is_none()) {
+            let (basis, likely, evidence) = match setup.allocator_optimised {
+                Some(true) => (Basis::Inferred, true, "the optimising register allocator has run"),
+                Some(false) => (Basis::Inferred, false, "the fast register allocator has run, as at `-O0`"),
+                None if setup.may_be_unoptimised() => (Basis::Guessed, false, "this IR looks like that of `-O0`"),
+                None => (Basis::Guessed, true, "nothing here shows it"),
+            };
+            let why = format!("MIR does not print the optimisation level, and {evidence}.");
+            setup.optimises = Some(compile.whether(basis, "optimised", likely, &why)?);
+        }
+        Ok(setup)
+    }
+
+    pub(crate) fn followed_compile(&self) -> Option<&'a Compile> {
+        self.compile.filter(|compile| compile.is_followed)
     }
 
     pub(crate) fn architecture(&self) -> &str {
@@ -112,12 +142,13 @@ impl<'a> Setup<'a> {
 
     /// Whether layout may reorder objects and fill gaps. Only llc's `-O0` stops that; `optnone` does not.
     pub(crate) fn optimises_layout(&self) -> bool {
-        self.run_line.optimises != Some(false)
+        self.optimises != Some(false)
     }
 
-    /// Whether the IR looks like that of an `-O0` compile, and no command says how llc is to take it.
+    /// Whether the text looks like that of an `-O0` compile, and no command says how llc is to take it.
     pub(crate) fn may_be_unoptimised(&self) -> bool {
-        self.run_line.optimises.is_none() && (self.signature.has("optnone") || self.ir.looks_unoptimised())
+        let by_ir = || self.signature.has("optnone") || self.ir.looks_unoptimised();
+        self.optimises.is_none() && self.allocator_optimised.map_or_else(by_ir, |optimised| !optimised)
     }
 
     pub(crate) fn forces_realignment(&self) -> bool {

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::compile::{COMPILE_STATE, Compile};
 use super::dialect::{self, Dialect};
 use super::frame_table::DEAD_OBJECTS;
 use super::log::{Dump, Stage};
 use super::{Assumption, Basis, Draft, Entry, Input, Sheet, Words, fragment, frame_table, respell};
-use crate::Options;
 use crate::error::{Error, Location, Result};
 use crate::mir::document::{FunctionText, Span};
 use crate::mir::ir::{self, Ir, IrIndex};
@@ -14,6 +14,7 @@ use crate::mir::run_line::RunLine;
 use crate::mir::scan::lines;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, InstSet, Object, Operand, Traits, read_function, require_readable_size};
+use crate::{Options, Warning, WarningKind};
 
 pub(crate) struct Source<'a> {
     pub(crate) command: Cow<'a, RunLine>,
@@ -26,6 +27,8 @@ pub(crate) struct Source<'a> {
     live_out: Option<String>,
     /// A compile leaves fixed objects out of the frame's alignment, and llc's MIR reader does not.
     ignores_fixed_alignment: bool,
+    /// For MIR. A dump shows the compile's state, which needs no rebuilding.
+    pub(crate) compile: Option<Compile>,
 }
 
 impl Input {
@@ -38,14 +41,31 @@ impl Input {
             }
             Some(at) => Ok(Some(at)),
             None => {
-                Ok(self.run_lines.iter().position(|run| self.is_modelled(run)).or((count > 0).then_some(0)))
+                let first = |is_wanted: &dyn Fn(&RunLine) -> bool| {
+                    self.run_lines.iter().position(|run| self.is_modelled(run) && is_wanted(run))
+                };
+                let plainest = first(&|run| run.is_understood("") && run.later_passes().is_none());
+                Ok(plainest.or_else(|| first(&|_| true)).or((count > 0).then_some(0)))
             }
         }
     }
 
     /// Whether regscope has its pass, its flags and, if it names one, its target.
     pub(crate) fn is_modelled(&self, run: &RunLine) -> bool {
-        run.stated_triple().is_none_or(|triple| self.registry.find(&triple).is_ok()) && run.is_understood()
+        let ir = Ir { text: &self.text, index: &self.ir };
+        let dialect = run.triple(ir).and_then(|triple| self.registry.find(&triple).ok());
+        (dialect.is_some() || run.stated_triple().is_none())
+            && run.is_understood(dialect.map_or("", |own| own.flags))
+    }
+
+    /// Says so if the command goes on past the pass.
+    pub(crate) fn later_passes(&self, options: &Options) -> Option<Warning> {
+        let command = self.command(options).ok().filter(|_| options.pass.is_none())?;
+        let message = format!(
+            "this is the code after `prologepilog`; the RUN line goes on with `{}`, which is not replayed",
+            command.later_passes()?
+        );
+        Some(Warning { kind: WarningKind::LaterPasses, message, location: command.location })
     }
 
     /// A function's source and its header.
@@ -56,7 +76,8 @@ impl Input {
     /// Those that were made before any error, since one of them may be its cause.
     pub(crate) fn assumptions(&self, entry: &Entry, options: &Options) -> Vec<Assumption> {
         let mut assumptions = Vec::new();
-        if !self.command(options).is_ok_and(|command| self.is_whole(entry, &command, options))
+        let is_whole = self.command(options).is_ok_and(|command| self.is_whole(entry, &command, options));
+        if (!is_whole || options.assume.contains_key(COMPILE_STATE))
             && self.gather(entry, options, &mut assumptions).is_err()
         {
             let mut sheet = Sheet { rows: assumptions, ..Sheet::new(&options.assume) };
@@ -103,7 +124,12 @@ impl Input {
             made_up_ir: None,
             live_out: None,
             ignores_fixed_alignment: false,
+            compile: None,
         };
+        if let Entry::Document(_) = entry {
+            source.compile =
+                Compile::new(options, source.ir.is_present() && !source.command.runs_pass_alone)?;
+        }
         if self.is_whole(entry, &source.command, options) {
             return Ok((source, header));
         }
@@ -268,6 +294,9 @@ impl Source<'_> {
         if self.ignores_fixed_alignment {
             let own = func.frame.objects().filter(|object| !object.fixed && object.is_on_stack());
             func.frame.max_align = own.map(|object| object.align).fold(1, i64::max);
+        }
+        if self.compile.as_ref().is_some_and(|compile| compile.is_followed) {
+            func.frame.follow_compile();
         }
         for object in dead.items()? {
             let number = object.get("id").amount()?.min(i32::MAX.into()) as u32;

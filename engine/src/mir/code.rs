@@ -6,10 +6,10 @@
 use std::iter::successors;
 use std::ops::{Index, IndexMut};
 
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::scan::word_length;
-use super::{Inst, Traits};
+use super::{Inst, Operand, Traits};
 use crate::ids::{BlockId, InstId};
 use crate::regs::{Reg, RegFile, Unit};
 
@@ -76,6 +76,11 @@ impl Block {
         self.attributes.iter().any(|attribute| attribute == name)
     }
 
+    /// The digits of its label.
+    pub(crate) fn number(&self) -> &str {
+        self.label.split(['.']).nth(1).unwrap_or_default()
+    }
+
     pub(crate) fn labelled(label: &str) -> Self {
         Self { label: label.into(), ..Self::default() }
     }
@@ -131,6 +136,49 @@ impl Code {
         self.nodes.push(Node { inst, block, above: None, below: None, removed: false });
         self.link(id, at);
         id
+    }
+
+    /// Moves the instructions from `at` on, and the successors, to a new block just below. Later blocks get new ids.
+    pub(crate) fn split(&mut self, at: Point) -> BlockId {
+        let (head, last_kept) = (self.block_at(at), self.node_above(at));
+        let tail = BlockId::new(head.index() + 1);
+        let numbers = self.blocks.iter().filter_map(|block| block.number().parse::<u32>().ok());
+        let number = numbers.max().map_or(0, |last| u64::from(last) + 1);
+        let old = &mut self[head];
+        // Both stand for the same block of the IR.
+        let name = old.label.splitn(3, '.').nth(2).map(|name| format!(".{name}")).unwrap_or_default();
+        let block = Block {
+            label: format_smolstr!("bb.{number}{name}"),
+            attributes: old
+                .attributes
+                .iter()
+                .filter(|each| each.starts_with("%ir-block."))
+                .cloned()
+                .collect(),
+            successors: std::mem::take(&mut old.successors),
+            successors_text: old.successors_text.take(),
+            last: old.last,
+            ..Block::default()
+        };
+        self.blocks.insert(tail.index(), block);
+        let shift = |id: &mut BlockId| *id = id.after_insertion_of(tail);
+        self.blocks.iter_mut().flat_map(|block| &mut block.successors).for_each(shift);
+        for node in &mut self.nodes {
+            shift(&mut node.block);
+            let members = node.inst.bundle.iter_mut().flat_map(|member| &mut member.operands);
+            for operand in node.inst.operands.iter_mut().chain(members) {
+                if let Operand::Block(target) = operand {
+                    shift(target);
+                }
+            }
+        }
+        let first_moved = if let Point::Before(id) = at { Some(id) } else { None };
+        self.join(head, last_kept, None);
+        self.join(tail, None, first_moved);
+        for id in self.history(tail).collect::<Vec<_>>() {
+            self.nodes[id.index()].block = tail;
+        }
+        tail
     }
 
     pub(crate) fn remove(&mut self, id: InstId) {
@@ -301,6 +349,20 @@ impl IndexMut<BlockId> for Code {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_split_moves_the_rest_and_renumbers_the_blocks_below() {
+        let mut code = Code::with_capacity(2);
+        let [head, next] = ["bb.0.entry", "bb.4"].map(|label| code.add_block(Block::labelled(label)));
+        code[head].successors.push(next);
+        let [kept, jump] = [Inst::new("A"), Inst::new("B").with(Operand::Block(next))]
+            .map(|inst| code.insert(Point::End(head), inst));
+        let tail = code.split(Point::Before(jump));
+        assert_eq!([head, tail].map(|block| Vec::from_iter(code.insts(block))), [[kept], [jump]]);
+        assert_eq!(code[tail].label, "bb.5.entry");
+        assert_eq!(code[jump].operands, [Operand::Block(code[tail].successors[0])]);
+        assert_eq!(code[code[tail].successors[0]].label, "bb.4");
+    }
 
     #[test]
     fn a_removed_instruction_leaves_the_block_and_stays_in_its_history() {

@@ -11,6 +11,7 @@ mod inst;
 pub(crate) mod ir;
 pub(crate) mod keys;
 pub(crate) mod likeness;
+mod offset;
 pub(crate) mod print;
 mod read_body;
 mod read_function;
@@ -26,8 +27,10 @@ pub(crate) use code::{Block, Code, LiveIn, Point};
 pub(crate) use function::{Function, InstSet, Quirks, Virtual};
 pub use inst::Role;
 pub(crate) use inst::{Flags, Inst, Operand, RegOperand, Register, Stage, VirtualId};
+pub(crate) use offset::Offset;
 pub(crate) use read_body::require_readable_size;
 pub(crate) use read_function::read_function;
+pub use stack::ScalableArea;
 pub(crate) use stack::{Frame, Object, ObjectKind, Save, align_to};
 
 pub(crate) use crate::machine::{Opcode, Traits};

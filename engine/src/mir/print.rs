@@ -192,7 +192,7 @@ pub(crate) fn write_value(out: &mut String, func: &Function, operand: &Operand) 
         Operand::Frame(id) => write!(out, "{}", func.frame[*id]),
         Operand::Block(id) => {
             out.push_str("%bb.");
-            out.write_str(func.code[*id].label.split(['.']).nth(1).unwrap_or_default())
+            out.write_str(func.code[*id].number())
         }
         Operand::Mask(id) => out.write_str(func.regs().mask(*id).name),
         Operand::Other(text) => out.write_str(text),

@@ -1,7 +1,7 @@
 //! The llc flags on a test's `RUN:` lines, or on the command line that a log quotes.
 
 use super::ir::Ir;
-use super::scan::{lines, lines_with};
+use super::scan::{lines, lines_with, lists};
 use crate::error::{Error, Location, Result};
 use crate::limits::MAX_RUN_LINES;
 use crate::options::Pass;
@@ -73,6 +73,8 @@ pub(crate) struct RunLine {
     /// What `-fast-isel` says, if it is there.
     pub(crate) fast_selector: Option<bool>,
     passes: Option<String>,
+    /// It reads MIR, and so is no command that printed it.
+    pub(crate) runs_pass_alone: bool,
     /// The flags that only a target can know, each with its dash and its value.
     others: Vec<(String, String)>,
 }
@@ -105,7 +107,7 @@ impl RunLine {
         let reported = line.split_once("Program arguments:").map(|(_, command)| command);
         let command = reported.or(line.strip_prefix("$ ")).or(line.starts_with("llc").then_some(line))?;
         let run = Self::parse(command, number).or_else(|| Self::parse_clang(command, number))?;
-        Some(Self { passes: None, ..run })
+        Some(Self { passes: None, runs_pass_alone: false, ..run })
     }
 
     /// Takes only the flags that describe the target. `-march` means something else to clang.
@@ -162,7 +164,10 @@ impl RunLine {
             "mattr" => append(&mut self.features),
             "target-abi" => self.abi = Some(value),
             "frame-pointer" => self.frame_pointer = Some(value),
-            "run-pass" | "passes" | "start-before" => append(&mut self.passes),
+            "run-pass" | "passes" | "start-before" => {
+                append(&mut self.passes);
+                self.runs_pass_alone = true;
+            }
             "start-after" => self.passes = Some(format!("whatever follows {value}")),
             "mtune" => self.tuning = Some(value),
             "relocation-model" => self.relocation_model = Some(value),
@@ -198,26 +203,39 @@ impl RunLine {
         (self.triple, self.architecture) = (Some(triple), None);
     }
 
-    /// Whether regscope has its pass and its flags.
-    pub(crate) fn is_understood(&self) -> bool {
-        self.pass().is_ok() && self.others.is_empty()
+    /// Whether regscope has its pass and its flags, given those that its target knows.
+    pub(crate) fn is_understood(&self, own_flags: &str) -> bool {
+        self.pass().is_ok() && self.require_known_flags(own_flags).is_ok()
     }
 
     /// The pass that the line names, if it names one.
     pub(crate) fn pass(&self) -> Result<Option<Pass>> {
         let Some(passes) = &self.passes else { return Ok(None) };
+        if self.later_passes().is_some() {
+            return Ok(Some(Pass::PrologEpilog));
+        }
         passes.parse().map(Some).map_err(|known| {
             Error::unsupported(format_args!("the pass list `{passes}` ({known})")).at(self.location)
         })
     }
 
-    /// Whether a target's own flag, named with its dash, is on. None if the line does not have it.
-    pub(crate) fn switch(&self, flag: &str) -> Option<bool> {
-        self.others.iter().rfind(|(name, _)| name == flag).map(|(_, value)| is_on(value))
+    /// The rest of a list that starts with `prologepilog`.
+    pub(crate) fn later_passes(&self) -> Option<&str> {
+        let (first, rest) = self.passes.as_ref()?.split_once(',')?;
+        (first.parse() == Ok(Pass::PrologEpilog)).then_some(rest)
     }
 
-    pub(crate) fn require_known_flags(&self, own: impl Fn(&str) -> bool) -> Result<()> {
-        self.others.iter().find(|(flag, _)| !own(flag)).map_or(Ok(()), |(flag, _)| {
+    /// Whether a target's own flag, named with its dash, is on. None if the line does not have it.
+    pub(crate) fn switch(&self, flag: &str) -> Option<bool> {
+        self.value(flag).map(is_on)
+    }
+
+    pub(crate) fn value(&self, flag: &str) -> Option<&str> {
+        self.others.iter().rfind(|(name, _)| name == flag).map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn require_known_flags(&self, own_flags: &str) -> Result<()> {
+        self.others.iter().find(|(flag, _)| !lists(own_flags, flag)).map_or(Ok(()), |(flag, _)| {
             Err(Error::unsupported(format_args!("the llc flag {flag}")).at(self.location))
         })
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Serialize};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::scan::is_plain_name;
@@ -55,6 +56,11 @@ impl Object {
     pub(crate) fn is_on_stack(&self) -> bool {
         !self.removed && self.stack_id.is_none()
     }
+
+    /// Whether its size and offset are multiplied by `vscale`.
+    pub(crate) fn is_scalable(&self) -> bool {
+        !self.removed && self.stack_id.as_ref().is_some_and(|id| id.starts_with("scalable"))
+    }
 }
 
 impl fmt::Display for Object {
@@ -74,6 +80,17 @@ pub(crate) struct Save {
     pub(crate) slot: ObjectId,
     /// False where the value comes back in another register, as a return address may.
     pub(crate) restored: bool,
+}
+
+/// The part of a frame that holds its scalable objects. It is no part of the frame's size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScalableArea {
+    /// The offset at which it is let into the frame. The scalable objects' offsets count from there, and whatever
+    /// lies below is further down by its size.
+    pub top: i64,
+    /// In bytes, to be multiplied by `vscale`.
+    pub size: i64,
 }
 
 #[derive(Clone, Default)]
@@ -100,13 +117,18 @@ pub(crate) struct Frame {
     pub(crate) spare_save: Option<Reg>,
     /// A what-if's number of emergency slots.
     pub(crate) forced_slot_count: Option<usize>,
+    /// The reference is the compile that printed the file, with the state that MIR leaves out.
+    pub(crate) follows_compile: bool,
+    /// Whether the locals stay together, at their `local-offset`s. None where `llc -run-pass` has lost that.
+    pub(crate) keeps_local_block: Option<bool>,
+    pub(crate) scalable: ScalableArea,
     /// `frameInfo` as read.
     pub(crate) info: Node,
 }
 
 impl Frame {
     pub(crate) fn add(&mut self, object: Object) -> ObjectId {
-        if object.stack_id.is_none() {
+        if object.stack_id.is_none() || object.is_scalable() {
             self.max_align = self.max_align.max(object.align);
         }
         self.has_variable_sized |= object.kind == ObjectKind::VariableSized;
@@ -123,6 +145,23 @@ impl Frame {
 
     pub(crate) fn create_spill_slot(&mut self, size: i64, align: i64) -> ObjectId {
         self.create(Object { kind: ObjectKind::SpillSlot, size, align, ..Object::default() })
+    }
+
+    /// Reading MIR raises the frame's alignment to that of its stack arguments, which a compile leaves out.
+    pub(crate) fn own_alignment(&self) -> Option<i64> {
+        let printed = self.info.get("maxAlignment").number().ok()??;
+        let own = self.objects().filter(|object| !object.fixed && object.is_on_stack());
+        Some(own.map(|object| object.align).fold(printed.max(1), i64::max))
+    }
+
+    /// The bytes of the locals that an earlier pass arranged as one block.
+    pub(crate) fn local_block_size(&self) -> i64 {
+        self.info.get("localFrameSize").amount().unwrap_or(0)
+    }
+
+    pub(crate) fn follow_compile(&mut self) {
+        self.max_align = self.own_alignment().unwrap_or(self.max_align);
+        self.follows_compile = true;
     }
 
     /// For a stack that cannot be realigned: llc lowers each object's alignment as it reads it.

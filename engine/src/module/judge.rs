@@ -118,14 +118,23 @@ impl MachineFunction<'_> {
         Ok(judged)
     }
 
-    /// A sentence on the values for the input's guesses that bring the replay closest to `after`, if they make
-    /// it sound.
-    fn better_guess(self, after: MachineFunction<'_>, options: &Options) -> Option<String> {
+    /// `options`, with each guess settled, if some values for them give the machine code that `after` has.
+    #[must_use]
+    pub fn settled_by(self, after: &Module, options: &Options) -> Options {
+        let closest = self.with_counterpart(after, |output| self.closest_to(output, options));
+        let Ok(Some((0, mut settled))) = closest else { return options.clone() };
+        let open = self.assumptions(&settled).into_iter().filter(|row| row.open && !row.choices.is_empty());
+        settled.assume.extend(open.map(|row| (row.name, row.value)).collect::<Vec<_>>());
+        settled
+    }
+
+    /// The values for the input's guesses that bring the replay closest to `after`, and how close that is.
+    fn closest_to(self, after: MachineFunction<'_>, options: &Options) -> Option<(usize, Options)> {
         let distance = |options: &Options| {
             let result = self.with_reading(options, |input| Ok(after.read_as_result_of(&input)?.0)).ok()?;
             self.with_job(options, |mut job| Ok(likeness::distance(&result, job.run()?))).ok()
         };
-        let mut guesses = self.input.assumptions(self.entry, options);
+        let mut guesses = self.assumed(options);
         guesses.retain(|row| row.basis == Basis::Guessed);
         let mut least = guesses.first().and_then(|_| distance(options))?;
         let mut best = options.clone();
@@ -138,6 +147,12 @@ impl MachineFunction<'_> {
                 }
             }
         }
+        Some((least, best))
+    }
+
+    /// A sentence on other values for the input's guesses, if they fit `after` better and make it sound.
+    fn better_guess(self, after: MachineFunction<'_>, options: &Options) -> Option<String> {
+        let (_, best) = self.closest_to(after, options)?;
         let changed = best.assume.iter().filter(|(name, _)| !options.assume.contains_key(*name));
         let changed: Vec<String> = changed.map(|(name, value)| format!("`{name}={value}`")).collect();
         let is_sound =

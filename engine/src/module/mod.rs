@@ -12,8 +12,8 @@ use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::lowering::Lowering;
 use crate::frame::{lost_layout, what_if};
-use crate::input::Setup;
-use crate::input::{Entry, Input, Source, wrong};
+use crate::input::compile::COMPILE_STATE;
+use crate::input::{Entry, Input, Setup, Source, wrong};
 use crate::mir::document::Span;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, likeness, print};
@@ -197,7 +197,11 @@ impl<'a> MachineFunction<'a> {
     pub fn outcome(self, options: &Options) -> Outcome {
         let done = self.with_job(options, |mut job| {
             let mir = print::function(job.run()?);
-            Ok(Outcome { result: Ok(mir), caveats: job.caveats(), warnings: self.with_release(job.doubts) })
+            Ok(Outcome {
+                result: Ok(mir),
+                caveats: job.caveats(),
+                warnings: self.with_general(job.doubts, options),
+            })
         });
         done.unwrap_or_else(|error| Outcome {
             result: Err(error),
@@ -213,11 +217,18 @@ impl<'a> MachineFunction<'a> {
         if let Ok((source, header)) = self.input.source(self.entry, options) {
             drop(self.read(&source, header, options, &mut doubts));
         }
-        self.with_release(doubts)
+        self.with_general(doubts, options)
     }
 
-    fn with_release(self, doubts: Vec<Warning>) -> Vec<Warning> {
-        self.input.other_release().cloned().into_iter().chain(doubts).collect()
+    /// Adds the warnings that hold for the whole text.
+    fn with_general(self, doubts: Vec<Warning>, options: &Options) -> Vec<Warning> {
+        self.input
+            .other_release()
+            .cloned()
+            .into_iter()
+            .chain(self.input.later_passes(options))
+            .chain(doubts)
+            .collect()
     }
 
     /// Runs the pass and records every step. A run that fails part-way still has its trace.
@@ -248,16 +259,17 @@ impl<'a> MachineFunction<'a> {
             if trace.frame.laid_out_at.is_some() {
                 trace.caveats = job.caveats();
             }
-            trace.warnings = self.with_release(job.doubts);
+            trace.warnings = self.with_general(job.doubts, options);
             Ok(trace)
         })
     }
 
-    /// What the text leaves out and what was taken for it. Empty for MIR that names its target.
+    /// What the text leaves out and what was taken for it. Empty for MIR that names its target, unless the
+    /// options ask for the compile.
     ///
     /// To find which guesses are open it runs the pass once for each of their other choices.
     pub fn assumptions(self, options: &Options) -> Vec<Assumption> {
-        let mut assumptions = self.input.assumptions(self.entry, options);
+        let mut assumptions = self.assumed(options);
         let outcome =
             |options: &Options| self.with_job(options, |mut job| Ok(likeness::machine_code(job.run()?)));
         let mut own = None;
@@ -268,6 +280,21 @@ impl<'a> MachineFunction<'a> {
                 // A choice under which the text is not even valid cannot be the true one.
                 other != *own && !other.is_err_and(|error| error.kind == ErrorKind::BadInput)
             });
+        }
+        assumptions
+    }
+
+    /// The assumptions, with every guess open.
+    fn assumed(self, options: &Options) -> Vec<Assumption> {
+        let mut assumptions = self.input.assumptions(self.entry, options);
+        if (options.follows_captures || options.assume.contains_key(COMPILE_STATE))
+            && let Ok((source, header)) = self.input.source(self.entry, options)
+            && let Some(compile) = &source.compile
+        {
+            if compile.is_followed {
+                drop(self.load(&source, header, options));
+            }
+            assumptions.extend(compile.assumptions());
         }
         assumptions
     }
@@ -289,7 +316,7 @@ impl<'a> MachineFunction<'a> {
         let (location, triple) = (header.get("name").location, source.triple(options));
         let family = targets::find(&triple).map_err(|error| error.at(location))?;
         doubts.extend(self.input.stray_keys(self.entry, &header, family.dialect));
-        let setup = Setup::new(options, family.dialect, triple, &source.command, source.ir(), &header)?;
+        let setup = Setup::new(options, family.dialect, source, &header)?;
         let machine = options.machine.map_or_else(|| Machine::shipped(setup.release.machine), Ok)?;
         let func = source.read(header, (family.isa)(&setup, machine).map_err(|error| error.at(location))?)?;
         doubts.extend(func.unknown_names().into_iter().map(|doubt| self.input.relocate_warning(doubt)));

@@ -83,14 +83,7 @@ impl MachineFunction<'_> {
             options.machine.map_or_else(|| Machine::shipped(dialect.release(&header).machine), Ok)?;
         let subtarget = machine.subtarget_for(&triple);
         let pass = options.pass.or(source.command.pass().ok().flatten()).or(Some(Pass::PrologEpilog));
-        let setup = Setup::new(
-            &Options { pass, ..options.clone() },
-            dialect,
-            triple,
-            &source.command,
-            source.ir(),
-            &header,
-        )?;
+        let setup = Setup::new(&Options { pass, ..options.clone() }, dialect, source, &header)?;
         let regs = targets::large_register_file(dialect, machine)
             .unwrap_or_else(|| machine.whole_file(subtarget))?;
         let mut doubts = self.input.stray_keys(self.entry, &header, dialect);

@@ -164,6 +164,16 @@ impl RegFile {
         self.units(a).iter().any(|unit| self.units(b).contains(unit))
     }
 
+    /// Those of `regs` that are no part of another.
+    pub(crate) fn widest(&self, regs: &[Reg]) -> impl Iterator<Item = Reg> {
+        // Views that have the same units differ only in size.
+        let width = |reg| (self.units(reg).len(), self.size(reg));
+        let is_part = move |part, whole| {
+            self.units(part).iter().all(|unit| self.units(whole).contains(unit)) && width(part) < width(whole)
+        };
+        regs.iter().copied().filter(move |&reg| !regs.iter().any(|&other| is_part(reg, other)))
+    }
+
     pub(crate) fn class(&self, id: ClassId) -> &Class {
         &self.classes[usize::from(id.0)]
     }

@@ -8,6 +8,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     processor_in: |_| None,
     presets: &[],
     machine: "",
+    flags: "",
     info_keys: &[],
     earlier: None,
     marks: "",

@@ -4,6 +4,7 @@ mod aarch64;
 mod amdgpu;
 mod arm;
 mod described;
+mod local_block;
 mod probes;
 mod r600;
 mod riscv;

@@ -8,6 +8,14 @@ pub(super) const ATTRIBUTES: &str = "probe-stack stack-probe-size";
 #[derive(Clone, Copy)]
 pub(super) struct Interval(pub(super) i64);
 
+/// How SP comes down by a known amount.
+pub(super) struct Descent {
+    /// The bytes that a loop takes first. Zero if there is none.
+    pub(super) looped: i64,
+    /// The steps that are written out. Only the last may be less than the interval.
+    pub(super) steps: Vec<i64>,
+}
+
 impl Interval {
     /// None if the function does not probe. `setting` gives the value of one of the [`ATTRIBUTES`].
     pub(super) fn read<'a>(setting: impl Fn(&str) -> Option<&'a str>, align: i64) -> Result<Option<Self>> {
@@ -22,14 +30,20 @@ impl Interval {
         }
     }
 
-    /// The steps in which SP comes down. More than `unrolled` whole ones would take a loop.
-    pub(super) fn steps(self, bytes: i64, unrolled: i64) -> Result<impl Iterator<Item = i64>> {
+    /// More than `unrolled` whole steps take a loop.
+    pub(super) fn descent(self, bytes: i64, unrolled: i64) -> Descent {
         let (whole, rest) = (bytes / self.0, bytes % self.0);
-        if whole > unrolled {
-            return Err(Error::unsupported(format_args!(
-                "the loop that `probe-stack` needs for {bytes} bytes"
-            )));
+        let written = if whole > unrolled { 0 } else { whole };
+        let steps = (0..written).map(|_| self.0).chain((rest != 0).then_some(rest)).collect();
+        Descent { looped: (whole - written) * self.0, steps }
+    }
+}
+
+impl Descent {
+    pub(super) fn require_no_loop(&self) -> Result<()> {
+        match self.looped {
+            0 => Ok(()),
+            _ => Err(Error::unsupported("a loop that probes the room for one call's arguments")),
         }
-        Ok((0..whole).map(move |_| self.0).chain((rest != 0).then_some(rest)))
     }
 }

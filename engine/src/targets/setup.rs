@@ -22,7 +22,7 @@ impl Setup<'_> {
 
     /// Declines any flag, convention or attribute that is neither generic nor the target's `own`.
     pub(crate) fn require_modelled(&self, conventions: &[&str], own: impl Fn(&str) -> bool) -> Result<()> {
-        self.run_line.require_known_flags(&own)?;
+        self.run_line.require_known_flags(self.flags)?;
         let Signature { convention, attributes, location, .. } = &self.signature;
         if !convention.is_empty() && !conventions.contains(&convention.as_str()) {
             return Err(

@@ -119,4 +119,7 @@ pub struct Block {
     pub live_out: Vec<Unit>,
     /// The clobber sets of the calls in it.
     pub masks: Vec<Vec<Unit>>,
+    /// The first step that has it. Until then its instructions are part of the block above.
+    #[serde(default, skip_serializing_if = "super::stack::is_default")]
+    pub since: usize,
 }

@@ -76,7 +76,7 @@ impl Listing {
         let mut line_places = vec![0; trace.lines.len()];
         for (index, block) in trace.blocks.iter().enumerate() {
             header_places.push(rows.len());
-            rows.push((Row::Block(BlockId::new(index)), 0..usize::MAX));
+            rows.push((Row::Block(BlockId::new(index)), block.since..usize::MAX));
             for &id in &block.lines {
                 let added = trace[id].added_at();
                 // The step that removes an instruction still shows it, struck out.

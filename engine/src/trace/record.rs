@@ -69,6 +69,7 @@ impl Recorder {
             live_in: Vec::new(),
             live_out: Vec::new(),
             masks: Vec::new(),
+            since: 0,
         };
         let trace = Trace {
             function: func.name.clone(),
@@ -338,7 +339,7 @@ impl Recorder {
             }
         }
         self.trace.outcome = outcome;
-        self.trace.frame.size = func.frame.size;
+        (self.trace.frame.size, self.trace.frame.scalable) = (func.frame.size, func.frame.scalable);
         self.trace.frame.spare = func.frame.spare_save.map(|reg| self.reg(reg));
         self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
         self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
@@ -362,23 +363,22 @@ impl Recorder {
 
     fn frame_object(&mut self, func: &Function, id: ObjectId) -> FrameObject {
         let (frame, object) = (&func.frame, &func.frame[id]);
-        let usage =
-            if !object.removed && object.stack_id.as_ref().is_some_and(|id| id.starts_with("scalable")) {
-                ObjectUse::Scalable
-            } else if !object.is_on_stack() {
-                ObjectUse::Absent
-            } else if let Some(at) = frame.emergency_slots.iter().position(|&slot| slot == id) {
-                ObjectUse::Emergency(at + 1)
-            } else if let Some(save) = frame.saves.iter().find(|save| save.slot == id) {
-                ObjectUse::CalleeSave(self.reg(save.reg))
-            } else {
-                match object.kind {
-                    _ if object.fixed => ObjectUse::Fixed,
-                    ObjectKind::Default => ObjectUse::Local,
-                    ObjectKind::SpillSlot => ObjectUse::Spill,
-                    ObjectKind::VariableSized => ObjectUse::VariableSized,
-                }
-            };
+        let usage = if object.is_scalable() {
+            ObjectUse::Scalable
+        } else if !object.is_on_stack() {
+            ObjectUse::Absent
+        } else if let Some(at) = frame.emergency_slots.iter().position(|&slot| slot == id) {
+            ObjectUse::Emergency(at + 1)
+        } else if let Some(save) = frame.saves.iter().find(|save| save.slot == id) {
+            ObjectUse::CalleeSave(self.reg(save.reg))
+        } else {
+            match object.kind {
+                _ if object.fixed => ObjectUse::Fixed,
+                ObjectKind::Default => ObjectUse::Local,
+                ObjectKind::SpillSlot => ObjectUse::Spill,
+                ObjectKind::VariableSized => ObjectUse::VariableSized,
+            }
+        };
         FrameObject {
             label: object.to_smolstr(),
             offset: object.offset,

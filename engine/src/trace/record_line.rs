@@ -1,7 +1,7 @@
 //! Records the life of each instruction.
 
-use super::{Effect, Line, Recorder, Token, Version};
-use crate::ids::InstId;
+use super::{Block, Effect, Line, Recorder, Token, Version};
+use crate::ids::{BlockId, InstId};
 use crate::mir::{Function, Operand, Traits, print};
 
 impl Recorder {
@@ -31,6 +31,17 @@ impl Recorder {
             }
         }
         versions.push(version);
+    }
+
+    /// No step so far may name a block, since those below the new one have other ids now.
+    pub(crate) fn split(&mut self, func: &Function, head: BlockId, tail: BlockId) {
+        debug_assert!(self.trace.steps.iter().all(|step| step.cursor.is_none()));
+        let (label, since) = (func.code[tail].label.clone(), self.now());
+        let block = Block { label, since, ..self.trace.blocks[head.index()].clone() };
+        self.trace.blocks.insert(tail.index(), block);
+        for (at, line) in self.trace.lines.iter_mut().enumerate() {
+            line.block = func.code.block_of(InstId::new(at));
+        }
     }
 
     pub(crate) fn removed(&mut self, id: InstId) {

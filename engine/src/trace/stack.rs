@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::{InstId, ObjectId, RegId};
+use super::{InstId, ObjectId, RegId, ScalableArea};
 
 /// What a stack object is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,12 +70,34 @@ pub struct Frame {
     pub pointers: Vec<Pointer>,
     /// In bytes.
     pub size: i64,
+    /// Where the scalable objects are. Its size is zero if there are none, or if their place is not known.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scalable: ScalableArea,
     /// The most that a call passes on the stack.
     pub outgoing: i64,
     /// A register that is saved only so that the scavenger finds it free, in place of an emergency slot.
     pub spare: Option<RegId>,
     /// The step from which the offsets hold. None: the pass lays nothing out.
     pub laid_out_at: Option<usize>,
+}
+
+impl Frame {
+    /// An object's lowest address when `vscale` is 1. None if it has no place that is known.
+    pub fn place(&self, object: &FrameObject) -> Option<i64> {
+        let ScalableArea { top, size } = self.scalable;
+        match object.usage {
+            ObjectUse::Absent => None,
+            ObjectUse::Scalable => (size > 0).then_some(top + object.offset),
+            _ => Some(if object.offset < top { object.offset - size } else { object.offset }),
+        }
+    }
+
+    /// Where a base register points when `vscale` is 1.
+    pub fn aim(&self, pointer: &Pointer) -> i64 {
+        let ScalableArea { top, size } = self.scalable;
+        let is_below = pointer.offset < top || pointer.offset == top && pointer.label != "FP";
+        if is_below { pointer.offset - size } else { pointer.offset }
+    }
 }
 
 /// How the target chose its number of emergency slots.
@@ -139,16 +161,31 @@ pub struct Access {
     pub displacement: i64,
     /// None: the instruction has no offset field, and wants the address as a value.
     pub reach: Option<Reach>,
+    /// The further bytes from the base, which are multiplied by `vscale`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scalable: i64,
+    /// The instruction's field counts such bytes, and cannot hold any others.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_scalable_field: bool,
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Access {
-    /// From the base to the byte that is meant.
+    /// From the base to the byte that is meant, less any [`scalable`](Self::scalable) part.
     pub fn offset(&self) -> i64 {
         self.object_offset + self.displacement
     }
 
     /// Whether the instruction can encode that.
     pub fn fits(&self) -> bool {
-        self.reach.is_some_and(|reach| reach.contains(self.offset()))
+        let (counted, other) = if self.has_scalable_field {
+            (self.scalable, self.offset())
+        } else {
+            (self.offset(), self.scalable)
+        };
+        other == 0 && self.reach.is_some_and(|reach| reach.contains(counted))
     }
 }

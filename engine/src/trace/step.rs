@@ -24,6 +24,8 @@ pub enum Event {
     Layout,
     /// The prologue and epilogues went in.
     Prologue { inserted: usize },
+    /// So many stores of memory tags became the code that ends at the step's line, which covers all their `bytes`.
+    Merge { count: usize, bytes: i64 },
     /// The elimination walk begins.
     Walk,
     /// A round of the virtual-register pass begins on a block.

@@ -47,6 +47,11 @@ impl Context {
         }
     }
 
+    /// Whether the replay is of the compile that printed the text, rather than of `llc -run-pass`.
+    pub(crate) fn follows_compile(&self) -> bool {
+        self.assumptions.iter().any(|row| row.name == "compile-state" && row.value == "kept")
+    }
+
     pub(crate) fn open_assumptions(&self) -> usize {
         self.assumptions.iter().filter(|assumption| assumption.open).count()
     }

@@ -18,7 +18,7 @@ pub(crate) struct Segment {
     pub(crate) width: f64,
 }
 
-/// Addresses rise from left to right.
+/// Addresses rise from left to right. A scalable part is drawn at its smallest.
 pub(crate) struct Picture {
     pub(crate) segments: Vec<Segment>,
 }
@@ -26,13 +26,11 @@ pub(crate) struct Picture {
 impl Picture {
     /// `focus` lists the objects that keep a box of their own, and `extra` an address that must be in view.
     pub(crate) fn new(trace: &Trace, focus: &[usize], extra: Option<i64>) -> Self {
-        let objects = &trace.frame.objects;
-        let mut order: Vec<usize> = (0..objects.len())
-            .filter(|&at| {
-                !matches!(objects[at].usage, ObjectUse::Absent | ObjectUse::Scalable) && objects[at].size > 0
-            })
-            .collect();
-        order.sort_by_key(|&at| objects[at].offset);
+        let (frame, objects) = (&trace.frame, &trace.frame.objects);
+        let mut order: Vec<usize> =
+            (0..objects.len()).filter(|&at| frame.place(&objects[at]).is_some() && objects[at].size > 0).collect();
+        let place = |at: usize| frame.place(&objects[at]).unwrap_or(0);
+        order.sort_by_key(|&at| place(at));
         let crowded = order.len() > MOST_BOXES;
         let stands_alone =
             |at: usize| focus.contains(&at) || matches!(objects[at].usage, ObjectUse::Emergency(_));
@@ -46,9 +44,9 @@ impl Picture {
         };
 
         let marks: Vec<i64> =
-            trace.frame.pointers.iter().map(|pointer| pointer.offset).chain(extra).collect();
+            frame.pointers.iter().map(|pointer| frame.aim(pointer)).chain(extra).collect();
         let mut reached =
-            marks.iter().copied().chain(order.first().map(|&at| objects[at].offset)).min().unwrap_or(0);
+            marks.iter().copied().chain(order.first().map(|&at| place(at))).min().unwrap_or(0);
         let mut segments: Vec<Segment> = Vec::new();
         let own = own_part(trace);
         let mut add = |start: i64, end: i64, objects: &[usize]| {
@@ -62,8 +60,8 @@ impl Picture {
             }
         };
         for group in order.chunk_by(|&a, &b| merges(a, b)) {
-            let start = objects[group[0]].offset.max(reached);
-            let end = group.iter().map(|&at| objects[at].offset + objects[at].size).fold(start, i64::max);
+            let start = place(group[0]).max(reached);
+            let end = group.iter().map(|&at| place(at) + objects[at].size).fold(start, i64::max);
             add(reached, start, &[]);
             add(start, end, group);
             reached = end;
@@ -96,10 +94,11 @@ impl Picture {
 /// The addresses that the prologue takes.
 fn own_part(trace: &Trace) -> Range<i64> {
     let frame = &trace.frame;
-    let sp = frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| pointer.offset);
+    let sp = frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| frame.aim(pointer));
+    let size = frame.size + frame.scalable.size;
     // Where the caller lends its callee some bytes, offsets count from their far end.
-    let bottom = if frame.grows_up { 0 } else { sp.min(-frame.size) };
-    bottom..bottom + frame.size
+    let bottom = if frame.grows_up { 0 } else { sp.min(-size) };
+    bottom..bottom + size
 }
 
 /// What a stretch with no object in it is.
@@ -122,6 +121,7 @@ pub(crate) fn kind(object: &FrameObject) -> &'static str {
         ObjectUse::CalleeSave(_) => "save",
         ObjectUse::Spill => "spill",
         ObjectUse::Fixed => "fixed",
+        ObjectUse::Scalable => "scalable",
         _ => "local",
     }
 }

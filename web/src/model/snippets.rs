@@ -19,6 +19,7 @@ pub(crate) fn element(link: &Link, fragment: &str, script: &str) -> String {
         || link.compare.is_some()
         || link.observes
         || link.options.prefers_replay
+        || link.options.follows_captures
         || link.occurrence.is_some()
         || link.options.machine.is_some();
     let mut attributes = String::new();

@@ -129,7 +129,10 @@ fn assumptions(context: &Context, error: Option<&Error>, store: &Store, look: &L
     let is_unfolded = open > 0 || context.assumptions.iter().any(|each| each.basis == Basis::Chosen);
     html! {
         <details open={is_unfolded}>
-            <summary><strong>{ format!("{count} assumption{}. ", if count == 1 { "" } else { "s" }) }</strong>{ state }</summary>
+            <summary><strong>{ format!("{count} assumption{}. ", if count == 1 { "" } else { "s" }) }</strong>
+                if context.follows_compile() { { "This replays the compile that printed the text. " } }
+                { state }
+            </summary>
             { for context.assumptions.iter().take(LISTED).enumerate().map(|(index, each)| assumption(index, each, error.filter(|_| context.culprit.as_ref() == Some(&each.name)), store, look)) }
         </details>
     }

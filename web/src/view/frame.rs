@@ -17,7 +17,7 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look)
     let laid_out = frame.laid_out_at.is_some_and(|step| step <= scene.step);
     let extras = html! {
         <>
-            if laid_out { <span class="note">{ format!("{} bytes; addresses rise to the right", frame.size) }</span> }
+            if laid_out { <span class="note">{ format!("{}{} bytes; addresses rise to the right", frame.size, scalable_term(frame.scalable.size)) }</span> }
             if !look.readonly && session.is_replay() { { slot_stepper(session, scene, store) } }
         </>
     };
@@ -56,6 +56,10 @@ fn unwinding(session: &Session, scene: &Scene, from: usize) -> Html {
 
 fn term(value: i64) -> String {
     format!(" {} {}", if value < 0 { "−" } else { "+" }, value.unsigned_abs())
+}
+
+fn scalable_term(value: i64) -> String {
+    if value == 0 { String::new() } else { format!("{}×vscale", term(value)) }
 }
 
 fn slot_stepper(session: &Session, scene: &Scene, store: &Store) -> Html {
@@ -115,16 +119,18 @@ fn picture(scene: &Scene) -> Html {
     let blamed =
         scene.failure().into_iter().flat_map(|diagnosis| &diagnosis.objects).map(|object| object.index());
     let focus: Vec<usize> = scene.object().map(ObjectId::index).into_iter().chain(blamed.take(6)).collect();
-    let base = |access: &Access| trace[access.object].offset - access.object_offset;
-    let picture = Picture::new(trace, &focus, access.map(|access| base(access) + access.offset()));
+    let frame = &trace.frame;
+    let target = |access: &Access| frame.place(&trace[access.object]).unwrap_or(0) + access.displacement;
+    let base = |access: &Access| target(access) - access.offset() - access.scalable;
+    let picture = Picture::new(trace, &focus, access.map(target));
     let left = |address| format!("left: {:.2}%", picture.position(address));
     let mut pointers: Vec<_> = trace.frame.pointers.iter().collect();
-    pointers.sort_by_key(|pointer| pointer.offset);
+    pointers.sort_by_key(|pointer| frame.aim(pointer));
     html! {
         <>
             <div class="pointers">
-                for group in pointers.chunk_by(|a, b| a.offset == b.offset) {
-                    <span class={classes!((picture.position(group[0].offset) > 70.0).then_some("flipped"))} style={left(group[0].offset)}>
+                for group in pointers.chunk_by(|a, b| frame.aim(a) == frame.aim(b)) {
+                    <span class={classes!((picture.position(frame.aim(group[0])) > 70.0).then_some("flipped"))} style={left(frame.aim(group[0]))}>
                         { group.iter().map(|pointer| format!("{} {}", pointer.label, trace[pointer.reg].name)).collect::<Vec<_>>().join(", ") }
                     </span>
                 }
@@ -135,7 +141,7 @@ fn picture(scene: &Scene) -> Html {
                     if let Some(reach) = access.reach {
                         <span class="reach" style={format!("{}; right: {:.2}%", left(base(access) + reach.min), 100.0 - picture.position(base(access) + reach.max))}>{ "reach" }</span>
                     }
-                    <span class={classes!("target", if access.fits() { "fits" } else { "misses" })} style={left(base(access) + access.offset())}>{ "▲" }</span>
+                    <span class={classes!("target", if access.fits() { "fits" } else { "misses" })} style={left(target(access))}>{ "▲" }</span>
                 }
             </div>
             { access.map_or_else(|| html! { <p class="sum note">{ whereabouts(scene) }</p> }, |access| sum(scene, access)) }
@@ -146,7 +152,7 @@ fn picture(scene: &Scene) -> Html {
 /// For a step with no address arithmetic to show.
 fn whereabouts(scene: &Scene) -> String {
     let trace = scene.trace();
-    let scalable = trace.frame.objects.iter().filter(|object| object.usage == ObjectUse::Scalable);
+    let scalable = trace.frame.objects.iter().filter(|object| object.usage == ObjectUse::Scalable && trace.frame.place(object).is_none());
     let scalable: Vec<String> =
         scalable.take(4).map(|object| format!("{} ({} B × vscale)", object.label, object.size)).collect();
     match scene.object().map(|object| &trace[object]) {
@@ -181,6 +187,7 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
     let detail = match tenant {
         Some(loan) => format!("◆ {}", short_name(&trace[loan.reg].name)),
         None if kind(first) == "emergency" => "empty".into(),
+        None if kind(first) == "scalable" => format!("{size}×vscale"),
         None => format!("{size} B"),
     };
     let names: Vec<String> = objects.iter().take(12).map(|object| name(scene, object)).collect();
@@ -199,19 +206,21 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
 fn sum(scene: &Scene, access: &Access) -> Html {
     let trace = scene.trace();
     let base = access.base.map_or("0", |base| trace[base].name.as_str());
+    let scaled = scalable_term(access.scalable);
     let total = if access.displacement == 0 {
         String::new()
     } else {
-        format!("{} = {base}{}", term(access.displacement), term(access.offset()))
+        format!("{} = {base}{}{scaled}", term(access.displacement), term(access.offset()))
     };
+    let unit = if access.has_scalable_field { "×vscale" } else { "" };
     let (class, verdict) = match access.reach {
-        Some(reach) if access.fits() => ("fits", format!("✓ fits in {}…{}", reach.min, reach.max)),
-        Some(reach) => ("misses", format!("✕ does not fit in {}…{}", reach.min, reach.max)),
+        Some(reach) if access.fits() => ("fits", format!("✓ fits in {}…{}{unit}", reach.min, reach.max)),
+        Some(reach) => ("misses", format!("✕ does not fit in {}…{}{unit}", reach.min, reach.max)),
         None => ("misses", "✕ needed as a value".into()),
     };
     html! {
         <p class="sum">
-            <code>{ format!("{}: {base}{}{total}", name(scene, &trace[access.object]), term(access.object_offset)) }</code>{ " " }
+            <code>{ format!("{}: {base}{}{scaled}{total}", name(scene, &trace[access.object]), term(access.object_offset)) }</code>{ " " }
             <strong {class}>{ verdict.replace('-', "−") }</strong>
         </p>
     }

@@ -29,6 +29,8 @@ pub(crate) struct Signature {
     pub(crate) is_local: bool,
     /// One that changes which registers are callee-saved, or the frame record.
     pub(crate) has_swift_parameter: bool,
+    /// It takes or returns a scalable vector.
+    pub(crate) has_scalable_type: bool,
     pub(crate) has_personality: bool,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) location: Option<Location>,
@@ -198,6 +200,9 @@ impl<'a> Ir<'a> {
             has_swift_parameter: after[..parameters_end]
                 .split([' ', ','])
                 .any(|word| matches!(word, "swifterror" | "swiftasync")),
+            has_scalable_type: [before, &after[..parameters_end]]
+                .iter()
+                .any(|types| types.contains("<vscale")),
             location: Some(Location::line_start(line.number)),
             ..Signature::default()
         };

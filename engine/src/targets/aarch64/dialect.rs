@@ -9,6 +9,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     serves: |architecture| matches!(architecture, "aarch64" | "aarch64_be" | "arm64"),
     presets: &[("aarch64", "")],
     machine: "aarch64",
+    flags: "-aarch64-redzone -aarch64-order-frame-objects -stack-tagging-merge-settag",
     info_keys: &[Keys {
         parents: "machineFunctionInfo",
         names: "hasRedZone hasStackFrame hasStreamingModeChanges stackSizePPR stackSizeSVE stackSizeZPR",

@@ -1,55 +1,51 @@
 //! The parts of an AArch64 function's state that regscope declines.
 
-use super::registers::callee_saved;
-use super::subtarget::Subtarget;
+use super::opcodes::Form;
 use crate::error::{Error, Result};
-use crate::mir::{Function, Inst, Traits};
+use crate::mir::{Function, Inst, Offset, Traits};
 use crate::regs::Reg;
 
 /// The bytes from which a frame is declined. Each 16 MiB of an offset takes an instruction of its own.
 pub(super) const LARGEST_FRAME: i64 = 1 << 33;
 
-pub(super) fn require_modelled(func: &Function, subtarget: &Subtarget) -> Result<()> {
+/// The same for scalable bytes, of which an instruction adds 512.
+pub(super) const LARGEST_SCALABLE: i64 = 1 << 18;
+
+/// What is declined about an access, if anything.
+pub(super) fn excess(offset: Offset, displacement: i64, form: &Form) -> Option<&'static str> {
+    let is_scaled = matches!(form, Form::Offset(field) if field.is_scalable);
+    match offset + if is_scaled { Offset::scalable(displacement) } else { displacement.into() } {
+        Offset { fixed, .. } if fixed.abs() >= LARGEST_FRAME => Some("an offset of 8 GiB or more on AArch64"),
+        Offset { scalable, .. } if scalable.abs() >= LARGEST_SCALABLE => {
+            Some("an offset of 16,384 vectors or more")
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn require_modelled(func: &Function, by_convention: &[Reg]) -> Result<()> {
     let live_ins = || func.code.blocks().flat_map(|block| &func.code[block].live_ins);
-    let scalable_sizes =
-        ["stackSizeZPR", "stackSizePPR", "stackSizeSVE"].map(|key| func.target_info().get(key));
     let faults = [
-        (func.callee_saved != callee_saved(subtarget.is_darwin), "a `calleeSavedRegisters` list of its own"),
-        (scalable_sizes.iter().any(|size| !matches!(size.text(), "" | "0")), "a scalable part of the frame"),
+        (func.callee_saved != by_convention, "a `calleeSavedRegisters` list of its own"),
+        (!matches!(func.target_info().get("stackSizePPR").text(), "" | "0"), "an area for predicates alone"),
         (
             func.frame.objects().any(|object| object.fixed && object.offset < 0),
             "a fixed object below the stack pointer on entry",
         ),
         (func.target_info().get("hasStreamingModeChanges").flag()?, "changes of streaming mode"),
         (live_ins().any(|live_in| live_in.is_partial()), "live-ins with lane masks on AArch64"),
-        (
-            func.code[func.code.entry()].live_ins.iter().any(|live_in| is_scalable(func, live_in.reg)),
-            "the SVE calling convention",
-        ),
     ];
     if let Some((_, what)) = faults.iter().find(|(applies, _)| *applies) {
         return Err(Error::unsupported(what));
     }
     let mut insts = func.code.all_insts().map(|id| &func.code[id]);
-    insts.try_for_each(|inst| {
-        fault_in(func, inst).map_or(Ok(()), |what| Err(Error::unsupported(what).at(inst.location)))
+    let popper = insts.find(|inst| pops_arguments(inst));
+    popper.map_or(Ok(()), |inst| {
+        Err(Error::unsupported("a callee that pops its own arguments").at(inst.location))
     })
 }
 
-fn fault_in(func: &Function, inst: &Inst) -> Option<&'static str> {
-    let is_tail_call = inst.traits.contains(Traits::TAIL_CALL);
+fn pops_arguments(inst: &Inst) -> bool {
     let pops = inst.operands.get(1).and_then(|operand| operand.as_imm()).is_some_and(|bytes| bytes != 0);
-    if pops && (is_tail_call || inst.is(Traits::CALL_FRAME_DESTROY)) {
-        Some("a callee that pops its own arguments")
-    } else if inst.is(Traits::RETURN) && inst.physical_regs().any(|(reg, _)| is_scalable(func, reg)) {
-        Some("the SVE calling convention")
-    } else {
-        let is_tag_store =
-            ["STG", "STZG", "ST2G", "STZ2G"].iter().any(|start| inst.opcode.starts_with(start));
-        is_tag_store.then_some("memory tagging")
-    }
-}
-
-fn is_scalable(func: &Function, reg: Reg) -> bool {
-    func.regs().name(reg).starts_with(['z', 'p'])
+    pops && (inst.traits.contains(Traits::TAIL_CALL) || inst.is(Traits::CALL_FRAME_DESTROY))
 }

@@ -53,6 +53,7 @@ pub(super) struct Subtarget {
     /// None if that depends on which features imply which, since nothing here tracks that.
     pub(super) has_sve: Option<bool>,
     pub(super) lacks_neon: bool,
+    pub(super) moves_vector_pairs: bool,
     /// Never saved, even if the function changes them.
     pub(super) user_reserved: Vec<Reg>,
 }
@@ -71,6 +72,7 @@ impl Subtarget {
             is_darwin: is_for(DARWIN),
             has_sve: Some(look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?),
             lacks_neon: false,
+            moves_vector_pairs: setup.features.iter().any(|(on, name)| *on && name.starts_with("sve2p")),
             user_reserved: Vec::new(),
         };
         setup.features.iter().try_for_each(|(on, name)| subtarget.apply(*on, name))?;

@@ -19,6 +19,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         (super::TRIPLE, "gfx1100"),
     ],
     machine: "amdgpu",
+    flags: "-enable-ipra -amdgpu-spill-vgpr-to-agpr -amdgpu-spill-sgpr-to-vgpr",
     info_keys: super::info::KEYS,
     processor_in: super::subtarget::processor_in,
     earlier: Some(("scratchWaveOffsetReg", super::llvm10::RELEASE)),

@@ -77,7 +77,7 @@ impl<'a> Rewrite<'a> {
     }
 
     pub(super) fn note_access(&mut self, displacement: i64, reach: Option<Reach>) {
-        let place = Place { object: self.site.object, base: self.base, offset: self.offset };
+        let place = Place::new(self.site.object, self.base, self.offset);
         self.ed.note_access(self.site.inst, place, displacement, reach);
     }
 

@@ -39,7 +39,7 @@ use self::registers::{BP, Convention, EXEC, Kind, VCC, VCC_LO, vgpr};
 use self::saves::Saves;
 use self::shelter::Shelters;
 use self::subtarget::{Has, Subtarget, System};
-use super::{Target, lists, setup};
+use super::{Target, lists, local_block, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::copies::CopySite;
@@ -104,6 +104,8 @@ struct Amdgpu {
     sets_up_flat_scratch: bool,
     forces_fp: bool,
     forces_realignment: bool,
+    may_shelter: bool,
+    may_use_lanes: bool,
     saves: Saves,
     shelters: Shelters,
 }
@@ -118,9 +120,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
 impl Amdgpu {
     fn new(setup: &Setup<'_>, func: &mut Function) -> Result<Self> {
         let is_known = |name: &str| name.starts_with("no-") || lists(ATTRIBUTES, name);
-        setup.require_modelled(CONVENTIONS, |name| {
-            name == IPRA_FLAG || name.strip_prefix("amdgpu-").is_some_and(is_known)
-        })?;
+        setup.require_modelled(CONVENTIONS, |name| name.strip_prefix("amdgpu-").is_some_and(is_known))?;
         setup::require_stack_ids(func, &[LANES])?;
         let (subtarget, mut info, signature) = (Subtarget::new(setup)?, Info::read(func)?, &setup.signature);
         let convention = match signature.convention.strip_prefix("amdgpu_") {
@@ -153,10 +153,13 @@ impl Amdgpu {
             sets_up_flat_scratch,
             forces_fp: setup.forces_frame_pointer(func),
             forces_realignment: setup.forces_realignment(),
+            may_shelter: setup.run_line.switch("-amdgpu-spill-vgpr-to-agpr").unwrap_or(true),
+            may_use_lanes: setup.run_line.switch("-amdgpu-spill-sgpr-to-vgpr").unwrap_or(true),
             saves: Saves::default(),
             shelters: Shelters::default(),
         };
         func.reserve(target.realigns(func).then_some(BP), "as the base pointer");
+        local_block::guess(setup, func, true, |inst, addresses| target.is_far_access(inst, addresses))?;
         Ok(target)
     }
 
@@ -269,6 +272,7 @@ impl FrameLayout for Amdgpu {
         self.shelter_spills(ed)?;
         // The SGPR spills that are left got no lanes, and go to memory.
         let mut spills_sgprs = ed.frame.saves.iter().any(|save| Kind::of(save.reg) == Kind::Sgpr);
+        spills_sgprs |= ed.frame.follows_compile && lost_state::has_dead_sgpr_slots(ed);
         for id in ed.frame.ids().filter(|id| !self.saves.lane_slots.contains(id)) {
             spills_sgprs |= ed.frame_mut()[id].stack_id.take().is_some();
         }
@@ -296,7 +300,7 @@ impl FrameLayout for Amdgpu {
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
-        Place { object, base: self.frame_base(func), offset: func.frame[object].offset }
+        Place::new(object, self.frame_base(func), func.frame[object].offset)
     }
 }
 

@@ -91,9 +91,12 @@ impl Amdgpu {
         Ok(saved)
     }
 
-    /// Goes on in the last VGPR that holds SGPRs, where a dump shows its first free lane.
+    /// Goes on in the last VGPR that holds SGPRs, where a dump or the compile's own code shows its first free lane.
     fn resume_lanes(&mut self, ed: &mut Editor) -> Result<()> {
-        let Some(lane) = ed.target_info().get(FREE_LANE).number()? else { return Ok(()) };
+        let rebuilt = || {
+            super::lost_state::first_free_lane(ed).filter(|_| ed.frame.follows_compile).map(|(_, lane)| lane)
+        };
+        let Some(lane) = ed.target_info().get(FREE_LANE).number()?.or_else(rebuilt) else { return Ok(()) };
         ed.header_mut().entry("machineFunctionInfo").take(FREE_LANE);
         let holder = ed.target_info().get("spillPhysVGPRs").items()?.last();
         if let Some(holder) = holder {
@@ -148,8 +151,9 @@ impl Amdgpu {
         let slot = ed.frame_mut().create(lanes);
 
         let has_room = |&(_, lane): &(Reg, i64)| lane + size / 4 <= self.subtarget.wave_size();
+        let next = self.saves.next_lane.filter(has_room);
         let Some((vgpr, lane)) =
-            self.saves.next_lane.filter(has_room).or_else(|| Some((self.open_lanes(ed)?, 0)))
+            self.may_use_lanes.then(|| next.or_else(|| Some((self.open_lanes(ed)?, 0)))).flatten()
         else {
             ed.frame_mut()[slot].removed = true;
             return Home::Memory(ed.frame_mut().create_spill_slot(size, 4));

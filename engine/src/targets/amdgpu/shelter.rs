@@ -41,7 +41,10 @@ fn vector_spill(inst: &Inst) -> Option<(SpillPseudo, ObjectId)> {
 
 impl Amdgpu {
     pub(super) fn shelter_spills(&mut self, ed: &mut Editor) -> Result<()> {
-        if !self.subtarget.has(Has::AGPRS) || !ed.target_info().get("hasSpilledVGPRs").flag()? {
+        if !self.may_shelter
+            || !self.subtarget.has(Has::AGPRS)
+            || !ed.target_info().get("hasSpilledVGPRs").flag()?
+        {
             return Ok(());
         }
         let taken = self.assign_shelters(ed)?;

@@ -154,7 +154,7 @@ impl Amdgpu {
         supply: &mut Supply<'_>,
     ) -> Result<Address> {
         let (subtarget, base) = (&self.subtarget, transfer.base);
-        let place = Place { object: transfer.slot, base, offset: ed.frame[transfer.slot].offset };
+        let place = Place::new(transfer.slot, base, ed.frame[transfer.slot].offset);
         let (offset, reach, flat) =
             (place.offset + transfer.displacement, subtarget.stack_reach(), subtarget.uses_flat_scratch());
         if let Supply::Scavenger(_, asker) = supply {

@@ -68,6 +68,6 @@ impl Arm {
         } else {
             (SP, from_sp)
         };
-        Place { object: id, base: Some(base), offset }
+        Place::new(id, Some(base), offset)
     }
 }

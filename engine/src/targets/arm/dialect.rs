@@ -16,6 +16,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     },
     presets: &[("armv7a-none-eabi", ""), ("thumbv7m-none-eabi", ""), ("thumbv6m-none-eabi", "")],
     machine: "arm",
+    flags: "",
     info_keys: &[Keys { parents: "machineFunctionInfo", names: "isLRSpilled" }],
     processor_in: |_| None,
     earlier: None,

@@ -1,7 +1,8 @@
 //! What a compile knows about an ARM function and `llc -run-pass` does not, where it changes the result.
 //!
 //! Usually regscope follows `llc -run-pass` and says so in a caveat. But llc cannot read back all the ARM
-//! MIR that it prints. For such a file only the compile has an answer, so its state is rebuilt.
+//! MIR that it prints. For such a file only the compile has an answer, so its state is rebuilt, as it is for any
+//! file under `compile-state=kept`.
 
 use super::registers::{ARGUMENTS, CPSR};
 use super::subtarget::Mode;
@@ -10,9 +11,8 @@ use crate::error::Result;
 use crate::frame::lost_layout;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, Inst, align_to};
-
-/// What LLVM allows for spill slots when it judges, before register allocation, how far a local will be.
-const SPILL_ALLOWANCE: i64 = 128;
+use crate::targets::lists;
+use crate::targets::local_block::{Addresses, SPILL_ALLOWANCE};
 
 /// Whether llc's reader rejects the function: for a global in its pool, a carry that sets no flags, or
 /// the size of an access.
@@ -29,16 +29,9 @@ pub(super) fn is_unreadable(func: &Function) -> Result<bool> {
         || lost_layout::has_oversized_access(func))
 }
 
-/// The frame's alignment without that of the stack arguments, if the file tells.
-fn own_alignment(func: &Function) -> Option<i64> {
-    let printed = func.frame.info.get("maxAlignment").number().ok()??;
-    let own = func.frame.objects().filter(|object| !object.fixed && object.is_on_stack());
-    Some(own.map(|object| object.align).fold(printed.max(1), i64::max))
-}
-
 impl Arm {
     pub(super) fn rebuild_lost_state(&mut self, func: &mut Function) {
-        func.frame.max_align = own_alignment(func).unwrap_or(func.frame.max_align);
+        func.frame.follow_compile();
         let bytes = spilled_arguments(func);
         self.argument_area =
             if bytes % WORD == 0 && bytes / WORD <= ARGUMENTS.len() as i64 { bytes } else { 0 };
@@ -67,7 +60,7 @@ impl Arm {
     fn argument_alignment(&self, func: &Function) -> Option<String> {
         let frame = &func.frame;
         let own = || frame.ids().filter(|&id| !frame[id].fixed && frame[id].is_on_stack());
-        let align = own_alignment(func)?;
+        let align = frame.own_alignment()?;
         let is_leaf = !frame.adjusts_stack && !frame.has_variable_sized && !self.is_realigned(func);
         let has_aligned_argument = frame.objects().any(|object| object.fixed && object.align >= STACK_ALIGN);
         let used = own()
@@ -88,10 +81,22 @@ impl Arm {
         let early_slots = frame.emergency_slots.iter().filter(|_| self.has_slots_near_fp(func));
         let above = frame.saves.iter().map(|save| &save.slot).chain(early_slots);
         let above = above.map(|&id| -frame[id].offset).fold(spilled_arguments(func), i64::max);
-        let shortest_reach = if self.is(Mode::Arm) { 255 } else { 1020 };
-        let may_be_far = frame.has_variable_sized || self.early_locals + SPILL_ALLOWANCE > shortest_reach;
-        lost_layout::protector(func).or_else(|| lost_layout::local_block(func, above).filter(|_| may_be_far))
+        let block = || lost_layout::local_block(func, above).filter(|_| self.may_have_far_locals(func));
+        lost_layout::protector(func).or_else(block)
     }
+
+    pub(super) fn may_have_far_locals(&self, func: &Function) -> bool {
+        let shortest_reach = if self.is(Mode::Arm) { 255 } else { 1020 };
+        func.frame.has_variable_sized || self.early_locals + SPILL_ALLOWANCE > shortest_reach
+    }
+}
+
+/// Whether it is one of the loads and stores that may be given a base register, and has a local's address in its own.
+pub(super) fn goes_through(inst: &Inst, addresses: &Addresses) -> bool {
+    const OPCODES: &str = "LDRi12 LDRH LDRBi12 STRi12 STRH STRBi12 t2LDRi12 t2LDRi8 t2STRi12 t2STRi8 VLDRS VLDRD VSTRS \
+        VSTRD tLDRi tSTRi";
+    let is_based = |base| addresses.in_operand(base).is_some();
+    inst.operands.get(1).is_some_and(is_based) && lists(OPCODES, &inst.opcode)
 }
 
 /// The bytes of register arguments that are stored just below those on the stack.

@@ -3,6 +3,7 @@
 
 mod bases;
 mod dialect;
+mod guards;
 mod lost_state;
 mod opcodes;
 mod registers;
@@ -14,23 +15,23 @@ mod wide;
 
 use smol_str::SmolStr;
 
-use self::opcodes::always;
+use self::guards::Guards;
+use self::opcodes::{always, lists};
 use self::registers::{BP, LR, PC, SP, r};
 use self::saves::Plan;
 use self::subtarget::{Level, Mode, Subtarget};
 use self::thumb1::Thumb1;
 use self::wide::Wide;
-use super::{Target, setup};
+use super::{Target, local_block, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
-use crate::frame::lost_layout;
 use crate::frame::lowering::{
     CallFrames, CalleeSaves, CopyLowering, FrameLayout, Lowering, PrologueEpilogue, Reporting, StackRules,
 };
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::input::Setup;
 use crate::mir::yaml::Node;
-use crate::mir::{Function, Inst, InstSet, Traits};
+use crate::mir::{Function, Inst, InstSet, Save, Traits};
 use crate::regs::Reg;
 use crate::scavenger::Elimination;
 use crate::scavenger::FrameUse;
@@ -76,6 +77,7 @@ struct Arm {
     subtarget: Subtarget,
     /// Whether r8 and up get a push of their own, so that r7 and LR stay side by side.
     splits_push: bool,
+    guards: Guards,
     forces_fp: bool,
     wants_realignment: bool,
     /// Whether r6 was kept from the allocator. A large call frame that nobody had measured is too late for that.
@@ -90,7 +92,8 @@ struct Arm {
     reads_lr: bool,
     /// The function's own `liveins:`.
     arguments: Vec<Reg>,
-    /// Whether the state that MIR omits was rebuilt, because `llc -run-pass` has no answer.
+    /// `llc -run-pass` has no answer, so only the compile's will do.
+    is_unreadable: bool,
     follows_compile: bool,
     /// The bytes above the saves where register arguments are stored, as far as that is known.
     argument_area: i64,
@@ -102,9 +105,9 @@ struct Arm {
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
     let (subtarget, signature) = (Subtarget::new(setup)?, &setup.signature);
     setup.require_modelled(&["fastcc", "coldcc", "arm_aapcscc", "arm_aapcs_vfpcc"], |name| match name {
-        "interrupt" | "branch-target-enforcement" | "probe-stack" => true,
+        "interrupt" | "probe-stack" => true,
         "alignstack" => signature.value(name) == Some("8"),
-        _ => false,
+        _ => lists(guards::ATTRIBUTES, name),
     })?;
     require_ordinary(func)?;
     let forces_fp = setup.forces_frame_pointer(func);
@@ -117,6 +120,7 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
             && subtarget.level >= Level::V6
             && setup.run_line.fast_selector.unwrap_or(signature.has("optnone") || !setup.optimises_layout())
             && setup.triple.contains("-linux"),
+        guards: Guards::new(signature, &subtarget),
         subtarget,
         forces_fp,
         wants_realignment: forces_realignment || func.frame.max_align > STACK_ALIGN,
@@ -127,13 +131,21 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has_tail_call: info.get("hasTailCall").flag()?,
         reads_lr: info.get("isReturnAddressTaken").flag()?,
         arguments: live_ins.map(|item| setup::register_in(func, item.get("reg"))).collect::<Result<_>>()?,
+        is_unreadable: lost_state::is_unreadable(func)?,
         follows_compile: false,
         argument_area: 0,
         plan: Plan::default(),
     };
-    if lost_state::is_unreadable(func)? {
+    if target.guards.signs_leaves.is_some() && target.subtarget.chains_frames {
+        return Err(Error::unsupported("a signed return address with `+aapcs-frame-chain`"));
+    }
+    if target.is_unreadable || func.frame.follows_compile {
         target.rebuild_lost_state(func);
     }
+    let may_be_far = target.may_have_far_locals(func);
+    local_block::guess(setup, func, may_be_far, |inst, addresses| {
+        may_be_far && lost_state::goes_through(inst, addresses)
+    })?;
     if signature.has("alignstack") {
         func.frame.max_align = func.frame.max_align.max(STACK_ALIGN);
     }
@@ -248,6 +260,11 @@ impl CalleeSaves for Arm {
         registers::size(reg)
     }
 
+    fn place_saves(&mut self, ed: &mut Editor, regs: &[Reg]) -> Vec<Save> {
+        let regs = self.with_guard_saves(ed, regs);
+        crate::frame::saves::give_slots(ed, self, &regs)
+    }
+
     fn save_registers(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
         self.code().push_saves(ed, block)
     }
@@ -281,14 +298,8 @@ impl FrameLayout for Arm {
         self.has_slots_near_fp(func)
     }
 
-    fn order_objects(&self, func: &Function, objects: &mut [ObjectId]) {
-        if self.follows_compile {
-            lost_layout::rebuild_order(func, objects);
-        }
-    }
-
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
-        if self.follows_compile && self.order_of_locals(ed).is_some() {
+        if self.is_unreadable && self.order_of_locals(ed).is_some() {
             let what = "where a compile puts these locals, which MIR does not print, in a file that llc cannot read back";
             return Err(Error::unsupported(what));
         }
@@ -305,11 +316,11 @@ impl PrologueEpilogue for Arm {
         if self.has_fp(ed) {
             ed.frame_mut().offset_adjustment -= ed.frame.size + self.fp_offset(ed);
         }
-        self.code().prologue(ed, block)
+        self.code().prologue(ed, block).map(|()| self.enter_guarded(ed, block))
     }
 
     fn epilogue(&mut self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        self.code().epilogue(ed, block)
+        self.code().epilogue(ed, block).map(|()| self.leave_guarded(ed, block))
     }
 }
 

@@ -23,6 +23,7 @@ const LOW_RANGE: i64 = 128;
 pub(super) struct Plan {
     /// Whether there is more to the frame than moving SP.
     pub(super) has_frame: bool,
+    pub(super) signs: bool,
     pub(super) slots: SlotPlan,
     /// The idle save that takes the place of a slot.
     pub(super) stand_in: Option<Reg>,
@@ -132,7 +133,7 @@ impl Arm {
         let keeps_flags = self.subtarget.constants_set_flags();
         let temporaries = if far_accesses { 1 + usize::from(keeps_flags) } else { 0 };
 
-        let has_frame = far_accesses || far_branches || has_fp || saves > 0;
+        let has_frame = far_accesses || far_branches || has_fp || saves > 0 || self.guards.need_a_frame();
         // MIR does not say how many registers the result takes, so `llc -run-pass` counts none.
         let results = result_count(func);
         let overlooked_results =
@@ -145,7 +146,8 @@ impl Arm {
         let stand_in = choice.idle.first().copied().filter(|_| far_accesses && count == 0);
         let decided_by_size = (count > 0) == (estimate > limit);
         let slots = SlotPlan { count, estimate, threshold: decided_by_size.then_some(limit + 1) };
-        Ok((choice.saved, Plan { has_frame, slots, stand_in, overlooked_results }))
+        let signs = self.guards.sign(&choice.saved);
+        Ok((choice.saved, Plan { has_frame, signs, slots, stand_in, overlooked_results }))
     }
 
     /// The largest frame whose accesses all fit, and whether one may need a register whatever the size.

@@ -1,11 +1,10 @@
 //! What pushes and pops have in common in all three instruction sets, and how they are described.
 
-use smol_str::format_smolstr;
-
 use super::Arm;
 use super::registers::{self, IP, SP, is_core, is_low};
 use super::subtarget::{Level, Mode};
 use crate::edit::{Editor, Spot};
+pub(super) use crate::frame::unwind::located_cfi as cfi;
 use crate::ids::{BlockId, InstId};
 use crate::mir::{Flags, Function, Inst, Operand, Point, Stage, Traits};
 use crate::regs::Reg;
@@ -40,10 +39,6 @@ pub(super) fn exit_spot(func: &Function, block: BlockId) -> Spot {
     Spot::new(at, Role::Epilogue).staged(Stage::Destroy).located(func.code.debug_location_at(at))
 }
 
-pub(super) fn cfi(ed: &mut Editor, spot: &Spot, directive: std::fmt::Arguments<'_>) {
-    ed.emit(spot, Inst::new("CFI_INSTRUCTION").text(format_smolstr!("{directive}")));
-}
-
 /// Tells the unwinder where the `wanted` registers are.
 pub(super) fn describe_saves(ed: &mut Editor, spot: &Spot, wanted: impl Fn(Reg) -> bool) {
     for save in ed.frame.saves.clone().into_iter().filter(|save| wanted(save.reg)) {
@@ -66,7 +61,10 @@ impl Arm {
 
     /// Whether the return address can go straight into PC, with nothing left to do after that.
     pub(super) fn may_pop_pc(&self) -> bool {
-        self.subtarget.level >= Level::V5T && self.argument_area == 0
+        self.subtarget.level >= Level::V5T
+            && self.argument_area == 0
+            && !self.plan.signs
+            && !self.guards.is_secure_entry
     }
 
     /// A pushed register dies there, unless the function has it as an argument.

@@ -124,6 +124,7 @@ pub(super) struct Subtarget {
     pub(super) mode: Mode,
     pub(super) level: Level,
     pub(super) is_m_profile: bool,
+    pub(super) has_v8_1m: bool,
     pub(super) fp: Reg,
     /// Code cannot be read as data, so there is no constant pool.
     pub(super) execute_only: bool,
@@ -207,7 +208,12 @@ impl Subtarget {
             return Err(Error::unsupported("the feature `+execute-only` before ARMv6T2"));
         }
         let fp = if is_thumb && !chains_frames { r(7) } else { r(11) };
-        Ok(Self { mode, level, is_m_profile, fp, execute_only, reserves_r9, chains_frames })
+        let implies_v8_1m = |name: &str| name.contains("v8.1m") || lists("armv8.1-m.main mve mve.fp", name);
+        let has_v8_1m = match setup.cpu.as_str() {
+            "" | "generic" => implies_v8_1m(version),
+            cpu => lists("cortex-m52 cortex-m55 cortex-m85 star-mc3", cpu),
+        } || setup.features.iter().any(|(on, name)| *on && implies_v8_1m(name));
+        Ok(Self { mode, level, is_m_profile, has_v8_1m, fp, execute_only, reserves_r9, chains_frames })
     }
 
     pub(super) fn has_movt(&self) -> bool {

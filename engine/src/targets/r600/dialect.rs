@@ -6,6 +6,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     serves: |architecture| architecture == "r600",
     presets: &[("r600", "redwood")],
     machine: "r600",
+    flags: "",
     info_keys: &[],
     processor_in: |_| None,
     earlier: None,

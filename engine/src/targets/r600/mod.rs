@@ -160,7 +160,7 @@ impl FrameLayout for R600 {
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
-        Place { object, base: None, offset: func.frame[object].offset }
+        Place::new(object, None, func.frame[object].offset)
     }
 }
 

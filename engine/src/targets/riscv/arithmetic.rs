@@ -4,9 +4,10 @@ use super::RiscV;
 use super::opcodes::IMMEDIATE;
 use super::registers::{GPR, ZERO};
 use super::subtarget::Has;
+use super::vector::REGISTER_BYTES;
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
-use crate::mir::{Inst, Register};
+use crate::mir::{Inst, Offset, Operand, Register};
 use crate::regs::Reg;
 use crate::trace::Reach;
 
@@ -16,32 +17,40 @@ pub(super) fn low_bits(value: i64) -> i64 {
 }
 
 impl RiscV {
-    /// Emits `result = base + amount`. Each value on the way is a multiple of `align`, as SP must be.
+    /// Emits `result = start + amount`. Each value on the way is a multiple of `align`, as SP must be.
     pub(super) fn add(
         &self,
         ed: &mut Editor,
         spot: &Spot,
-        (result, base): (Register, Reg),
-        amount: i64,
+        (result, start): (Register, Reg),
+        amount: impl Into<Offset>,
         align: i64,
     ) -> Result<()> {
+        let Offset { fixed: mut amount, scalable } = amount.into();
+        let mut base = Operand::read(start);
+        if let Some(bytes) = self.subtarget.vector_bytes() {
+            amount += scalable / REGISTER_BYTES * bytes;
+        } else if scalable != 0 {
+            self.add_scalable(ed, spot, (result, start), scalable)?;
+            base = Operand::kill(result);
+        }
         let largest_step = 2048 - align;
         if IMMEDIATE.contains(amount) {
-            if amount != 0 || result != base.into() {
-                ed.emit(spot, Inst::new("ADDI").def(result).read(base).imm(amount));
+            if amount != 0 || base.as_reg().is_some_and(|base| base.reg != result) {
+                ed.emit(spot, Inst::new("ADDI").def(result).with(base).imm(amount));
             }
         } else if (-4095..=2 * largest_step).contains(&amount) {
             let first = if amount < 0 { -2048 } else { largest_step };
-            ed.emit(spot, Inst::new("ADDI").def(result).read(base).imm(first));
+            ed.emit(spot, Inst::new("ADDI").def(result).with(base).imm(first));
             ed.emit(spot, Inst::new("ADDI").def(result).kill(result).imm(amount - first));
         } else if let Some((opcode, scaled)) = self.shift_add(amount) {
             let constant = self.constant(ed, spot, scaled)?;
-            ed.emit(spot, Inst::new(opcode).def(result).kill(constant).read(base));
+            ed.emit(spot, Inst::new(opcode).def(result).kill(constant).with(base));
         } else {
             let constant = self.constant(ed, spot, amount.abs())?;
             ed.emit(
                 spot,
-                Inst::new(if amount < 0 { "SUB" } else { "ADD" }).def(result).read(base).kill(constant),
+                Inst::new(if amount < 0 { "SUB" } else { "ADD" }).def(result).with(base).kill(constant),
             );
         }
         Ok(())
@@ -58,10 +67,14 @@ impl RiscV {
 
     /// Emits code that leaves `value` in a new virtual register.
     fn constant(&self, ed: &mut Editor, spot: &Spot, value: i64) -> Result<Register> {
+        let reg = ed.create_virtual(GPR, "a constant too large for an immediate");
+        self.set(ed, spot, reg, value).map(|()| reg)
+    }
+
+    pub(super) fn set(&self, ed: &mut Editor, spot: &Spot, reg: Register, value: i64) -> Result<()> {
         if !Reach::signed(32).contains(value) {
             return Err(Error::unsupported("RISC-V frame offsets beyond 2 GiB"));
         }
-        let reg = ed.create_virtual(GPR, "a constant too large for an immediate");
         let (low, high) = (low_bits(value), (value + 0x800) >> 12);
         let shift = value.trailing_zeros();
         let compresses = || {
@@ -80,6 +93,6 @@ impl RiscV {
                 ed.emit(spot, Inst::new(if wraps { "ADDIW" } else { "ADDI" }).def(reg).kill(reg).imm(low));
             }
         }
-        Ok(reg)
+        Ok(())
     }
 }

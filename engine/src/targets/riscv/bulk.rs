@@ -5,6 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::RiscV;
 use super::registers::{SP, bulk_order, x};
+use super::vector::{Group, REGISTER_BYTES, STACK_ID};
 use crate::edit::{Editor, Spot};
 use crate::frame::lowering::CalleeSaves;
 use crate::ids::ObjectId;
@@ -91,6 +92,12 @@ impl RiscV {
             Bulk { means, count: last + 1, size: align_to(word * (last as i64 + 1), padding) }
         });
         let place = |&reg| {
+            if let Some(group) = Group::of(ed.regs(), reg) {
+                let slot =
+                    ed.frame_mut().create_spill_slot(REGISTER_BYTES * i64::from(group.count), REGISTER_BYTES);
+                ed.frame_mut()[slot].stack_id = Some(STACK_ID.into());
+                return Save { reg, slot, restored: true };
+            }
             let size = self.spill_size(reg);
             let slot = match self.bulk.zip(position(reg)) {
                 Some((Bulk { means: Means::PushPop, count, .. }, at)) => {
@@ -132,7 +139,8 @@ fn at_own_location(func: &Function, spot: &Spot) -> Spot {
     spot.located(below.map(|inst| inst.debug_location.clone()).unwrap_or_default())
 }
 
-/// The saves that are made in bulk, and those that each have a store of their own.
+/// Of all but vectors, the saves that are made in bulk, and those that each have a store of their own.
 pub(super) fn split_saves(func: &Function) -> (Vec<Save>, Vec<Save>) {
-    func.frame.saves.iter().partition(|save| func.frame[save.slot].fixed)
+    let scalars = func.frame.saves.iter().filter(|save| !func.frame[save.slot].is_scalable());
+    scalars.partition(|save| func.frame[save.slot].fixed)
 }

@@ -10,6 +10,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     serves: |architecture| matches!(architecture, "riscv32" | "riscv64"),
     presets: &[("riscv32", ""), ("riscv64", "")],
     machine: "riscv",
+    flags: "-riscv-v-vector-bits-min -riscv-v-vector-bits-max",
     info_keys: &[Keys { parents: "machineFunctionInfo", names: "varArgsFrameIndex varArgsSaveSize" }],
     processor_in: |_| None,
     earlier: None,

@@ -3,18 +3,17 @@
 //! The callee saves are addressed from SP. If the frame is too big for that, SP comes down in two
 //! parts: a first that keeps the saves within an immediate, and the rest once they are stored.
 
-use smol_str::format_smolstr;
-
-use super::RiscV;
 use super::bulk::{Means, split_saves};
 use super::opcodes::IMMEDIATE;
 use super::registers::{BP, FP, Float, GPR, SP};
 use super::subtarget::Has;
+use super::{RiscV, vector};
 use crate::edit::{Editor, Spot};
 use crate::error::Result;
 use crate::frame::lowering::{CallFrames, FrameLayout};
+use crate::frame::unwind;
 use crate::ids::{BlockId, InstId};
-use crate::mir::{Function, Inst, Operand, Point, Save, Stage, Traits};
+use crate::mir::{Function, Inst, Offset, Operand, Point, Save, Stage, Traits};
 use crate::regs::Reg;
 use crate::trace::Role;
 
@@ -32,7 +31,7 @@ impl RiscV {
 
     /// How far SP comes down before the callee saves are stored.
     pub(super) fn first_adjustment(&self, func: &Function) -> i64 {
-        let (size, align) = (func.frame.size, self.subtarget.stack_align);
+        let (size, align) = (self.padded_size(func), self.subtarget.stack_align);
         if IMMEDIATE.contains(size) || func.frame.saves.is_empty() || self.bulk.is_some() {
             return size;
         }
@@ -49,27 +48,27 @@ impl RiscV {
     }
 
     pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        let (size, first, has_fp) = (ed.frame.size, self.first_adjustment(ed), self.has_fp(ed));
-        if size == 0 && !ed.frame.adjusts_stack {
+        let (size, first, has_fp) = (self.padded_size(ed), self.first_adjustment(ed), self.has_fp(ed));
+        let has_vectors = ed.frame.scalable.size != 0;
+        if size == 0 && !ed.frame.adjusts_stack && !has_vectors {
             return Ok(());
         }
         let last_setup = ed.code.insts(block).take_while(|&id| ed.code[id].stage == Stage::Setup).last();
-        let below_saves =
-            Spot::new(last_setup.map_or(ed.code.start(block), |id| ed.code.after(id)), Role::Prologue)
-                .staged(Stage::Setup);
+        let end = Spot::new(last_setup.map_or(ed.code.start(block), |id| ed.code.after(id)), Role::Prologue)
+            .staged(Stage::Setup);
+        let below_saves = above(ed, &end, vector::saves(ed).len());
         let (in_bulk, singles) = split_saves(ed);
-        let first_save = ed.code.above(below_saves.at).take(singles.len()).last();
-        let above_saves = below_saves.moved(first_save.map_or(below_saves.at, Point::Before));
+        let above_saves = above(ed, &below_saves, singles.len());
 
         let push = ed.code.insts(block).next();
+        self.push_shadow(ed, &end.moved(ed.code.start(block)));
         let done = self.fold_into_bulk(ed, push);
         if done != 0 {
             self.cfi(ed, &above_saves, format_args!("def_cfa_offset {done}"));
             self.describe_saves(ed, &above_saves, &in_bulk);
         }
         if first != done {
-            self.move_sp(ed, &above_saves, done - first)?;
-            self.cfi(ed, &above_saves, format_args!("def_cfa_offset {first}"));
+            self.allocate(ed, &above_saves, first - done, Some(first))?;
         }
         self.describe_saves(ed, &below_saves, &singles);
         if has_fp {
@@ -83,22 +82,27 @@ impl RiscV {
             self.cfi(ed, &below_saves, format_args!("def_cfa $x8, {}", self.varargs_size));
         }
         if first != size {
-            self.move_sp(ed, &below_saves, first - size)?;
+            self.allocate(ed, &below_saves, size - first, (!has_fp).then_some(size))?;
+        }
+        if has_vectors {
+            self.allocate_vectors(ed, &below_saves)?;
             if !has_fp {
-                self.cfi(ed, &below_saves, format_args!("def_cfa_offset {size}"));
+                self.describe_cfa_past_vectors(ed, &below_saves);
             }
+            self.describe_vector_saves(ed, &end);
         }
         if self.realigns(ed) {
-            realign(ed, &below_saves);
+            realign(ed, &end);
+            self.probe_after_realignment(ed, &end, size - first);
         }
         if self.has_bp(ed) {
-            ed.emit(&below_saves, Inst::new("ADDI").def(BP).read(SP).imm(0));
+            ed.emit(&end, Inst::new("ADDI").def(BP).read(SP).imm(0));
         }
         Ok(())
     }
 
     pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
-        let (size, first, has_fp) = (ed.frame.size, self.first_adjustment(ed), self.has_fp(ed));
+        let (size, first, has_fp) = (self.padded_size(ed), self.first_adjustment(ed), self.has_fp(ed));
         let end = ed.code.before_terminators(block);
         let top = ed
             .code
@@ -107,13 +111,20 @@ impl RiscV {
             .last()
             .map_or(end, Point::Before);
         let (in_bulk, singles) = split_saves(ed);
-        let last_restore = ed.code.below(top).take(singles.len()).last();
-        let above_restores = Spot::new(top, Role::Epilogue)
+        let top = Spot::new(top, Role::Epilogue)
             .staged(Stage::Destroy)
             .located(ed.code.final_debug_location(block));
-        let below_restores = above_restores.moved(last_restore.map_or(top, |id| ed.code.after(id)));
+        let above_restores = below(ed, &top, vector::saves(ed).len());
+        let below_restores = below(ed, &above_restores, singles.len());
 
-        if self.realigns(ed) || !self.reserves_call_frame(ed) {
+        let (goes_by_fp, vectors) =
+            (self.realigns(ed) || !self.reserves_call_frame(ed), ed.frame.scalable.size);
+        if vectors != 0 && !goes_by_fp {
+            self.move_sp(ed, &above_restores, Offset::scalable(vectors))?;
+            self.cfi(ed, &above_restores, format_args!("def_cfa $x2, {first}"));
+        }
+        self.describe_vector_restores(ed, &above_restores);
+        if goes_by_fp {
             self.add(
                 ed,
                 &above_restores,
@@ -140,13 +151,16 @@ impl RiscV {
             self.cfi(ed, &below_restores, format_args!("def_cfa_offset {left}"));
         }
         // A later pass makes one instruction of a pop and a return.
-        if let Some(below_pop) = pop.map(|id| below_restores.moved(ed.code.after(id))) {
+        let mut end = below_restores;
+        if let Some(below_pop) = pop.map(|id| end.moved(ed.code.after(id))) {
             let next = ed.code.below(below_pop.at).find(|&id| !ed.code[id].is(Traits::DEBUG));
             if next.is_none_or(|id| ed.code[id].opcode != "PseudoRET") {
                 self.describe_restores(ed, &below_pop, &in_bulk);
                 self.cfi(ed, &below_pop, format_args!("def_cfa_offset 0"));
+                end = below_pop;
             }
         }
+        self.pop_shadow(ed, &end);
         Ok(())
     }
 
@@ -178,18 +192,23 @@ impl RiscV {
         }
     }
 
-    pub(super) fn move_sp(&self, ed: &mut Editor, spot: &Spot, amount: i64) -> Result<()> {
+    pub(super) fn move_sp(&self, ed: &mut Editor, spot: &Spot, amount: impl Into<Offset>) -> Result<()> {
         self.add(ed, spot, (SP.into(), SP), amount, self.subtarget.stack_align)
     }
 
-    fn cfi(&self, ed: &mut Editor, spot: &Spot, directive: std::fmt::Arguments<'_>) {
+    pub(super) fn cfi(&self, ed: &mut Editor, spot: &Spot, directive: std::fmt::Arguments<'_>) {
         if self.needs_cfi {
-            ed.emit(
-                &spot.located(Default::default()),
-                Inst::new("CFI_INSTRUCTION").text(format_smolstr!("{directive}")),
-            );
+            unwind::cfi(ed, spot, directive);
         }
     }
+}
+
+fn above(func: &Function, spot: &Spot, count: usize) -> Spot {
+    spot.moved(func.code.above(spot.at).take(count).last().map_or(spot.at, Point::Before))
+}
+
+fn below(func: &Function, spot: &Spot, count: usize) -> Spot {
+    spot.moved(func.code.below(spot.at).take(count).last().map_or(spot.at, |id| func.code.after(id)))
 }
 
 fn realign(ed: &mut Editor, spot: &Spot) {

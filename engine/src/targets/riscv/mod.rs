@@ -1,4 +1,4 @@
-//! RISC-V: RV32 and RV64, with integer and floating-point registers.
+//! RISC-V: RV32 and RV64, with integer, floating-point and vector registers.
 
 mod arithmetic;
 mod bulk;
@@ -6,15 +6,23 @@ mod dialect;
 mod elimination;
 mod frame;
 mod opcodes;
+mod probing;
 mod registers;
+mod scaling;
+mod segments;
+mod shadow_stack;
 mod subtarget;
+mod vector;
 
 use smol_str::SmolStr;
 
 use self::bulk::{Bulk, Means};
 use self::registers::{BP, FP, RA, SP, ZERO, x};
 use self::subtarget::{Has, Subtarget};
-use super::{Target, setup};
+use self::vector::Group;
+use super::local_block::{self, Addresses};
+use super::probes::{self, Interval};
+use super::{Target, lists, setup};
 use crate::edit::{Editor, Place, Spot};
 use crate::error::{Error, Result};
 use crate::frame::lowering::{
@@ -42,7 +50,6 @@ pub(super) const TARGET: Target = Target {
     dialect: &dialect::DIALECT,
 };
 
-const VECTOR_ALIGN: i64 = 16;
 /// Half of what an immediate reaches, because the estimate can fall short.
 const SLOT_THRESHOLD: i64 = 1024;
 /// From this many bytes of code a branch may need a register to reach its target, and so a slot.
@@ -50,6 +57,7 @@ const FAR_BRANCH_SIZE: usize = 1 << 19;
 const LARGEST_INSTRUCTION: usize = 44;
 /// The most that LLVM adds for saves and spills when it guesses whether a local will be out of reach.
 const SPILL_ALLOWANCE: i64 = 512;
+const MOST_SAVES: i64 = 200;
 
 struct RiscV {
     subtarget: Subtarget,
@@ -61,12 +69,20 @@ struct RiscV {
     /// How registers may be saved in bulk, and once the saves are chosen, how they are.
     bulk_means: Option<Means>,
     bulk: Option<Bulk>,
+    probes: Option<Interval>,
+    has_shadow_stack: bool,
+    vector_align: i64,
 }
 
 fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> {
-    setup.require_modelled(&["fastcc", "coldcc"], |name| name == "interrupt")?;
-    setup::require_stack_ids(func, &[])?;
-    let subtarget = Subtarget::new(setup)?;
+    setup.require_modelled(&["fastcc", "coldcc", "preserve_mostcc", "riscv_vector_cc"], |name| {
+        ["interrupt", shadow_stack::ATTRIBUTE].contains(&name) || lists(probes::ATTRIBUTES, name)
+    })?;
+    let subtarget = Subtarget::new(setup, func.regs())?;
+    setup::require_stack_ids(
+        func,
+        if subtarget.has.contains(Has::VECTOR) { &[vector::STACK_ID] } else { &[] },
+    )?;
     let forces_fp = setup.forces_frame_pointer(func);
     let varargs_size = func.target_info().get("varArgsSaveSize").amount()?;
     let returns_plainly = !func.frame.info.get("hasTailCall").flag()? && !setup.signature.has("interrupt");
@@ -77,6 +93,9 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
         has => (has.contains(Has::SAVE_RESTORE) && returns_plainly).then_some(Means::Library),
     };
     let target = RiscV {
+        probes: Interval::read(|name| setup.signature.value(name), subtarget.stack_align)?,
+        has_shadow_stack: setup.signature.has(shadow_stack::ATTRIBUTE),
+        vector_align: 1,
         subtarget,
         forces_fp,
         forces_realignment: setup.forces_realignment(),
@@ -100,7 +119,26 @@ fn prepare(setup: &Setup<'_>, func: &mut Function) -> Result<Box<dyn Lowering>> 
     func.reserve(target.subtarget.user_reserved.iter().copied(), "by a `reserve-x` feature");
     func.reserve(target.has_fp(func).then_some(FP), "as the frame pointer");
     func.reserve(target.has_bp(func).then_some(BP), "as the base pointer");
+    let may_be_far = !opcodes::IMMEDIATE.contains(func.frame.local_block_size() + SPILL_ALLOWANCE);
+    let size = func.frame.local_block_size();
+    local_block::guess(setup, func, may_be_far, |inst, addresses| {
+        let ends = |position| [position + size + local_block::SPILL_ALLOWANCE, position - MOST_SAVES];
+        reached_local(inst, addresses)
+            .is_some_and(|at| !ends(at).into_iter().all(|end| opcodes::IMMEDIATE.contains(end)))
+    })?;
     Ok(Box::new(target))
+}
+
+/// The place in the local block that a load or store reaches through a register.
+fn reached_local(inst: &Inst, addresses: &Addresses) -> Option<i64> {
+    opcodes::reach(&inst.opcode).filter(|_| inst.is(Traits::LOAD | Traits::STORE))?;
+    Some(addresses.in_operand(inst.operands.get(1)?)? + inst.offset_at(2).ok()?)
+}
+
+impl RiscV {
+    fn word(&self) -> opcodes::Transfer {
+        opcodes::transfer(RA, self.subtarget.is_64_bit)
+    }
 }
 
 impl Reporting for RiscV {
@@ -122,7 +160,14 @@ impl Reporting for RiscV {
         let depth = above.map(|object| -object.offset).fold(0, i64::max);
         let may_be_far = !opcodes::IMMEDIATE.contains(frame.size + SPILL_ALLOWANCE);
         let block = || lost_layout::local_block(func, depth).filter(|_| may_be_far);
-        lost_layout::protector(func).or_else(block).into_iter().collect()
+        let probe = "MIR does not print that a variable-sized object is probed. A compile knows, and adds a probe \
+            each time that it lowers SP.";
+        let lacks_probe = self.probes.is_some() && frame.has_variable_sized && !frame.follows_compile;
+        lost_layout::protector(func)
+            .or_else(block)
+            .into_iter()
+            .chain(lacks_probe.then(|| probe.into()))
+            .collect()
     }
 }
 
@@ -138,12 +183,20 @@ impl CallFrames for RiscV {
     }
 
     fn move_sp_for_call(&self, ed: &mut Editor, marker: InstId, bytes: i64) -> Result<()> {
-        self.move_sp(ed, &Spot::above(ed, marker, Role::CallFrame), -bytes)
+        let spot = Spot::above(ed, marker, Role::CallFrame);
+        match self.probes {
+            Some(interval) if bytes >= interval.0 => {
+                self.allocate(ed, &spot.located(SmolStr::default()), bytes, None)
+            }
+            _ => self.move_sp(ed, &spot, -bytes),
+        }
     }
 }
 
 impl CalleeSaves for RiscV {
     fn choose_saves(&mut self, ed: &mut Editor, mut saved: Vec<Reg>) -> Result<Vec<Reg>> {
+        saved.retain(|&reg| Group::of(ed.regs(), reg).is_none());
+        saved.extend(vector::choose_saves(ed));
         saved.extend([RA, FP].into_iter().filter(|_| self.has_fp(ed)));
         saved.extend(self.has_bp(ed).then_some(BP));
         // No push ends at s10.
@@ -165,7 +218,7 @@ impl CalleeSaves for RiscV {
         if let Some(bulk) = self.bulk {
             bulk.save(ed, &spot);
         }
-        for save in bulk::split_saves(ed).1 {
+        for save in [bulk::split_saves(ed).1, vector::saves(ed)].concat() {
             let id = self.store(ed, &spot, save.reg, save.slot)?;
             if ed.code[block].has_live_in(save.reg) {
                 ed.update(id, |inst| inst.regs_mut().for_each(|operand| operand.flags -= Flags::KILL));
@@ -178,7 +231,7 @@ impl CalleeSaves for RiscV {
         let at = ed.code.before_terminators(block);
         let spot =
             Spot::new(at, Role::Epilogue).staged(Stage::Destroy).located(ed.code.debug_location_at(at));
-        for save in bulk::split_saves(ed).1 {
+        for save in [vector::saves(ed), bulk::split_saves(ed).1].concat() {
             self.load(ed, &spot, save.reg, save.slot)?;
         }
         if let Some(bulk) = self.bulk {
@@ -195,15 +248,20 @@ impl FrameLayout for RiscV {
 
     fn reserve_slots(&mut self, ed: &mut Editor) -> Result<SlotPlan> {
         if self.subtarget.has.contains(Has::VECTOR) {
-            ed.frame_mut().max_align = ed.frame.max_align.max(VECTOR_ALIGN);
+            self.lay_out_vectors(ed);
         }
         let estimate = layout::estimate_size(ed, self);
-        if estimate >= SLOT_THRESHOLD || has_far_branches(ed)? {
-            let word = self.spill_size(RA);
+        let for_vectors = if self.subtarget.has.contains(Has::VECTOR) { vector::slots_wanted(ed) } else { 0 };
+        for _ in 0..for_vectors.max((estimate >= SLOT_THRESHOLD || has_far_branches(ed)?).into()) {
+            let word = self.word().size;
             let slot = ed.frame_mut().create_spill_slot(word, word);
             ed.frame_mut().emergency_slots.push(slot);
         }
-        Ok(SlotPlan { count: ed.frame.emergency_slots.len(), estimate, threshold: Some(SLOT_THRESHOLD) })
+        Ok(SlotPlan {
+            count: ed.frame.emergency_slots.len(),
+            estimate,
+            threshold: (for_vectors == 0).then_some(SLOT_THRESHOLD),
+        })
     }
 
     fn keeps_slots_near_entry(&self, func: &Function) -> bool {
@@ -212,11 +270,18 @@ impl FrameLayout for RiscV {
 
     fn after_layout(&mut self, ed: &mut Editor) -> Result<()> {
         ed.frame_mut().size = align_to(ed.frame.size, self.subtarget.stack_align);
+        if ed.frame.scalable.size != 0 {
+            ed.frame_mut().scalable.top = self.vectors_top(ed);
+        }
         Ok(())
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
         self.place_of(func, object)
+    }
+
+    fn length_register(&self) -> Option<(u16, i64)> {
+        Some((vector::DWARF_VLENB, vector::REGISTER_BYTES))
     }
 }
 
@@ -236,11 +301,19 @@ impl Elimination for RiscV {
     }
 
     fn store(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
+        if let Some(group) = Group::of(ed.regs(), reg) {
+            let memory = vector::resized(&ed.frame.store_of(slot), group);
+            return Ok(ed.emit(spot, group.store().kill(reg).frame(slot).memory(memory)));
+        }
         let opcode = opcodes::transfer(reg, self.subtarget.is_64_bit).store;
         Ok(ed.emit(spot, Inst::new(opcode).kill(reg).frame(slot).imm(0).memory(ed.frame.store_of(slot))))
     }
 
     fn load(&self, ed: &mut Editor, spot: &Spot, reg: Reg, slot: ObjectId) -> Result<InstId> {
+        if let Some(group) = Group::of(ed.regs(), reg) {
+            let memory = vector::resized(&ed.frame.load_of(slot), group);
+            return Ok(ed.emit(spot, group.load().def(reg).frame(slot).memory(memory)));
+        }
         let opcode = opcodes::transfer(reg, self.subtarget.is_64_bit).load;
         Ok(ed.emit(spot, Inst::new(opcode).def(reg).frame(slot).imm(0).memory(ed.frame.load_of(slot))))
     }

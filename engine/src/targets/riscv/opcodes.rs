@@ -9,9 +9,9 @@ pub(super) const IMMEDIATE: Reach = Reach::signed(12);
 /// The offsets that an opcode takes after its base register, if it can address the stack.
 pub(super) fn reach(opcode: &str) -> Option<Reach> {
     match opcode {
-        "ADDI" | "INLINEASM" | "INLINEASM_BR" | "LB" | "LBU" | "LH" | "LHU" | "LW" | "LWU" | "LD" | "SB"
-        | "SH" | "SW" | "SD" | "FLH" | "FLW" | "FLD" | "FLQ" | "FSH" | "FSW" | "FSD" | "FSQ" | "LH_INX"
-        | "LW_INX" | "SH_INX" | "SW_INX" => Some(IMMEDIATE),
+        "ADDI" | "STACKMAP" | "PATCHPOINT" | "INLINEASM" | "INLINEASM_BR" | "LB" | "LBU" | "LH" | "LHU"
+        | "LW" | "LWU" | "LD" | "SB" | "SH" | "SW" | "SD" | "FLH" | "FLW" | "FLD" | "FLQ" | "FSH" | "FSW"
+        | "FSD" | "FSQ" | "LH_INX" | "LW_INX" | "SH_INX" | "SW_INX" => Some(IMMEDIATE),
         "PREFETCH_I" | "PREFETCH_R" | "PREFETCH_W" => Some(Reach::signed(7).scaled(32)),
         _ => None,
     }

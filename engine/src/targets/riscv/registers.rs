@@ -60,6 +60,11 @@ pub(super) fn saved_by_handler(count: u16, float: Option<Float>) -> Vec<Reg> {
     [RA].into_iter().chain((5..count).map(x)).chain(floats).collect()
 }
 
+/// What `preserve_most` keeps: all but three temporaries, which a linker's stubs may use.
+pub(super) fn most(count: u16) -> Vec<Reg> {
+    saved_by_handler(count, None).into_iter().filter(|reg| ![6, 7, 28].contains(&reg.0)).collect()
+}
+
 /// `float` is the widest view that the ABI preserves.
 pub(super) fn callee_saved(float: Option<Float>) -> Vec<Reg> {
     let floats = float.into_iter().flat_map(|view| SAVED.map(|number| view.reg(number)));

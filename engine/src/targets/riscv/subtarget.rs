@@ -1,11 +1,14 @@
 //! What a RISC-V processor, its features and its ABI mean for the frame.
 
+use std::ops::RangeInclusive;
+
 use bitflags::bitflags;
 
 use super::registers::{self, Float, x};
+use super::vector;
 use crate::error::{Error, Result};
 use crate::input::Setup;
-use crate::regs::Reg;
+use crate::regs::{Reg, RegFile};
 use crate::targets::look_up;
 
 bitflags! {
@@ -22,24 +25,27 @@ bitflags! {
         const EMBEDDED = 1 << 6;
         const PUSH_POP = 1 << 7;
         const SAVE_RESTORE = 1 << 8;
+        const MULTIPLY = 1 << 9;
     }
 }
 
 const FLOAT: Has = Has::SINGLE.union(Has::DOUBLE);
-const GC: Has = FLOAT.union(Has::COMPRESSED);
+const MC: Has = Has::MULTIPLY.union(Has::COMPRESSED);
+const GC: Has = FLOAT.union(MC);
 const GCB: Has = GC.union(Has::SHIFT_ADD);
 const GCBV: Has = GCB.union(Has::VECTOR);
 const ZCMP: Has = Has::COMPRESSED.union(Has::PUSH_POP);
 
 const PROCESSORS: &[(&str, Has)] = &[
     ("generic generic-rv32 generic-rv64 rocket-rv32 rocket-rv64", Has::empty()),
-    ("sifive-e20 sifive-e21 sifive-e31 sifive-s21 sifive-s51", Has::COMPRESSED),
-    ("syntacore-scr1-base syntacore-scr1-max syntacore-scr3-rv32 syntacore-scr3-rv64", Has::COMPRESSED),
-    ("sifive-e24 sifive-e34 sifive-e76", Has::COMPRESSED.union(Has::SINGLE)),
+    ("sifive-e20 sifive-e21 sifive-e31 sifive-s21 sifive-s51", MC),
+    ("syntacore-scr1-base", Has::COMPRESSED),
+    ("syntacore-scr1-max syntacore-scr3-rv32 syntacore-scr3-rv64", MC),
+    ("sifive-e24 sifive-e34 sifive-e76", MC.union(Has::SINGLE)),
     ("sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC),
     ("syntacore-scr4-rv32 syntacore-scr4-rv64 syntacore-scr5-rv32 syntacore-scr5-rv64", GC),
     ("xiangshan-nanhu", GCB),
-    ("rp2350-hazard3", ZCMP.union(Has::SHIFT_ADD)),
+    ("rp2350-hazard3", ZCMP.union(Has::SHIFT_ADD).union(MC)),
     ("sifive-p450 sifive-p550 veyron-v1", GCB.union(Has::LUI_ADDI_FUSION)),
     ("sifive-x280 spacemit-x60 syntacore-scr7 tt-ascalon-d8 xiangshan-kunminghu", GCBV),
     ("sifive-p470 sifive-p670 sifive-p870", GCBV.union(Has::LUI_ADDI_FUSION)),
@@ -55,7 +61,9 @@ const FEATURES: &[(&str, Has)] = &[
     ("e", Has::EMBEDDED),
     ("save-restore", Has::SAVE_RESTORE),
     ("zcf", Has::COMPRESSED.union(Has::SINGLE)),
-    ("zcd rva20s64 rva20u64", GC),
+    ("m zmmul", Has::MULTIPLY),
+    ("zcd", FLOAT.union(Has::COMPRESSED)),
+    ("rva20s64 rva20u64", GC),
     ("b zba", Has::SHIFT_ADD),
     ("rva22s64 rva22u64 rvb23s64 rvb23u64", GCB),
     ("rva23s64 rva23u64", GCBV),
@@ -69,10 +77,10 @@ const FEATURES: &[(&str, Has)] = &[
     ("v zve64d", Has::VECTOR.union(FLOAT)),
     ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
     (
-        "32bit 64bit a h i m relax experimental forced-atomics unaligned-scalar-mem unaligned-vector-mem supm za64rs za128rs zaamo \
+        "32bit 64bit a h i relax experimental forced-atomics unaligned-scalar-mem unaligned-vector-mem supm za64rs za128rs zaamo \
          zabha zacas zalasr zalrsc zama16b zawrs zbb zbc zbkb zbkc zbkx zbs zfinx zic64b zicbom zicbop zicboz ziccamoa ziccamoc \
          ziccif zicclsm ziccrse zicntr zicond zicsr zifencei zihintntl zihintpause zihpm zimop zk zkn zknd zkne zknh zkr zks zksed \
-         zksh zkt zmmul ztso zvkt zvl32b zvl64b zvl128b zvl256b zvl512b zvl1024b zvl2048b zvl4096b zvl8192b zvl16384b \
+         zksh zkt ztso zvkt zvl32b zvl64b zvl128b zvl256b zvl512b zvl1024b zvl2048b zvl4096b zvl8192b zvl16384b \
          zvl32768b zvl65536b zdinx zhinx zhinxmin rvi20u32 rvi20u64",
         Has::empty(),
     ),
@@ -101,6 +109,7 @@ const REMOVALS: &[(&str, Has)] = &[
     ("e", Has::EMBEDDED),
     ("save-restore", Has::SAVE_RESTORE),
     ("zba", Has::SHIFT_ADD),
+    ("zmmul", Has::MULTIPLY),
     ("d", Has::DOUBLE),
     ("f", FLOAT),
     ("zicsr", FLOAT.union(Has::VECTOR)),
@@ -109,16 +118,27 @@ const REMOVALS: &[(&str, Has)] = &[
     ("lui-addi-fusion", Has::LUI_ADDI_FUSION),
 ];
 
+/// The processors and features that promise more than 32 bits in a vector, beside `zvlNb`.
+const LEAST_BITS: &[(&str, i64)] = &[
+    ("zve64x zve64f zve64d", 64),
+    ("v rva23s64 rva23u64 sifive-p470 sifive-p670 sifive-p870 syntacore-scr7 xiangshan-kunminghu", 128),
+    ("spacemit-x60 tt-ascalon-d8", 256),
+    ("sifive-x280", 512),
+];
+const MOST_BITS: i64 = 65536;
+const LENGTH_FLAGS: [&str; 2] = ["-riscv-v-vector-bits-min", "-riscv-v-vector-bits-max"];
+
 pub(super) struct Subtarget {
     pub(super) is_64_bit: bool,
     pub(super) has: Has,
     pub(super) stack_align: i64,
+    pub(super) vector_bits: RangeInclusive<i64>,
     pub(super) callee_saved: Vec<Reg>,
     pub(super) user_reserved: Vec<Reg>,
 }
 
 impl Subtarget {
-    pub(super) fn new(setup: &Setup<'_>) -> Result<Self> {
+    pub(super) fn new(setup: &Setup<'_>, file: &RegFile) -> Result<Self> {
         let cpu = if setup.cpu.is_empty() { "generic" } else { &setup.cpu };
         let base = look_up(PROCESSORS, cpu).ok_or_else(|| setup.unknown_cpu())?;
         let tune = setup.signature.value("tune-cpu").or(setup.run_line.tuning.as_deref()).unwrap_or(cpu);
@@ -153,29 +173,70 @@ impl Subtarget {
         if has_embedded_abi && has.intersects(Has::DOUBLE | Has::VECTOR) {
             return Err(Error::unsupported("the `ilp32e` and `lp64e` ABIs with the D or vector extensions"));
         }
-        let callee_saved = match abi {
-            _ if is_handler(setup, has)? => registers::saved_by_handler(register_count(has), widest),
+        let convention = setup.signature.convention.as_str();
+        let preserves_most = convention == "preserve_mostcc";
+        let is_handler = !preserves_most && is_handler(setup)?;
+        let mut callee_saved = match abi {
+            _ if preserves_most => registers::most(register_count(has)),
+            _ if is_handler => registers::saved_by_handler(register_count(has), widest),
             _ if has_embedded_abi => registers::EMBEDDED_SAVED.into(),
             Some("") => registers::callee_saved(None),
             Some("f") if has.contains(Has::SINGLE) => registers::callee_saved(Some(Float::Single)),
             _ => registers::callee_saved(widest),
         };
+        if has.contains(Has::VECTOR) && (is_handler || convention == "riscv_vector_cc") {
+            callee_saved.extend(vector::callee_saved(file, is_handler));
+        }
         let word = if is_64_bit { 8 } else { 4 };
         let stack_align = if has_embedded_abi { word } else { 16 };
-        Ok(Self { is_64_bit, has, stack_align, callee_saved, user_reserved })
+        Ok(Self {
+            is_64_bit,
+            has,
+            stack_align,
+            vector_bits: vector_bits(setup, cpu),
+            callee_saved,
+            user_reserved,
+        })
     }
+
+    /// The length of a vector, if it is known.
+    pub(super) fn vector_bytes(&self) -> Option<i64> {
+        (self.vector_bits.start() == self.vector_bits.end()).then_some(self.vector_bits.start() / 8)
+    }
+}
+
+/// A flag goes before `vscale_range`, and that before what the extensions promise.
+fn vector_bits(setup: &Setup<'_>, cpu: &str) -> RangeInclusive<i64> {
+    let promise = |name: &str| {
+        name.strip_prefix("zvl")
+            .and_then(|bits| bits.strip_suffix('b')?.parse().ok())
+            .or(look_up(LEAST_BITS, name))
+    };
+    let mut promised = look_up(LEAST_BITS, cpu).unwrap_or(32);
+    for (on, name) in &setup.features {
+        match promise(name) {
+            Some(bits) if *on => promised = promised.max(bits),
+            Some(bits) if name.starts_with("zvl") => promised = promised.min(bits / 2),
+            _ => {}
+        }
+    }
+    let scales: Vec<&str> = setup.signature.value("vscale_range").unwrap_or_default().split(',').collect();
+    let [least, most] = [(0, scales.first()), (1, scales.last())].map(|(end, scale)| {
+        let flag = setup.run_line.value(LENGTH_FLAGS[end]).and_then(|bits| bits.parse().ok());
+        let bits: Option<i64> =
+            flag.or(scale.and_then(|scale| Some(64 * i64::from(scale.trim().parse::<u16>().ok()?))));
+        bits.filter(|bits| (64..=MOST_BITS).contains(bits)).map(|bits| 1 << bits.ilog2())
+    });
+    least.unwrap_or(promised)..=most.unwrap_or(MOST_BITS)
 }
 
 pub(super) fn register_count(has: Has) -> u16 {
     if has.contains(Has::EMBEDDED) { 16 } else { 32 }
 }
 
-fn is_handler(setup: &Setup<'_>, has: Has) -> Result<bool> {
+fn is_handler(setup: &Setup<'_>) -> Result<bool> {
     match setup.signature.value("interrupt") {
         _ if !setup.signature.has("interrupt") => Ok(false),
-        _ if has.contains(Has::VECTOR) => {
-            Err(Error::unsupported("interrupt handlers that save vector registers"))
-        }
         Some("machine" | "supervisor" | "rnmi") => Ok(true),
         kind => Err(Error::unsupported(format_args!("the interrupt kind `{}`", kind.unwrap_or_default()))),
     }

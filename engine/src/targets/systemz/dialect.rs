@@ -12,6 +12,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     serves: |architecture| matches!(architecture, "s390x" | "systemz"),
     presets: &[("s390x-linux-gnu", "")],
     machine: "systemz",
+    flags: "",
     info_keys: &[],
     processor_in: |_| None,
     earlier: None,

@@ -4,17 +4,17 @@
 //! register. So one STMG saves them before SP moves, and one LMG restores them and SP together.
 //! Offsets count from the top of that area, which is 160 bytes above SP on entry.
 
-use smol_str::format_smolstr;
-
 use super::opcodes::LONG;
 use super::registers::{CC, FP, SP, is_general, low_word, r};
 use super::{SAVE_AREA, STACK_ALIGN, SystemZ};
-use crate::edit::{Editor, Spot};
+use crate::edit::{Aim, Editor, Spot};
 use crate::error::{Error, Result};
+use crate::frame::unwind::cfi;
 use crate::ids::{BlockId, ObjectId};
 use crate::mir::{Flags, Function, Inst, Object, ObjectKind, Operand, Point, Register, Save};
 use crate::regs::Reg;
 use crate::scavenger::Elimination;
+use crate::targets::probes::{Descent, Interval};
 use crate::trace::Role;
 
 /// The registers that can carry unnamed arguments. MIR does not say how many the named ones took.
@@ -99,7 +99,7 @@ impl SystemZ {
     }
 }
 
-/// Prologue and epilogue.
+/// Prologue and epilogue. SystemZ describes its frame whether or not anything will unwind it.
 impl SystemZ {
     pub(super) fn emit_prologue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
         let (general, floats) = split_saves(ed);
@@ -118,7 +118,7 @@ impl SystemZ {
             if chained {
                 ed.emit(&spot, Inst::new("LGR").def(r(1)).read(SP));
             }
-            self.allocate(ed, &spot)?;
+            self.allocate(ed, &spot);
             if chained {
                 let store = Inst::new("STG").kill(r(1)).read(SP).imm(self.back_chain_home());
                 ed.emit(&spot, store.read(Register::None));
@@ -133,26 +133,42 @@ impl SystemZ {
         Ok(())
     }
 
-    fn allocate(&self, ed: &mut Editor, spot: &Spot) -> Result<()> {
+    fn allocate(&self, ed: &mut Editor, spot: &Spot) {
         let (size, mut depth) = (ed.frame.size, SAVE_AREA);
         // The saves count as a probe, if SP ends up near enough to them.
         let touched = self.lowest_home(ed.frame.saves.iter().map(|save| save.reg));
         let probes = self.probes.filter(|interval| ed.frame.saves.is_empty() || touched + size >= interval.0);
-        let steps = match probes {
-            Some(interval) => interval.steps(size, UNROLLED_PROBES)?.collect(),
-            None => vec![size],
+        let probe = |step: i64| {
+            let compare = Inst::new("CG").reg(r(0), Flags::UNDEF).read(SP).imm(step - 8).read(Register::None);
+            compare.implicit(CC, Flags::DEF).memory("(volatile load (s64), align 1)")
         };
+        let Descent { looped, steps } = probes.map_or(Descent { looped: 0, steps: vec![size] }, |interval| {
+            interval.descent(size, UNROLLED_PROBES)
+        });
+        if let Some(Interval(step)) = probes.filter(|_| looped != 0) {
+            depth += looped;
+            ed.emit(spot, Inst::new("LGR").def(r(0)).read(SP));
+            cfi(ed, spot, format_args!("def_cfa_register $r0d"));
+            add(ed, spot, r(0), -looped);
+            cfi(ed, spot, format_args!("def_cfa_offset {depth}"));
+            let body = |ed: &mut Editor| {
+                add(ed, spot, SP, -step);
+                ed.emit_all(
+                    spot,
+                    [probe(step), Inst::new("CLGR").read(SP).read(r(0)).implicit(CC, Flags::DEF)],
+                );
+            };
+            let while_higher = Inst::new("BRC").imm(14).imm(2).implicit(CC, Flags::empty());
+            let part = ed.loop_part(spot, body, while_higher, Aim::Start);
+            ed.add_loop([part]);
+            cfi(ed, spot, format_args!("def_cfa_register $r15d"));
+        }
         for step in steps {
             add(ed, spot, SP, -step);
             depth += step;
             cfi(ed, spot, format_args!("def_cfa_offset {depth}"));
-            if probes.is_some() {
-                let probe =
-                    Inst::new("CG").reg(r(0), Flags::UNDEF).read(SP).imm(step - 8).read(Register::None);
-                ed.emit(spot, probe.implicit(CC, Flags::DEF).memory("(volatile load (s64), align 1)"));
-            }
+            ed.emit_all(spot, probes.map(|_| probe(step)));
         }
-        Ok(())
     }
 
     pub(super) fn emit_epilogue(&self, ed: &mut Editor, block: BlockId) -> Result<()> {
@@ -205,9 +221,4 @@ fn describe_saves(ed: &mut Editor, spot: &Spot, saves: &[Save]) {
         let name = ed.regs().name(save.reg);
         cfi(ed, spot, format_args!("offset ${name}, {offset}"));
     }
-}
-
-/// SystemZ describes its frame whether or not anything will unwind it.
-fn cfi(ed: &mut Editor, spot: &Spot, directive: std::fmt::Arguments<'_>) {
-    ed.emit(spot, Inst::new("CFI_INSTRUCTION").text(format_smolstr!("{directive}")));
 }

@@ -24,7 +24,7 @@ use crate::frame::lowering::{
 use crate::frame::{layout, lost_layout};
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::input::Setup;
-use crate::mir::{Flags, Function, Inst, InstSet, ObjectKind, Register, Save, Traits};
+use crate::mir::{Flags, Function, Inst, InstSet, Object, ObjectKind, Register, Save, Traits};
 use crate::regs::Reg;
 use crate::scavenger::Elimination;
 use crate::scavenger::FrameUse;
@@ -135,6 +135,8 @@ impl CallFrames for SystemZ {
 impl CalleeSaves for SystemZ {
     fn choose_saves(&mut self, ed: &mut Editor, mut saved: Vec<Reg>) -> Result<Vec<Reg>> {
         saved.extend(self.unnamed_arguments());
+        let has_landing_pad = ed.code.blocks().any(|block| ed.code[block].has_attribute("landing-pad"));
+        saved.extend([r(6), r(7)].into_iter().filter(|_| has_landing_pad && ed.frame.follows_compile));
         saved.extend(self.has_fp.then_some(FP));
         saved.extend(ed.frame.has_calls.then_some(RA));
         if saved.iter().filter(|&&reg| is_general(reg)).eq([&SP]) {
@@ -173,7 +175,11 @@ impl FrameLayout for SystemZ {
             return Err(Error::fatal("packed-stack + backchain + hard-float is unsupported."));
         }
         // An object at the bottom of the caller's save area keeps layout out of it.
-        if !packs_stack || has_back_chain {
+        // A compile that took the frame's address has made it already.
+        let is_it = |object: &Object| {
+            object.fixed && (object.offset, object.size) == (self.back_chain_home() - SAVE_AREA, 8)
+        };
+        if (!packs_stack || has_back_chain) && !(ed.frame.follows_compile && ed.frame.objects().any(is_it)) {
             frame::create_word(ed, ObjectKind::Default, self.back_chain_home());
         }
         keep_argument_alive(ed);
@@ -235,7 +241,7 @@ impl FrameLayout for SystemZ {
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
         let frame = &func.frame;
         let offset = frame[object].offset + frame.offset_adjustment + frame.size + SAVE_AREA;
-        Place { object, base: Some(self.base()), offset }
+        Place::new(object, Some(self.base()), offset)
     }
 }
 

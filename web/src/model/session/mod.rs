@@ -190,6 +190,7 @@ impl Session {
     pub(crate) fn link(&self) -> Link {
         let mut link = self.view();
         link.text = self.text.to_string();
+        link.options.follows_captures &= self.context.as_deref().is_none_or(Context::follows_compile);
         if self.rival == Some(Rival::Pasted) || self.observes {
             link.after = self.after.to_string();
         }
@@ -243,15 +244,15 @@ impl Session {
                     (self.origin, self.after, self.output, self.observes) =
                         (Origin::Given, Arc::default(), None, false);
                 }
+                self.options.follows_captures |= is_another || self.text.trim().is_empty();
                 (self.text, self.course, self.work) = (text, None, Some(Work::Read));
             }
             Action::Load(text) if self.is_awaited_output(&text) => self.react(Action::Observe(Some(text))),
             Action::LoadPair(first, second) => {
                 let (input, output) =
                     if is_result(&first) && !is_result(&second) { (second, first) } else { (first, second) };
-                let mut link = Link::default();
-                (link.text, link.after, link.observes, link.options.machine) =
-                    (input, output, true, self.options.machine);
+                let mut link = self.users_own(input);
+                (link.after, link.observes) = (output, true);
                 self.show(&link, Origin::Given);
                 self.wish.seeks = true;
             }
@@ -267,12 +268,8 @@ impl Session {
             }
             Action::Load(text) => {
                 let fragment = text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'));
-                let link =
-                    fragment.and_then(|fragment| Link::from_fragment(fragment).ok()).unwrap_or_else(|| {
-                        let mut link = Link::default();
-                        (link.text, link.options.machine) = (text, self.options.machine);
-                        link
-                    });
+                let link = fragment.and_then(|fragment| Link::from_fragment(fragment).ok());
+                let link = link.unwrap_or_else(|| self.users_own(text));
                 self.show(&link, Origin::Given);
                 self.wish.seeks = link.function.is_none() && link.step.is_none();
             }
@@ -307,11 +304,11 @@ impl Session {
             }
             Action::Compare(rival) => {
                 (self.rival, self.playing) = (rival, false);
-                self.need(Work::Compare);
+                self.need(if self.may_settle() { Work::Run } else { Work::Compare });
             }
             Action::EditAfter(text) => {
                 (self.after, self.output) = (text, None);
-                self.need(if self.observes { Work::Run } else { Work::Compare });
+                self.need(if self.observes || self.may_settle() { Work::Run } else { Work::Compare });
             }
             Action::Inspect(side) => self.inspect(side),
             Action::Go(to) if self.work >= Some(Work::Run) => self.wish.step = Some(to),
@@ -348,6 +345,17 @@ impl Session {
             Action::Work => self.do_work(),
             Action::Notice(notice) => self.notice = notice,
         }
+    }
+
+    fn users_own(&self, text: String) -> Link {
+        let mut link = Link::default();
+        (link.text, link.options.machine, link.options.follows_captures) = (text, self.options.machine, true);
+        link
+    }
+
+    /// Whether the compiler's output is at hand, and may settle what is open.
+    fn may_settle(&self) -> bool {
+        self.rival == Some(Rival::Pasted) && self.context.as_ref().is_some_and(|context| context.open_assumptions() > 0)
     }
 
     fn describe(&mut self, machine: Result<Machine, Error>) {

@@ -113,7 +113,8 @@ impl Session {
             _ if found.is_some() => {}
             (Some(Edit::Change), _) | (None, _) if self.module.is_none() => {}
             (Some(_), _) if self.options_are_borrowed => {
-                self.options.machine = std::mem::take(&mut self.options).machine
+                let borrowed = std::mem::take(&mut self.options);
+                (self.options.machine, self.options.follows_captures) = (borrowed.machine, true);
             }
             (Some(Edit::Replacement), _) => overrides::clear(&mut self.options),
             (Some(Edit::Change), _) => {
@@ -132,6 +133,9 @@ impl Session {
         if let Some(name) = function.missing_machine(&self.options) {
             self.awaited = Some(name);
             return;
+        }
+        if !self.observes && let Ok(after) = Module::read_shared(self.after.clone()) {
+            self.options = function.settled_by(&after, &self.options);
         }
         let view = self.read_output().and_then(|output| {
             self.seek(output.as_deref());

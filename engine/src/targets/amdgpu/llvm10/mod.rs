@@ -199,7 +199,7 @@ impl FrameLayout for Llvm10 {
     }
 
     fn locate(&self, func: &Function, object: ObjectId) -> Place {
-        Place { object, base: Some(self.frame_base(func)), offset: func.frame[object].offset }
+        Place::new(object, Some(self.frame_base(func)), func.frame[object].offset)
     }
 }
 

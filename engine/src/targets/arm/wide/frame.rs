@@ -34,7 +34,7 @@ impl Wide<'_> {
     fn sizes(&self, func: &Function) -> Sizes {
         let saved = func.frame.saves.iter().map(|save| save.reg);
         let arguments = if self.plan.has_frame { self.argument_area } else { 0 };
-        let bytes = arguments + saved.clone().map(registers::size).sum::<i64>();
+        let bytes = self.guards.context + arguments + saved.clone().map(registers::size).sum::<i64>();
         let gap = if saved.clone().all(is_core) { 0 } else { bytes % STACK_ALIGN };
         Sizes { arguments, gap, locals: func.frame.size - bytes - gap }
     }
@@ -47,9 +47,9 @@ impl Wide<'_> {
         let locals = if pushes.last().is_some_and(|&id| self.widen(ed, id, locals)) { 0 } else { locals };
 
         // Until FP takes over, the unwinder hears of each change to SP.
-        let (has_fp, mut depth) = (self.has_fp(ed), 0);
+        let (has_fp, mut depth) = (self.has_fp(ed), self.guards.context);
         let mut descend = |ed: &mut Editor, spot: &Spot, bytes: i64| {
-            if bytes != 0 && (!has_fp || depth <= arguments) {
+            if bytes != 0 && (!has_fp || depth <= self.guards.context + arguments) {
                 cfi(ed, spot, format_args!("def_cfa_offset {}", depth + bytes));
             }
             depth += bytes;
@@ -88,7 +88,8 @@ impl Wide<'_> {
         let is_first = listed(&ed.code[push]).last().is_some_and(|reg| self.is_in_first_push(reg));
         describe_saves(ed, spot, |reg| is_core(reg) && self.is_in_first_push(reg) == is_first);
         if is_first && self.has_fp(ed) {
-            let above_sp = self.argument_area + bytes_moved(&ed.code[push]) + self.fp_offset(ed);
+            let above_sp =
+                self.guards.context + self.argument_area + bytes_moved(&ed.code[push]) + self.fp_offset(ed);
             self.add(ed, spot, (self.subtarget.fp, SP), above_sp)?;
             self.describe_fp(ed, spot, above_sp);
         }

@@ -1,13 +1,16 @@
 //! A function under edit. Code changes only through here, so that the trace misses none of it.
 
+mod loops;
+
 use std::ops::Deref;
 
 use smol_str::SmolStr;
 
+pub(crate) use self::loops::Aim;
 use crate::error::Error;
 use crate::ids::{BlockId, InstId, ObjectId};
 use crate::mir::yaml::Node;
-use crate::mir::{Block, Frame, Function, Inst, Point, Register, Stage};
+use crate::mir::{Block, Frame, Function, Inst, Offset, Point, Register, Stage};
 use crate::regs::{ClassId, Reg};
 use crate::trace::failure::Cause;
 use crate::trace::{Access, Event, Reach, Recorder, Role};
@@ -61,11 +64,26 @@ pub(crate) struct Place {
     /// None: the offset is the whole address.
     pub(crate) base: Option<Reg>,
     pub(crate) offset: i64,
+    /// The further bytes that are multiplied by `vscale`.
+    pub(crate) scalable: i64,
+}
+
+impl Place {
+    pub(crate) fn new(object: ObjectId, base: Option<Reg>, offset: impl Into<Offset>) -> Self {
+        let Offset { fixed, scalable } = offset.into();
+        Self { object, base, offset: fixed, scalable }
+    }
+
+    pub(crate) fn whole_offset(self) -> Offset {
+        Offset::new(self.offset, self.scalable)
+    }
 }
 
 pub(crate) struct Editor {
     func: Function,
     pub(crate) recorder: Option<Recorder>,
+    /// Those that are still straight code.
+    loops: Vec<Vec<loops::Part>>,
 }
 
 impl Deref for Editor {
@@ -105,7 +123,7 @@ impl Editor {
 
 impl Editor {
     pub(crate) fn new(func: Function) -> Self {
-        Self { func, recorder: None }
+        Self { func, recorder: None, loops: Vec::new() }
     }
 
     pub(crate) fn into_function(self) -> Function {
@@ -139,11 +157,37 @@ impl Editor {
         displacement: i64,
         reach: Option<Reach>,
     ) {
+        self.note_any_access(line, place, displacement, reach, false);
+    }
+
+    /// The same, where the displacement and the reach may count in `scalable` bytes.
+    pub(crate) fn note_any_access(
+        &mut self,
+        line: InstId,
+        place: Place,
+        displacement: i64,
+        reach: Option<Reach>,
+        has_scalable_field: bool,
+    ) {
         self.record(|recorder, func| {
-            let base = place.base.map(|base| recorder.reg(base));
+            let (object, base) = (place.object, place.base.map(|base| recorder.reg(base)));
+            let (displacement, scalable) = match has_scalable_field {
+                true => (0, place.scalable + displacement),
+                false => (displacement, place.scalable),
+            };
+            let object_offset = place.offset;
             recorder.access(
                 func,
-                Access { line, object: place.object, base, object_offset: place.offset, displacement, reach },
+                Access {
+                    line,
+                    object,
+                    base,
+                    object_offset,
+                    displacement,
+                    scalable,
+                    reach,
+                    has_scalable_field,
+                },
             );
         });
     }
