@@ -70,13 +70,14 @@ fn a_file_that_llc_cannot_read_back_gets_the_result_of_its_compile() {
 }
 
 #[test]
-fn where_a_pointer_may_be_a_base_register_that_is_an_assumption() {
+fn a_base_register_is_found_without_memory_operands() {
     let unnamed = case("aarch64/unreadable/base-register-in-later-block.mir")
         .replace(" into %stack.0", "")
         .replace(" from %stack.0", "")
         .replace(" into %stack.1", "")
         .replace(" from %stack.1", "");
-    assert!(common::assumption(&unnamed, &Options::default(), "local-block").open);
+    let following = common::options(|options| options.follows_captures = true);
+    assert_eq!(common::assumption(&unnamed, &following, "local-block").value, "yes");
 
     // One bit less than llc's limit, and `llc -run-pass` has an answer again.
     let readable = trace(&unnamed.replace("s320000", "s65535"), &Options::default());

@@ -16,6 +16,12 @@ const FAILURES: &[(&str, Cause, &str, &[&str])] = &[
         &["80 bytes, under the threshold of 256", "`$sp` + 4154", "past the end of `%stack.0`"],
     ),
     (
+        "aarch64-sve-no-slot",
+        Cause::NoSlot,
+        "$z0 = LD1W_IMM",
+        &["64 bytes, under the threshold of 256", "times vscale"],
+    ),
+    (
         "amdgcn-flat-scratch-no-sgpr",
         Cause::SpillForbidden,
         "$vgpr1 = SCRATCH_LOAD",

@@ -1,8 +1,28 @@
 //! What can be proved of places on the stack, whatever the vector length and however SP was aligned on entry.
 
 use super::value::{Node, Value, Values};
+use crate::input::Setup;
+
+/// The one value of `vscale` that the attribute and RISC-V's flags leave, if they leave one.
+pub(super) fn only_scale(setup: &Setup<'_>) -> Option<i64> {
+    let range = setup.signature.value("vscale_range").unwrap_or_default();
+    let end = |flag, stated: Option<&str>| match setup.run_line.value(flag) {
+        Some(bits) => Some(bits.parse::<i64>().ok()? / 64),
+        None => stated?.trim().parse().ok(),
+    };
+    let promised = setup.features.iter().filter(|(is_on, _)| *is_on).filter_map(|(_, name)| match name.as_str() {
+        "v" => Some(2),
+        name => Some(name.strip_prefix("zvl")?.strip_suffix('b')?.parse::<i64>().ok()? / 64),
+    });
+    let least = promised.chain(end("-riscv-v-vector-bits-min", range.split(',').next())).max()?;
+    end("-riscv-v-vector-bits-max", range.rsplit(',').next()).filter(|&most| most == least && (1..=1024).contains(&most))
+}
 
 impl Values {
+    pub(super) fn vector_scale(&mut self) -> Value {
+        self.known_scale.map_or_else(|| self.atom(Node::VectorScale), Value::constant)
+    }
+
     /// Whether a value is made of SP on entry, the vector length and constants alone.
     pub(super) fn is_framed(&self, value: Value) -> bool {
         self.terms(value).into_iter().all(|(node, _)| match *self.node(Value { node, offset: 0 }) {
@@ -52,6 +72,7 @@ impl Values {
     /// The multiple of the vector length that a value is, if it is no more than that.
     pub(super) fn in_vectors(&self, value: Value) -> Option<i64> {
         match self.terms(value)[..] {
+            [] if let Some(scale) = self.known_scale => Some(value.offset.div_euclid(scale)),
             _ if value.offset != 0 => None,
             [] => Some(0),
             [(node, times)] => (*self.node(Value { node, offset: 0 }) == Node::VectorScale).then_some(times),

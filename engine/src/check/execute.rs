@@ -63,7 +63,7 @@ impl Machine<'_> {
             Term::Or(a, b) => self.apply(&[a, b], step, |values, x| values.or(x[0], x[1]).unwrap_or(garbage)),
             Term::Narrow { value, bits, signed } => self
                 .apply(&[value], step, |values, x| values.narrowed(x[0], *bits, *signed).unwrap_or(garbage)),
-            Term::VectorScale => self.values.atom(Node::VectorScale),
+            Term::VectorScale => self.values.vector_scale(),
             Term::Sign(a, b) => {
                 self.state.is_signed = true;
                 self.apply(&[a, b], step, |values, x| values.atom(Node::Signed(x[0], x[1])))

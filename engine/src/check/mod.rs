@@ -87,10 +87,12 @@ fn best_report(setup: &Setup<'_>, before: &Function, output: &Listing<'_>, group
         let machine = |placement, values| {
             Machine::new((&input, output, groups), &semantics, setup, (numbering.clone(), placement), values)
         };
-        let mut stated = machine(Placement::Stated, Values::new(semantics.abi.bits));
+        let mut values = Values::new(semantics.abi.bits);
+        values.known_scale = bounds::only_scale(setup);
+        let mut stated = machine(Placement::Stated, values);
         let report = run(&mut stated, setup);
         let is_uneven = stated.history.has_uneven_frame
-            && (stated.layout.realigned.is_none() || stated.layout.is_dumped());
+            && (stated.layout.realigned.is_none() || stated.layout.is_dumped() || stated.layout.has_local_by_saves());
         let is_scalable = before
             .frame
             .objects()

@@ -98,11 +98,13 @@ pub(super) struct Values {
     ids: FxHashMap<Node, NodeId>,
     /// The width at which arithmetic wraps.
     bits: u32,
+    /// Set where the function is compiled for one vector length.
+    pub(super) known_scale: Option<i64>,
 }
 
 impl Values {
     pub(super) fn new(bits: u32) -> Self {
-        let mut values = Self { nodes: Vec::new(), ids: FxHashMap::default(), bits };
+        let mut values = Self { nodes: Vec::new(), ids: FxHashMap::default(), bits, known_scale: None };
         values.atom(Node::Zero);
         values.atom(Node::Undefined);
         values.atom(Node::Clobbered);

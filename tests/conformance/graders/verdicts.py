@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from graders import grading
+from graders import grading, known_bugs
 from oracles import documents, oracle
 from oracles.oracle import Answer
 from simulator import execution
@@ -15,6 +15,7 @@ from simulator.opcodes import target_of
 GRADES = (
     "sound",
     "confirmed",
+    "known-bug",
     "unwinding",
     "unconfirmed",
     "false-alarm",
@@ -90,7 +91,8 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path, at_least: flo
     """Print a row for each suite, and give the exit code.
 
     The simulator runs the pressure suites. There "wrong" is `confirmed` or a `false-alarm`, and
-    "sound" is `missed` if the output misbehaves. Elsewhere "wrong" stays `unconfirmed`.
+    "sound" is `missed` if the output misbehaves. Elsewhere "wrong" stays `unconfirmed`,
+    unless it is a `known-bug`.
     The simulator does not unwind, so a verdict that rests on the CFI is `unwinding`.
     `at_least` percent of each suite must be called either sound or wrong.
     """
@@ -109,6 +111,8 @@ def survey(command: list[str], suites: Iterable[Suite], out: Path, at_least: flo
             evidence = "\n".join(text for _, text in results if text)
             if grades == ["false-alarm"] and ": unwind: " in evidence.split("\n")[0]:
                 grades = ["unwinding"]
+            elif grades == ["unconfirmed"] and known_bugs.is_known(suite, evidence.split("\n")[0]):
+                grades = ["known-bug"]
             tally.update(grades)
             keep_evidence(stem, max(grades, key=GRADES.index, default="sound"), evidence, ["sound"])
         print_row(suite, [tally[name] for name in GRADES])

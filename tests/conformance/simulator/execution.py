@@ -186,7 +186,8 @@ class Cpu:
 
     def store(self, address: int, size: int, value: int, lane: int = 0) -> None:
         value %= 1 << 8 * size
-        address = self.access(address, ("store", size, value), self.saves)
+        is_probe = value == 0 and not self.seen
+        address = self.access(address, ("store", size, value) * (not is_probe), self.saves)
         self.stores[self.line.number] = address
         if address not in self.frame:
             self.seen.append("a store outside the frame")
@@ -216,6 +217,8 @@ class Cpu:
 
 def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
     """Run `mir`, which is `before` or `after`, with the objects where `after` puts them."""
+    if "shadowcallstack" in before:
+        raise UnknownError("a second stack")
     size = int(re.findall(r"stackSize: +(\d+)", after)[0])
     # The stack starts where realigning it changes nothing, so that the offsets are the addresses.
     end = 1 << 24 if target.grows_up else 1 << 30

@@ -185,6 +185,7 @@ AARCH64 = Target(
         # The encoding of a mask that clears low bits ends in the number of its ones, less one.
         "ANDXri": sets(lambda c: c[1] & -1 << 63 - c.literal(2) % 64),
     },
+    zero="$xzr",
 )
 
 

@@ -75,7 +75,7 @@ pub(super) struct Layout<'a> {
     /// The input's own objects below its caller's, which it writes or takes the address of.
     pub(super) argument_areas: Vec<ObjectId>,
     /// An object in the padding above this offset stays with the saves when the frame is realigned.
-    lowest_save: i64,
+    pub(super) lowest_save: i64,
     /// The address that SP stands for on entry.
     pub(super) entry: Value,
     /// What takes its place for the locals of a realigned frame, and how well that is aligned.
@@ -112,6 +112,12 @@ impl<'a> Layout<'a> {
 
     pub(super) fn is_dumped(&self) -> bool {
         self.after.frame.info.get("stackSize").is_absent()
+    }
+
+    /// Whether a local lies in the padding just under the saves, where realignment may leave it.
+    pub(super) fn has_local_by_saves(&self) -> bool {
+        let padding = self.lowest_save.saturating_sub(self.abi.align)..self.lowest_save;
+        self.after.frame.objects().any(|object| object.is_on_stack() && padding.contains(&object.offset))
     }
 
     /// None for an object that is not in memory.
@@ -151,7 +157,7 @@ impl<'a> Layout<'a> {
 
     /// The bytes that so many of a region's units come to.
     pub(super) fn span(region: Region, units: i64, values: &mut Values) -> Value {
-        let unit = if region.is_scalable() { values.atom(Node::VectorScale) } else { Value::constant(1) };
+        let unit = if region.is_scalable() { values.vector_scale() } else { Value::constant(1) };
         values.scale(unit, units)
     }
 

@@ -190,10 +190,11 @@ fn require_addressable(func: &Function, scale: i64) -> Result<()> {
 
 /// Makes the changes that llc makes as it reads a file.
 fn normalise(func: &mut Function, subtarget: &Subtarget) {
+    let is_narrow = subtarget.is_wave_32() && !func.frame.follows_compile;
     for id in func.code.all_insts().collect::<Vec<_>>() {
         let inst = &mut func.code[id];
         let (is_vector, narrows_vcc) =
-            (Family::of(&inst.opcode) == Family::Vector, subtarget.is_wave_32() && !inst.is_inline_asm());
+            (Family::of(&inst.opcode) == Family::Vector, is_narrow && !inst.is_inline_asm());
         for operand in inst.regs_mut() {
             if narrows_vcc && operand.is_implicit() && operand.physical() == Some(VCC) {
                 operand.reg = VCC_LO.into();

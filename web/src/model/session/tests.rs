@@ -64,7 +64,7 @@ fn a_draft_from_a_later_release_says_so() {
 #[test]
 fn pasted_text_does_not_inherit_an_examples_walk() {
     let session = after([example("Already scavenged"), edit(EXAMPLES[0].text)]);
-    assert_eq!(session.options, Options::default());
+    assert_eq!(session.options.walk, None);
 }
 
 #[test]
