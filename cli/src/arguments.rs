@@ -4,15 +4,95 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::{Args, Parser, Subcommand};
 use regscope_engine::{Direction, Options, Pass};
 
 const EXIT_CODES: &str = "Exit codes: 0 fine; 1 LLVM fails here, or the code is wrong; 2 bad input; 3 not modelled, or unverified.";
 
-/// Replays LLVM's frame-index elimination and register scavenging on a MIR file.
+const EXAMPLES: &str = "Examples:
+  regscope scan -- clang --target=riscv64 -O2 -c file.c   check what your compiler does to a file
+  regscope scan build/compile_commands.json               the same for a whole project
+  regscope reduce file.mir > test.mir                     shrink a failure to a lit test
+  regscope frame file.mir                                 see what takes the room in a frame
+  regscope explain file.mir --function main               read each decision and its reason";
+
+const SCAN_EXAMPLES: &str = "Examples:
+  regscope scan -- clang --target=aarch64-linux-gnu -O2 -g -c file.c
+  regscope scan -- llc -mtriple=thumbv6m-none-eabi file.ll
+  regscope scan -- rustc -O --crate-type=lib lib.rs
+  regscope scan build/compile_commands.json --json --keep findings";
+
+const REDUCE_EXAMPLES: &str = "Examples:
+  regscope reduce file.mir > test.mir
+  regscope reduce file.mir --function parse --llc build/bin/llc";
+
+const FRAME_EXAMPLES: &str = "Examples:
+  clang --target=aarch64-linux-gnu -O2 -g -S -mllvm -stop-before=prologepilog file.c -o file.mir
+  regscope frame file.mir
+  regscope frame new.mir --function parse --against old.mir";
+
+/// Checks, replays and explains LLVM's frame-index elimination and register scavenging.
 #[derive(Parser)]
-#[command(name = "regscope", version, after_help = EXIT_CODES)]
+#[command(name = "regscope", version, after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
+#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 pub(crate) enum Command {
+    /// Run your own compile commands, and check what the pass does in them
+    #[command(after_help = format!("{SCAN_EXAMPLES}\n\n{EXIT_CODES}"))]
+    Scan(Scan),
+    #[command(flatten)]
+    OnFile(FileCommand),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(crate) struct Scan {
+    /// A compile_commands.json, or the directory that has it
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    pub(crate) database: Option<PathBuf>,
+    /// A clang, llc or rustc command
+    #[arg(last = true)]
+    pub(crate) command: Vec<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Where to keep the MIR of each finding [default: a new temporary directory]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) keep: Option<PathBuf>,
+    /// How many compilers to run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// A machine description to use, in place of the one that is built in
+    #[arg(long, value_name = "FILE")]
+    pub(crate) machine: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum FileCommand {
+    /// Shrink a function that fails or is miscompiled, and print it as a lit test
+    #[command(after_help = REDUCE_EXAMPLES)]
+    Reduce {
+        #[command(flatten)]
+        input: Input,
+        /// Let this llc judge each step, in place of the replay
+        #[arg(long, value_name = "PATH")]
+        llc: Option<PathBuf>,
+    },
+    /// List what is in a function's frame, or rank the frames of several
+    #[command(after_help = FRAME_EXAMPLES)]
+    Frame {
+        #[command(flatten)]
+        input: Input,
+        /// Compare with another build: its MIR and, for a target with no replay, its output
+        #[arg(long, value_name = "FILE", num_args = 1..=2)]
+        against: Vec<PathBuf>,
+        /// Rank every function, not only the first 20
+        #[arg(long)]
+        all: bool,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the resulting MIR
     Run(Input),
     /// Print each decision and its reason, and the checker's findings
@@ -50,16 +130,36 @@ pub(crate) enum Command {
     Link {
         #[command(flatten)]
         input: Input,
-        /// Where the page is served
-        #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
-        base: String,
-        /// Open at this step, from 1 [default: the most telling one]
-        #[arg(long, value_name = "N")]
-        step: Option<NonZeroUsize>,
-        /// Select this register
-        #[arg(long, value_name = "REG")]
-        select: Option<String>,
+        #[command(flatten)]
+        view: View,
     },
+}
+
+impl FileCommand {
+    pub(crate) fn input(&self) -> &Input {
+        let (Self::Run(input)
+        | Self::Trace(input)
+        | Self::Reduce { input, .. }
+        | Self::Frame { input, .. }
+        | Self::Explain { input, .. }
+        | Self::List { input, .. }
+        | Self::Check { input, .. }
+        | Self::Link { input, .. }) = self;
+        input
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct View {
+    /// Where the page is served
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+    pub(crate) base: String,
+    /// Open at this step, from 1 [default: the most telling one]
+    #[arg(long, value_name = "N")]
+    pub(crate) step: Option<NonZeroUsize>,
+    /// Select this register
+    #[arg(long, value_name = "REG")]
+    pub(crate) select: Option<String>,
 }
 
 #[derive(Args)]

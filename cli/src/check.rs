@@ -8,11 +8,10 @@ use regscope_engine::trace::{Source, Trace};
 use regscope_engine::{Error, ErrorKind, Form, MachineFunction, Module, Options};
 use serde::Serialize;
 
-use crate::read;
-use crate::report::Report;
+use crate::report::{FAULT, NOT_MODELLED, Report};
 use crate::terminal::one_line;
 
-/// Someone's own llc's output.
+/// A second file: someone's own llc's output, or another build.
 pub(crate) struct After {
     pub(crate) module: Module,
     /// Errors in it are located in its own text.
@@ -23,10 +22,9 @@ impl After {
     /// `None` once the file has been reported as malformed.
     pub(crate) fn read(path: &Path, before: &mut Report) -> io::Result<Option<Self>> {
         let mut report = Report::new(path);
-        report.text = read(path).inspect_err(|_| before.file.clone_from(&report.file))?.into();
-        let module = Module::read_shared(report.text.clone()).inspect_err(|error| report.add(None, error));
+        let module = report.read().inspect_err(|_| before.file.clone_from(&report.file))?;
         report.code.into_iter().for_each(|code| before.fail(code));
-        Ok(module.ok().map(|module| Self { module, report }))
+        Ok(module.map(|module| Self { module, report }))
     }
 }
 
@@ -49,8 +47,8 @@ impl Checker<'_> {
         let Some(result) = self.check(function) else { return Ok(()) };
         match result.verdict {
             Verdict::Sound => {}
-            Verdict::Wrong => self.report.fail(1),
-            Verdict::Unverified => self.report.fail(3),
+            Verdict::Wrong => self.report.fail(FAULT),
+            Verdict::Unverified => self.report.fail(NOT_MODELLED),
         }
         if self.json {
             serde_json::to_writer(&mut *out, &Entry { function: function.name(), result: &result })?;
@@ -155,7 +153,7 @@ impl<'a> Files<'a> {
 }
 
 /// Lists of implicit operands run to thousands of characters.
-fn abridged(text: &str) -> String {
+pub(crate) fn abridged(text: &str) -> String {
     const WIDTH: usize = 100;
     let line = text.lines().next().unwrap_or_default();
     line.char_indices().nth(WIDTH).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))

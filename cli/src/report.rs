@@ -1,18 +1,25 @@
 //! Errors on standard error, and the exit code that they add up to.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regscope_engine::trace::Trace;
-use regscope_engine::{Error, ErrorKind, Location, MachineFunction, Options, Warning, WarningKind, explain};
+use regscope_engine::{
+    Error, ErrorKind, Location, MachineFunction, Module, Options, Warning, WarningKind, explain,
+};
 
 use crate::check::After;
+use crate::files;
 use crate::terminal::{complain, one_line};
 
+pub(crate) const FAULT: u8 = 1;
 pub(crate) const BAD_INPUT: u8 = 2;
+pub(crate) const NOT_MODELLED: u8 = 3;
 
 /// Prints errors as they come, and keeps the exit code.
 pub(crate) struct Report {
+    path: PathBuf,
     pub(crate) file: String,
     pub(crate) text: Arc<String>,
     /// Where each line of the text starts, once an error has needed one.
@@ -26,7 +33,20 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn new(path: &Path) -> Self {
         let file = if path.as_os_str() == "-" { "<stdin>".into() } else { path.display().to_string() };
-        Self { file, text: Arc::default(), line_starts: Vec::new(), code: None, general: Vec::new() }
+        Self {
+            path: path.into(),
+            file,
+            text: Arc::default(),
+            line_starts: Vec::new(),
+            code: None,
+            general: Vec::new(),
+        }
+    }
+
+    /// None once the file has been reported as malformed.
+    pub(crate) fn read(&mut self) -> io::Result<Option<Module>> {
+        self.text = files::read(&self.path)?.into();
+        Ok(Module::read_shared(self.text.clone()).inspect_err(|error| self.add(None, error)).ok())
     }
 
     fn line(&mut self, number: u32) -> Option<&str> {
@@ -87,9 +107,9 @@ impl Report {
 
     pub(crate) fn add(&mut self, function: Option<&str>, error: &Error) {
         let code = match error.kind {
-            ErrorKind::Fatal => 1,
+            ErrorKind::Fatal => FAULT,
             ErrorKind::BadInput => BAD_INPUT,
-            ErrorKind::Unsupported => 3,
+            ErrorKind::Unsupported => NOT_MODELLED,
         };
         self.fail(code);
         self.print("error", function, error.location, &error.message);

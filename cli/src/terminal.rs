@@ -3,27 +3,41 @@
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 
-/// How to spell a control character, so that the output means the same to whoever reads it.
-#[derive(Clone, Copy)]
-pub(crate) enum Escapes {
-    /// As in LLVM's strings: `\1B`.
-    Llvm,
+use anstream::{AutoStream, ColorChoice};
+
+use crate::colour::Painter;
+
+/// What is printed. It decides how a control character is spelt: `\1B` as in LLVM's strings, or as JSON has it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Mir,
+    /// In colour, on a terminal.
+    Prose,
     Json,
 }
 
 /// Escapes control characters, which an input could use to command the terminal. It expects whole characters.
-struct Escaping<W>(W, Escapes);
+struct Escaping<W>(W, Kind);
 
 /// Goes on without a reader, so that the exit code still counts every function.
 struct Pipe<W>(W);
 
-pub(crate) fn stdout(escapes: Escapes) -> impl Write {
-    Escaping(BufWriter::new(Pipe(io::stdout().lock())), escapes)
+pub(crate) fn stdout(kind: Kind) -> impl Write {
+    let sink: Box<dyn Write> =
+        if kind == Kind::Prose && AutoStream::choice(&io::stdout()) != ColorChoice::Never {
+            Box::new(Painter::new(anstream::stdout()))
+        } else {
+            Box::new(io::stdout().lock())
+        };
+    Escaping(BufWriter::with_capacity(1 << 16, Pipe(sink)), kind)
 }
 
 /// Prints a line on standard error. If that fails, there is nowhere left to say so.
 pub(crate) fn complain(line: fmt::Arguments<'_>) {
-    drop(Escaping(io::stderr().lock(), Escapes::Llvm).write_all(format!("{line}\n").as_bytes()));
+    drop(
+        Escaping(Painter::new(anstream::stderr().lock()), Kind::Prose)
+            .write_all(format!("{line}\n").as_bytes()),
+    );
 }
 
 /// A name from the input, which must not start a line of its own.
@@ -46,10 +60,10 @@ impl<W: Write> Write for Escaping<W> {
         for c in String::from_utf8_lossy(bytes).chars() {
             match self.1 {
                 _ if !c.is_control() || matches!(c, '\n' | '\t') => write!(escaped, "{c}")?,
-                Escapes::Llvm => {
+                Kind::Mir | Kind::Prose => {
                     c.to_string().bytes().try_for_each(|byte| write!(escaped, "\\{byte:02X}"))?
                 }
-                Escapes::Json => write!(escaped, "\\u{:04x}", u32::from(c))?,
+                Kind::Json => write!(escaped, "\\u{:04x}", u32::from(c))?,
             }
         }
         self.0.write_all(&escaped).map(|()| bytes.len())

@@ -30,7 +30,8 @@ fn a_capture_gets_the_compiles_code_only_when_that_is_asked_for() {
 
 #[test]
 fn the_level_is_inferred_from_the_allocator() {
-    let level = assumption(&capture("aarch64-unoptimised").0.replace(" optnone", ""), &following(), "optimised");
+    let level =
+        assumption(&capture("aarch64-unoptimised").0.replace(" optnone", ""), &following(), "optimised");
     assert_eq!((level.value.as_str(), level.basis), ("no", Basis::Inferred));
 }
 
@@ -58,7 +59,10 @@ fn a_list_of_passes_is_replayed_up_to_the_first() {
     let listed = common::SAMPLE.replace("=prologepilog", "=prologepilog,machine-cp");
     let trace = trace(&listed, &Options::default());
     assert_eq!(trace.outcome.unwrap(), common::result(common::SAMPLE));
-    assert!(trace.warnings[0].kind == WarningKind::LaterPasses && trace.warnings[0].message.contains("machine-cp"));
+    assert!(
+        trace.warnings[0].kind == WarningKind::LaterPasses
+            && trace.warnings[0].message.contains("machine-cp")
+    );
 }
 
 #[test]

@@ -55,10 +55,8 @@ fn errors_have_their_line_and_column() {
 
 #[test]
 fn an_unknown_attribute_is_declined() {
-    let with_ir = SAMPLE.replace(
-        "---\n",
-        "--- |\n  define void @f() \"split-stack\" { ret void }\n...\n---\n",
-    );
+    let with_ir =
+        SAMPLE.replace("---\n", "--- |\n  define void @f() \"split-stack\" { ret void }\n...\n---\n");
     assert_eq!(
         run(&with_ir, &Options::default()).unwrap_err().message,
         "not modelled: the function attribute `split-stack`"

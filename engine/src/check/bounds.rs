@@ -10,12 +10,14 @@ pub(super) fn only_scale(setup: &Setup<'_>) -> Option<i64> {
         Some(bits) => Some(bits.parse::<i64>().ok()? / 64),
         None => stated?.trim().parse().ok(),
     };
-    let promised = setup.features.iter().filter(|(is_on, _)| *is_on).filter_map(|(_, name)| match name.as_str() {
-        "v" => Some(2),
-        name => Some(name.strip_prefix("zvl")?.strip_suffix('b')?.parse::<i64>().ok()? / 64),
-    });
+    let promised =
+        setup.features.iter().filter(|(is_on, _)| *is_on).filter_map(|(_, name)| match name.as_str() {
+            "v" => Some(2),
+            name => Some(name.strip_prefix("zvl")?.strip_suffix('b')?.parse::<i64>().ok()? / 64),
+        });
     let least = promised.chain(end("-riscv-v-vector-bits-min", range.split(',').next())).max()?;
-    end("-riscv-v-vector-bits-max", range.rsplit(',').next()).filter(|&most| most == least && (1..=1024).contains(&most))
+    end("-riscv-v-vector-bits-max", range.rsplit(',').next())
+        .filter(|&most| most == least && (1..=1024).contains(&most))
 }
 
 impl Values {

@@ -31,7 +31,10 @@ impl Groups {
                 code[BlockId::new(own)].successors.iter().any(|to| (own + 1..next).contains(&to.index()));
             let is_own = leads_on
                 && before.code.last(BlockId::new(at)).is_none_or(|last| {
-                    let ends_alike = |id: InstId| (&code[id].opcode, code[id].stage) == (&before.code[last].opcode, before.code[last].stage);
+                    let ends_alike = |id: InstId| {
+                        (&code[id].opcode, code[id].stage)
+                            == (&before.code[last].opcode, before.code[last].stage)
+                    };
                     !code.last(BlockId::new(own)).is_some_and(ends_alike)
                         || code.last(BlockId::new(next - 1)).is_some_and(ends_alike)
                 });

@@ -92,7 +92,9 @@ fn best_report(setup: &Setup<'_>, before: &Function, output: &Listing<'_>, group
         let mut stated = machine(Placement::Stated, values);
         let report = run(&mut stated, setup);
         let is_uneven = stated.history.has_uneven_frame
-            && (stated.layout.realigned.is_none() || stated.layout.is_dumped() || stated.layout.has_local_by_saves());
+            && (stated.layout.realigned.is_none()
+                || stated.layout.is_dumped()
+                || stated.layout.has_local_by_saves());
         let is_scalable = before
             .frame
             .objects()
@@ -229,4 +231,10 @@ pub(crate) fn least_frame_size(setup: &Setup<'_>, before: &Function, after: &Fun
         if abi.grows_up { object.offset + object.size } else { -object.offset - abi.offsets_from }
     });
     reach.fold(0, i64::max)
+}
+
+/// How far above SP on entry the objects' offsets count from, and how much of that the caller lends.
+pub(crate) fn caller_area(setup: &Setup<'_>, func: &Function) -> (i64, i64) {
+    let abi = Semantics::new(setup, func, func).abi;
+    (abi.offsets_from, abi.lent.min(abi.offsets_from))
 }

@@ -39,8 +39,8 @@ impl Machine<'_> {
             let offset = Layout::span(region, self.output.func.frame[object].offset, &mut self.values);
             let base = self.values.subtract(start, offset);
             let may_shift = self.abi.hides_pushes || self.values.known_scale.is_some();
-            let is_unmoved =
-                region == Region::Local && base.distance_from(origin).is_some_and(|shift| shift == 0 || !may_shift);
+            let is_unmoved = region == Region::Local
+                && base.distance_from(origin).is_some_and(|shift| shift == 0 || !may_shift);
             *leanings.entry(object).or_default() += if is_unmoved { 1 } else { -1 };
             if !is_unmoved {
                 votes.entry((region, base)).or_insert((0, Reverse(at))).0 += 1;
@@ -52,7 +52,9 @@ impl Machine<'_> {
         let frame = &self.output.func.frame;
         // An object that no access shows goes with the rest, unless all that are seen have stayed.
         let is_all_unmoved = !bases.contains_key(&Region::Local)
-            && leanings.iter().any(|(&id, &leaning)| leaning > 0 && frame[id].offset < self.layout.lowest_save);
+            && leanings
+                .iter()
+                .any(|(&id, &leaning)| leaning > 0 && frame[id].offset < self.layout.lowest_save);
         let stays = |id: &ObjectId| leanings.get(id).map_or(is_all_unmoved, |&leaning| leaning > 0);
         let with_entry: FxHashSet<ObjectId> = frame.ids().filter(stays).collect();
         Placement::Found { bases, with_entry }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here decides anything: each sentence only words what the pass recorded.
 
+mod contents;
 mod diagnosis;
 mod reason;
 mod request;
@@ -11,6 +12,7 @@ mod words;
 use std::fmt::Write;
 
 pub use crate::trace::failure::Cause;
+pub use contents::{Contents, Part, Purpose, contents};
 pub use diagnosis::{Diagnosis, diagnose};
 pub use reason::{Reason, why};
 pub use step::sentence;

@@ -50,7 +50,12 @@ pub(super) fn inherit_protections(ir: Ir<'_>, signature: &mut Signature) {
     let scope = if ir.module_flag("sign-return-address-all") == Some("1") { "all" } else { "non-leaf" };
     for (name, value) in PROTECTIONS.into_iter().zip([scope, "", "", ""]) {
         if ir.module_flag(name) == Some("1") && !signature.has(name) {
-            signature.attributes.push(Attribute { name: name.into(), value: value.into(), location });
+            signature.attributes.push(Attribute {
+                name: name.into(),
+                value: value.into(),
+                is_quoted: true,
+                location,
+            });
         }
     }
     // Older releases spell out that a protection is off.

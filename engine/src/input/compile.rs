@@ -32,7 +32,14 @@ impl Compile {
         Ok(Some(Self { is_followed, chosen: options.assume.clone(), rows: sheet.rows.into() }))
     }
 
-    pub(crate) fn pick(&self, basis: Basis, name: &str, value: &str, choices: &[&str], why: &str) -> Result<String> {
+    pub(crate) fn pick(
+        &self,
+        basis: Basis,
+        name: &str,
+        value: &str,
+        choices: &[&str],
+        why: &str,
+    ) -> Result<String> {
         let mut sheet = Sheet::new(&self.chosen);
         let value = sheet.pick(basis, name, value, choices, why);
         self.rows.borrow_mut().retain(|row| row.name != name);

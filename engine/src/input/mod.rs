@@ -38,7 +38,7 @@ use self::unwrap::Margins;
 use crate::error::{Error, Location, Result};
 use crate::limits::{self, MAX_LINES, MAX_TEXT_BYTES};
 use crate::mir::document::{self, FunctionText, Span};
-use crate::mir::ir::IrIndex;
+use crate::mir::ir::{Ir, IrIndex};
 use crate::mir::keys;
 use crate::mir::run_line::RunLine;
 use crate::mir::yaml::Node;
@@ -118,6 +118,21 @@ impl Entry {
         }
     }
 
+    /// All of its lines.
+    pub(crate) fn whole<'a>(&self, text: &'a str) -> &'a str {
+        match self {
+            Self::Document(function) | Self::Fragment(function) => {
+                let ends = function
+                    .header
+                    .iter()
+                    .chain(&function.body)
+                    .flat_map(|span| [span.bytes.start, span.bytes.end]);
+                &text[ends.clone().min().unwrap_or(0)..ends.max().unwrap_or(0)]
+            }
+            Self::Dump { dump, .. } => dump.whole.of(text),
+        }
+    }
+
     pub(crate) fn body<'a>(&self, text: &'a str) -> &'a str {
         match self {
             Self::Document(function) | Self::Fragment(function) => {
@@ -181,6 +196,10 @@ impl Input {
             self.entries.push(fragment::find(text).ok_or_else(|| wrong::identify(text))?);
         }
         Ok(())
+    }
+
+    pub(crate) fn ir(&self) -> Ir<'_> {
+        Ir { text: &self.text, index: &self.ir }
     }
 
     /// Makes an error's column count the margin that was taken off its line.

@@ -110,7 +110,9 @@ impl<'a> Setup<'a> {
             let (basis, likely, evidence) = match setup.allocator_optimised {
                 Some(true) => (Basis::Inferred, true, "the optimising register allocator has run"),
                 Some(false) => (Basis::Inferred, false, "the fast register allocator has run, as at `-O0`"),
-                None if setup.may_be_unoptimised() => (Basis::Guessed, false, "this IR looks like that of `-O0`"),
+                None if setup.may_be_unoptimised() => {
+                    (Basis::Guessed, false, "this IR looks like that of `-O0`")
+                }
                 None => (Basis::Guessed, true, "nothing here shows it"),
             };
             let why = format!("MIR does not print the optimisation level, and {evidence}.");

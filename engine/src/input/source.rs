@@ -52,7 +52,7 @@ impl Input {
 
     /// Whether regscope has its pass, its flags and, if it names one, its target.
     pub(crate) fn is_modelled(&self, run: &RunLine) -> bool {
-        let ir = Ir { text: &self.text, index: &self.ir };
+        let ir = self.ir();
         let dialect = run.triple(ir).and_then(|triple| self.registry.find(&triple).ok());
         (dialect.is_some() || run.stated_triple().is_none())
             && run.is_understood(dialect.map_or("", |own| own.flags))
@@ -94,7 +94,7 @@ impl Input {
     }
 
     fn is_whole(&self, entry: &Entry, command: &RunLine, options: &Options) -> bool {
-        let ir = Ir { text: &self.text, index: &self.ir };
+        let ir = self.ir();
         matches!(entry, Entry::Document(_)) && (options.triple.is_some() || command.triple(ir).is_some())
     }
 
@@ -120,7 +120,7 @@ impl Input {
             command: self.command(options)?,
             text: Cow::Borrowed(self.text.as_str()),
             function,
-            ir: Ir { text: &self.text, index: &self.ir },
+            ir: self.ir(),
             made_up_ir: None,
             live_out: None,
             ignores_fixed_alignment: false,

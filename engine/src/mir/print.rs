@@ -56,7 +56,7 @@ fn header(func: &Function) -> Node {
     header
 }
 
-fn object(func: &Function, id: ObjectId) -> Node {
+pub(crate) fn object(func: &Function, id: ObjectId) -> Node {
     let object = &func.frame[id];
     let mut node = Node::default();
     node.set("id", Node::plain(object.number));
@@ -86,6 +86,15 @@ fn object(func: &Function, id: ObjectId) -> Node {
 
 fn write_block(out: &mut String, func: &Function, id: BlockId) {
     let block = &func.code[id];
+    write_block_header(out, func, id, block.successors_text.as_deref());
+    if !block.live_ins.is_empty() {
+        out.push('\n');
+    }
+    func.code.insts(id).for_each(|inst| write_statement(out, func, &func.code[inst]));
+}
+
+pub(crate) fn write_block_header(out: &mut String, func: &Function, id: BlockId, successors: Option<&str>) {
+    let block = &func.code[id];
     let mut attributes = block.attributes.clone();
     if block.call_frame_size != 0 {
         attributes.push(smol_str::format_smolstr!("call-frame-size {}", block.call_frame_size));
@@ -95,7 +104,7 @@ fn write_block(out: &mut String, func: &Function, id: BlockId) {
         let _ = write!(out, " ({})", attributes.join(", "));
     }
     out.push_str(":\n");
-    if let Some(successors) = &block.successors_text {
+    if let Some(successors) = successors {
         out.extend(["    successors:", if successors.is_empty() { "" } else { " " }, successors, "\n"]);
     }
     for (at, live_in) in block.live_ins.iter().enumerate() {
@@ -105,22 +114,24 @@ fn write_block(out: &mut String, func: &Function, id: BlockId) {
         }
     }
     if !block.live_ins.is_empty() {
-        out.push_str("\n\n");
-    }
-    for inst in func.code.insts(id).map(|id| &func.code[id]) {
-        out.push_str("    ");
-        write_inst(out, func, inst);
-        if !inst.bundle.is_empty() {
-            out.push_str(" {\n");
-            for member in &inst.bundle {
-                out.push_str("      ");
-                write_inst(out, func, member);
-                out.push('\n');
-            }
-            out.push_str("    }");
-        }
         out.push('\n');
     }
+}
+
+/// An instruction's line, or a bundle's lines.
+pub(crate) fn write_statement(out: &mut String, func: &Function, inst: &Inst) {
+    out.push_str("    ");
+    write_inst(out, func, inst);
+    if !inst.bundle.is_empty() {
+        out.push_str(" {\n");
+        for member in &inst.bundle {
+            out.push_str("      ");
+            write_inst(out, func, member);
+            out.push('\n');
+        }
+        out.push_str("    }");
+    }
+    out.push('\n');
 }
 
 /// How many operands stand left of the `=`.

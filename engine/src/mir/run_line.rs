@@ -203,6 +203,22 @@ impl RunLine {
         (self.triple, self.architecture) = (Some(triple), None);
     }
 
+    /// Its flags that bear on the code, other than those for the processor, the ABI and the pass.
+    pub(crate) fn code_flags(&self) -> impl Iterator<Item = String> {
+        let named = [
+            ("-frame-pointer", &self.frame_pointer),
+            ("-mtune", &self.tuning),
+            ("-relocation-model", &self.relocation_model),
+        ];
+        let named = named.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?)));
+        let own = self
+            .others
+            .iter()
+            .map(|(flag, value)| if value.is_empty() { flag.clone() } else { format!("{flag}={value}") });
+        let level = (self.optimises == Some(false)).then(|| "-O0".into());
+        named.chain(own).chain(level).chain(self.fast_selector.map(|is_on| format!("-fast-isel={is_on}")))
+    }
+
     /// Whether regscope has its pass and its flags, given those that its target knows.
     pub(crate) fn is_understood(&self, own_flags: &str) -> bool {
         self.pass().is_ok() && self.require_known_flags(own_flags).is_ok()

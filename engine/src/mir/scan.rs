@@ -110,3 +110,23 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
 pub(crate) fn lists(names: &str, name: &str) -> bool {
     names.as_bytes().split(|&byte| byte == b' ').any(|known| known == name.as_bytes())
 }
+
+/// Each name that starts with `@`, `%`, `!`, `#` or `$`, outside strings and `;` comments.
+pub(crate) fn sigils(mut text: &str) -> impl Iterator<Item = &str> {
+    let past_quote = |text: &str| Some(text[1..].find('"')? + 2);
+    from_fn(move || {
+        loop {
+            let rest = &text[text.find(['@', '%', '!', '#', '$', '"', ';'])?..];
+            let length = match rest.as_bytes() {
+                [b';', ..] => rest.find('\n')?,
+                [b'"', ..] => past_quote(rest)?,
+                [_, b'"', ..] => 1 + past_quote(&rest[1..])?,
+                _ => 1 + name_length(&rest[1..]),
+            };
+            text = &rest[length..];
+            if !rest.starts_with([';', '"']) {
+                return Some(&rest[..length]);
+            }
+        }
+    })
+}

@@ -1,13 +1,18 @@
 //! A text with machine functions in it, and the way from one of them to a result.
 
+mod excerpt;
+mod frame_facts;
 mod judge;
 mod reading;
+mod shrink;
 mod view;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::frame_facts::FrameFacts;
+pub use self::shrink::{Compiler, Reduction};
 use crate::edit::Editor;
 use crate::error::Result;
 use crate::frame::lowering::Lowering;
@@ -251,6 +256,7 @@ impl<'a> MachineFunction<'a> {
                 what_if: options.what_if.clone(),
                 stack_grows_up: !job.target.stack().grows_down,
             };
+            let facts = FrameFacts::of(&job.editor, &job.setup);
             job.editor.recorder = Some(Recorder::new(&job.editor, heading));
             let outcome =
                 job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
@@ -260,7 +266,7 @@ impl<'a> MachineFunction<'a> {
                 trace.caveats = job.caveats();
             }
             trace.warnings = self.with_general(job.doubts, options);
-            Ok(trace)
+            Ok(facts.added_to(trace))
         })
     }
 

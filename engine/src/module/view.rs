@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use super::frame_facts::FrameFacts;
 use super::reading::Reading;
 use super::{MachineFunction, Module};
 use crate::edit::Editor;
@@ -20,6 +21,7 @@ struct Described {
     pass: Pass,
     /// A replay has set its reserved registers.
     is_prepared: bool,
+    facts: FrameFacts,
 }
 
 impl<'a> MachineFunction<'a> {
@@ -92,10 +94,14 @@ impl<'a> MachineFunction<'a> {
         let more: Vec<_> = after.unknown_names().into_iter().filter(is_new).collect();
         warnings.extend(more.into_iter().map(|warning| crate::Warning { location: None, ..warning }));
         let heading = input.heading(Source::Observed, options);
-        Ok(Trace {
-            warnings,
-            ..observe::observe(&input.func, after, input.subtarget, heading, input.is_prepared)
-        })
+        let trace = observe::observe(
+            &input.func,
+            after,
+            (input.subtarget, input.facts.entry),
+            heading,
+            input.is_prepared,
+        );
+        Ok(Trace { warnings, ..input.facts.added_to(trace) })
     }
 
     fn walk_input(self, lack: Error, options: &Options) -> Result<Trace> {
@@ -107,7 +113,11 @@ impl<'a> MachineFunction<'a> {
             _ => format!("`llc -mtriple={} -run-pass=prologepilog input.mir -o after.mir`", input.triple),
         };
         let (warnings, heading) = (self.opaque_parts(&input.func), input.heading(Source::InputOnly, options));
-        Ok(Trace { warnings, capture: Some(capture), ..observe::walk(input.func, heading, lack) })
+        Ok(Trace {
+            warnings,
+            capture: Some(capture),
+            ..input.facts.added_to(observe::walk(input.func, heading, lack))
+        })
     }
 
     fn opaque_parts(self, func: &Function) -> Vec<crate::Warning> {
@@ -127,6 +137,7 @@ impl<'a> MachineFunction<'a> {
                 func.reserved.clone_from(&editor.reserved);
             }
             Ok(Described {
+                facts: FrameFacts::of(&func, &setup),
                 subtarget: func.isa.machine.subtarget_for(&setup.triple),
                 func,
                 target: lowering

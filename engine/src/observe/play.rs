@@ -18,10 +18,11 @@ use crate::{Direction, Pass, Switches};
 const MOST_ROUNDS: u8 = 3;
 
 /// `before` has its reserved and callee-saved registers, with its frame and base pointers if `knows_pointers`.
+/// `entry` is the offset of SP on entry.
 pub(crate) fn observe(
     before: &Function,
     mut after: Function,
-    subtarget: &Subtarget<'_>,
+    (subtarget, entry): (&Subtarget<'_>, i64),
     heading: Heading,
     knows_pointers: bool,
 ) -> Trace {
@@ -56,13 +57,14 @@ pub(crate) fn observe(
     player.ed.recorder = Some(Recorder::new(&player.ed, heading));
     player.play();
     let recorder = player.ed.recorder.take().expect("attached above");
-    let pointer = sp.zip(stack_pointer_offset(&after, subtarget)).map(|(reg, offset)| ("SP", reg, offset));
+    let pointer =
+        sp.zip(stack_pointer_offset(&after, subtarget, entry)).map(|(reg, offset)| ("SP", reg, offset));
     recorder.finish(&player.ed, pointer.as_slice(), Ok(result))
 }
 
 /// None if the frame's size and its objects do not settle it.
-fn stack_pointer_offset(after: &Function, subtarget: &Subtarget<'_>) -> Option<i64> {
-    let (frame, offset) = (&after.frame, subtarget.local_area - after.frame.size);
+fn stack_pointer_offset(after: &Function, subtarget: &Subtarget<'_>, entry: i64) -> Option<i64> {
+    let (frame, offset) = (&after.frame, entry - after.frame.size);
     let is_above = |object: &Object| object.removed || object.stack_id.is_none() && object.offset >= offset;
     (!subtarget.grows_up && !frame.info.get("stackSize").is_absent() && frame.objects().all(is_above))
         .then_some(offset)

@@ -110,6 +110,7 @@ pub(super) fn guess(
     );
     let is_in_doubt =
         (likely || may_be_far) && func.frame.objects().any(|object| local_offset(object).is_some());
-    func.frame.keeps_local_block = Some(is_in_doubt && compile.whether(Basis::Guessed, "local-block", likely, &why)?);
+    func.frame.keeps_local_block =
+        Some(is_in_doubt && compile.whether(Basis::Guessed, "local-block", likely, &why)?);
     Ok(())
 }

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 pub use crate::ids::{AccessId, BlockId, InstId, ObjectId, RegId, RequestId};
+pub use crate::mir::ir::Variable;
 pub use crate::mir::{Role, ScalableArea};
 pub use crate::regs::Unit;
 use crate::{Error, Pass, Switches, Warning, WhatIf};

@@ -341,6 +341,7 @@ impl Recorder {
         self.trace.outcome = outcome;
         (self.trace.frame.size, self.trace.frame.scalable) = (func.frame.size, func.frame.scalable);
         self.trace.frame.spare = func.frame.spare_save.map(|reg| self.reg(reg));
+        self.trace.frame.protector = func.frame.protector;
         self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
         self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
         let pointer = |&(label, reg, offset): &(&str, Reg, i64)| Pointer {
@@ -385,6 +386,7 @@ impl Recorder {
             size: object.size,
             usage,
             since: self.objects_since[id.index()],
+            variables: Vec::new(),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The frame, and how each frame index reaches into it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::{InstId, ObjectId, RegId, ScalableArea};
+use super::{InstId, ObjectId, RegId, ScalableArea, Variable};
 
 /// What a stack object is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +44,9 @@ pub struct FrameObject {
     pub usage: ObjectUse,
     /// The first step that has it.
     pub since: usize,
+    /// The source variables that live in it, if the IR has debug information.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
 }
 
 /// Where a base register points once the prologue has run.
@@ -73,6 +78,15 @@ pub struct Frame {
     /// Where the scalable objects are. Its size is zero if there are none, or if their place is not known.
     #[serde(default, skip_serializing_if = "is_default")]
     pub scalable: ScalableArea,
+    /// The offset of SP on entry. It is not zero where a call pushes its return address, or lends its callee room.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub entry: i64,
+    /// The bytes that each callee is lent, beyond its arguments.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lent: i64,
+    /// The object that holds the stack protector's canary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protector: Option<ObjectId>,
     /// The most that a call passes on the stack.
     pub outgoing: i64,
     /// A register that is saved only so that the scavenger finds it free, in place of an emergency slot.
@@ -82,6 +96,11 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The offsets that the prologue takes, less any scalable part.
+    pub fn extent(&self) -> Range<i64> {
+        if self.grows_up { 0..self.size } else { self.entry - self.size..self.entry }
+    }
+
     /// An object's lowest address when `vscale` is 1. None if it has no place that is known.
     pub fn place(&self, object: &FrameObject) -> Option<i64> {
         let ScalableArea { top, size } = self.scalable;

@@ -27,8 +27,9 @@ impl Picture {
     /// `focus` lists the objects that keep a box of their own, and `extra` an address that must be in view.
     pub(crate) fn new(trace: &Trace, focus: &[usize], extra: Option<i64>) -> Self {
         let (frame, objects) = (&trace.frame, &trace.frame.objects);
-        let mut order: Vec<usize> =
-            (0..objects.len()).filter(|&at| frame.place(&objects[at]).is_some() && objects[at].size > 0).collect();
+        let mut order: Vec<usize> = (0..objects.len())
+            .filter(|&at| frame.place(&objects[at]).is_some() && objects[at].size > 0)
+            .collect();
         let place = |at: usize| frame.place(&objects[at]).unwrap_or(0);
         order.sort_by_key(|&at| place(at));
         let crowded = order.len() > MOST_BOXES;
@@ -43,10 +44,8 @@ impl Picture {
                 && (crowded && alike || both_saves && order.len() > MOST_BOXES / 2)
         };
 
-        let marks: Vec<i64> =
-            frame.pointers.iter().map(|pointer| frame.aim(pointer)).chain(extra).collect();
-        let mut reached =
-            marks.iter().copied().chain(order.first().map(|&at| place(at))).min().unwrap_or(0);
+        let marks: Vec<i64> = frame.pointers.iter().map(|pointer| frame.aim(pointer)).chain(extra).collect();
+        let mut reached = marks.iter().copied().chain(order.first().map(|&at| place(at))).min().unwrap_or(0);
         let mut segments: Vec<Segment> = Vec::new();
         let own = own_part(trace);
         let mut add = |start: i64, end: i64, objects: &[usize]| {
@@ -94,7 +93,8 @@ impl Picture {
 /// The addresses that the prologue takes.
 fn own_part(trace: &Trace) -> Range<i64> {
     let frame = &trace.frame;
-    let sp = frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| frame.aim(pointer));
+    let sp =
+        frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| frame.aim(pointer));
     let size = frame.size + frame.scalable.size;
     // Where the caller lends its callee some bytes, offsets count from their far end.
     let bottom = if frame.grows_up { 0 } else { sp.min(-size) };

@@ -152,7 +152,11 @@ fn picture(scene: &Scene) -> Html {
 /// For a step with no address arithmetic to show.
 fn whereabouts(scene: &Scene) -> String {
     let trace = scene.trace();
-    let scalable = trace.frame.objects.iter().filter(|object| object.usage == ObjectUse::Scalable && trace.frame.place(object).is_none());
+    let scalable = trace
+        .frame
+        .objects
+        .iter()
+        .filter(|object| object.usage == ObjectUse::Scalable && trace.frame.place(object).is_none());
     let scalable: Vec<String> =
         scalable.take(4).map(|object| format!("{} ({} B × vscale)", object.label, object.size)).collect();
     match scene.object().map(|object| &trace[object]) {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::{Ir, split_at_name, unescape};
-use crate::mir::scan::{find_outer, lines_with, name_length, offset_in, split_outer};
+use crate::mir::scan::{find_outer, lines_with, offset_in, sigils, split_outer};
 
 impl Ir<'_> {
     /// Whether every use of the function is a call to it, of its own type and not marked as a tail call.
@@ -23,7 +23,7 @@ impl Ir<'_> {
             // Nor does its own heading.
             let is_heading = line.starts_with("define ") || line.starts_with("declare ");
             let mut start = 0;
-            for (count, symbol) in symbols(line).enumerate() {
+            for (count, symbol) in sigils(line).filter(|name| name.starts_with('@')).enumerate() {
                 let (at, name) = (offset_in(line, symbol), unescape(&symbol[1..]));
                 let (before, after) = (&line[start..at], &line[at + symbol.len()..]);
                 start = at + symbol.len();
@@ -36,26 +36,6 @@ impl Ir<'_> {
         }
         used
     }
-}
-
-/// Each `@name` outside strings and comments.
-fn symbols(mut line: &str) -> impl Iterator<Item = &str> {
-    let past_quote = |text: &str| Some(text[1..].find('"')? + 2);
-    std::iter::from_fn(move || {
-        loop {
-            let rest = &line[line.find(['@', '"', ';'])?..];
-            let length = match rest.as_bytes() {
-                [b'@', b'"', ..] => 1 + past_quote(&rest[1..])?,
-                [b'@', ..] => 1 + name_length(&rest[1..]),
-                [b'"', ..] => past_quote(rest)?,
-                _ => return None,
-            };
-            line = &rest[length..];
-            if rest.starts_with('@') {
-                return Some(&rest[..length]);
-            }
-        }
-    })
 }
 
 /// `before` and `after` stand around the name of the function that `heading` defines.

@@ -1,6 +1,8 @@
 //! The few facts that the pass takes from the embedded IR module.
 
 mod callers;
+mod excerpt;
+mod variables;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -8,6 +10,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
+pub use self::variables::Variable;
 use crate::error::Location;
 use crate::mir::document::Span;
 use crate::mir::scan::{find_outer, leading_number, lines, offset_in, split_outer};
@@ -16,6 +19,8 @@ use crate::mir::scan::{find_outer, leading_number, lines, offset_in, split_outer
 pub(crate) struct Attribute {
     pub(crate) name: SmolStr,
     pub(crate) value: SmolStr,
+    /// It is a string, and no keyword.
+    pub(crate) is_quoted: bool,
     pub(crate) location: Location,
 }
 
@@ -233,6 +238,7 @@ impl<'a> Ir<'a> {
                     signature.attributes.push(Attribute {
                         name: word[..end].trim_matches('"').into(),
                         value: word[end..].trim_matches(['=', '"', '(', ')']).into(),
+                        is_quoted: word.starts_with('"'),
                         location: Location::line_start(line),
                     });
                 }

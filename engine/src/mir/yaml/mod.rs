@@ -115,6 +115,11 @@ impl Node {
         matches!(self.value, Value::Absent)
     }
 
+    /// Whether it is a scalar or a list that is not empty.
+    pub(crate) fn has_content(&self) -> bool {
+        !self.text().is_empty() || self.items().is_ok_and(|items| !items.is_empty())
+    }
+
     pub(crate) fn entries(&self) -> &[(SmolStr, Node)] {
         match &self.value {
             Value::Map(entries) => entries,
@@ -258,6 +263,22 @@ impl Node {
         self.set(key, value);
         if let Value::Map(entries) = &mut self.value {
             entries.rotate_right(1);
+        }
+    }
+
+    pub(crate) fn retain(&mut self, mut keeps: impl FnMut(&str, &Node) -> bool) {
+        if let Value::Map(entries) = &mut self.value {
+            entries.retain(|(key, value)| keeps(key, value));
+        }
+    }
+
+    /// Replaces every scalar, at any depth.
+    pub(crate) fn edit_texts(&mut self, edit: &mut dyn FnMut(&str) -> SmolStr) {
+        match &mut self.value {
+            Value::Absent => {}
+            Value::Plain(text) | Value::Quoted(text) => *text = edit(text),
+            Value::List(items) => items.iter_mut().for_each(|item| item.edit_texts(edit)),
+            Value::Map(entries) => entries.iter_mut().for_each(|(_, value)| value.edit_texts(edit)),
         }
     }
 

@@ -355,7 +355,8 @@ impl Session {
 
     /// Whether the compiler's output is at hand, and may settle what is open.
     fn may_settle(&self) -> bool {
-        self.rival == Some(Rival::Pasted) && self.context.as_ref().is_some_and(|context| context.open_assumptions() > 0)
+        self.rival == Some(Rival::Pasted)
+            && self.context.as_ref().is_some_and(|context| context.open_assumptions() > 0)
     }
 
     fn describe(&mut self, machine: Result<Machine, Error>) {

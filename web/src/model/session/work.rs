@@ -134,7 +134,9 @@ impl Session {
             self.awaited = Some(name);
             return;
         }
-        if !self.observes && let Ok(after) = Module::read_shared(self.after.clone()) {
+        if !self.observes
+            && let Ok(after) = Module::read_shared(self.after.clone())
+        {
             self.options = function.settled_by(&after, &self.options);
         }
         let view = self.read_output().and_then(|output| {
