@@ -56,6 +56,9 @@ pub(crate) struct Scan {
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,
+    /// Also print the cautions: code that runs rightly, but has false unwind information between calls, say
+    #[arg(long)]
+    pub(crate) cautions: bool,
     /// Where to keep the MIR of each finding [default: a new temporary directory]
     #[arg(long, value_name = "DIR")]
     pub(crate) keep: Option<PathBuf>,

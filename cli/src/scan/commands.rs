@@ -11,6 +11,8 @@ use crate::files;
 /// Programs that only pass a compile on.
 const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "buildcache"];
 
+const SOURCES: [&str; 13] = ["c", "cc", "cpp", "cxx", "m", "mm", "cl", "cu", "hip", "rs", "ll", "bc", "mir"];
+
 pub(super) struct Invocation {
     /// The program, then its arguments. Never empty.
     pub(super) words: Vec<String>,
@@ -67,7 +69,8 @@ impl Invocation {
     }
 
     pub(super) fn label(&self) -> String {
-        self.file.clone().unwrap_or_else(|| self.program_name())
+        let is_source = |word: &&String| word.rsplit_once('.').is_some_and(|(_, end)| SOURCES.contains(&end));
+        self.file.as_ref().or(self.words.iter().find(is_source)).unwrap_or(&self.words[0]).clone()
     }
 
     pub(super) fn weight(&self) -> usize {

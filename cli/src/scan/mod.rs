@@ -49,6 +49,7 @@ pub(crate) fn run(arguments: &Scan) -> io::Result<u8> {
     }
     let mut summary = Summary::default();
     parts.into_iter().try_for_each(|part| part.map(|part| summary.absorb(part)))?;
+    summary.findings.retain(|finding| arguments.cautions || finding.status != Status::Caution);
     summary.keep_files(arguments.keep.as_deref(), arguments.machine.as_deref())?;
     let mut out = terminal::stdout(if arguments.json { Kind::Json } else { Kind::Prose });
     summary.print(arguments.json, &mut out)?;

@@ -90,6 +90,8 @@ pub(super) struct Totals {
     sound: usize,
     /// The sound ones to which some rule could not be applied.
     pub(super) checked_in_part: usize,
+    /// And those with a caution.
+    cautions: usize,
     wrong: usize,
     unverified: usize,
     failed: usize,
@@ -125,6 +127,7 @@ fn counted(count: usize, noun: &str) -> String {
 
 impl Summary {
     pub(super) fn add(&mut self, finding: Finding) {
+        self.totals.cautions += usize::from(finding.status == Status::Caution);
         self.findings.push(finding);
     }
 
@@ -144,6 +147,7 @@ impl Summary {
         totals.functions += more.functions;
         totals.sound += more.sound;
         totals.checked_in_part += more.checked_in_part;
+        totals.cautions += more.cautions;
         totals.wrong += more.wrong;
         totals.unverified += more.unverified;
         totals.failed += more.failed;
@@ -217,13 +221,11 @@ impl Summary {
             }
             writeln!(out)?;
         }
-        let Totals { functions, sound, checked_in_part, wrong, unverified, failed, emergency_spills } =
+        let Totals { functions, sound, checked_in_part, cautions, wrong, unverified, failed, emergency_spills } =
             self.totals;
-        let in_part = if checked_in_part == 0 {
-            String::new()
-        } else {
-            format!(" ({checked_in_part} with a rule left out)")
-        };
+        let notes = [(checked_in_part, "with a rule left out"), (cautions, "with a caution, which `--cautions` shows")];
+        let notes: Vec<_> = notes.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+        let in_part = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
         let (functions, spills) =
             (counted(functions, "function"), counted(emergency_spills, "emergency spill"));
         writeln!(

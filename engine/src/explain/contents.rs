@@ -50,7 +50,7 @@ impl fmt::Display for Purpose {
 pub struct Part {
     /// What it is for.
     pub purpose: Purpose,
-    /// Its lowest address, on the scale of [`FrameObject::offset`].
+    /// Its lowest address, from the stack pointer on entry.
     pub offset: i64,
     /// In bytes.
     pub size: i64,
@@ -132,6 +132,9 @@ pub fn contents(trace: &Trace) -> Option<Contents> {
     };
     let mut reached = extent.start;
     for part in inside {
+        let whole = part.offset..part.offset + part.size;
+        let overhangs = [whole.start..extent.start, extent.end..whole.end].into_iter().filter(|beyond| !beyond.is_empty());
+        contents.outside.extend(overhangs.map(|beyond| Part { offset: beyond.start, size: beyond.end - beyond.start, ..part.clone() }));
         // Fixed objects may overlap each other, and the frame's ends.
         let (offset, end) = (part.offset.max(reached), (part.offset + part.size).min(extent.end));
         if offset < end {
@@ -141,6 +144,7 @@ pub fn contents(trace: &Trace) -> Option<Contents> {
         }
     }
     gap(&mut contents.parts, reached, extent.end);
+    contents.parts.iter_mut().chain(&mut contents.outside).for_each(|part| part.offset -= frame.entry);
     if !frame.grows_up {
         contents.parts.reverse();
     }

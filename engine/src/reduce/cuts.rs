@@ -12,6 +12,7 @@ use crate::mir::{Flags, Inst, ObjectKind, Operand, Traits, align_to};
 pub(super) const ALL: &[Cut] = &[
     context::drop_ir,
     flow::straighten,
+    flow::join,
     flow::end_early,
     summarise,
     delete,

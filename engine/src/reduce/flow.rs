@@ -57,48 +57,27 @@ impl Case {
         self.pieces[at].insts.push(last);
     }
 
-    /// Drops the blocks that nothing reaches, and joins those that only run into each other. False if what is left
-    /// is not a valid function.
-    pub(super) fn mend_flow(&mut self) -> bool {
-        let (entry, pinned) = (self.pieces[0].id, self.pinned());
+    /// How often each block that can be reached is named, by a branch, a list of successors or the header.
+    fn mentions(&self) -> FxHashMap<BlockId, usize> {
         let by_id: FxHashMap<BlockId, &Piece> = self.pieces.iter().map(|piece| (piece.id, piece)).collect();
         let mut mentions = FxHashMap::<BlockId, usize>::default();
-        let mut pending: Vec<BlockId> = pinned.iter().copied().chain([entry]).collect();
+        let mut pending: Vec<BlockId> = self.pinned().into_iter().chain([self.pieces[0].id]).collect();
         while let Some(id) = pending.pop() {
             let count = mentions.entry(id).or_default();
             *count += 1;
             if *count == 1 {
-                let named = by_id[&id]
-                    .insts
-                    .iter()
-                    .flat_map(Inst::members)
-                    .flat_map(|inst| &inst.operands)
-                    .filter_map(Operand::as_block);
+                let named = by_id[&id].insts.iter().flat_map(Inst::members).flat_map(|inst| &inst.operands).filter_map(Operand::as_block);
                 pending.extend(named.chain(self.func.code[id].successors.iter().copied()));
             }
         }
-        let mut joined: Vec<Piece> = Vec::new();
-        for piece in
-            std::mem::take(&mut self.pieces).into_iter().filter(|piece| mentions.contains_key(&piece.id))
-        {
-            let code = &mut self.func.code;
-            match joined.last_mut() {
-                Some(above)
-                    if mentions[&piece.id] == 1
-                        && above.falls_to == Some(piece.id)
-                        && code[above.id].successors == [piece.id]
-                        && !above.insts.iter().any(|inst| inst.is(Traits::TERMINATOR)) =>
-                {
-                    code[above.id].successors = code[piece.id].successors.clone();
-                    above.falls_to = piece.falls_to;
-                    above.insts.extend(piece.insts);
-                }
-                _ => joined.push(piece),
-            }
-        }
-        self.pieces = joined;
-        let falls_rightly =
-            self.pieces.windows(2).all(|pair| pair[0].falls_to.is_none_or(|next| next == pair[1].id));
+        mentions
+    }
+
+    /// Drops the blocks that nothing reaches. False if what is left is not a valid function.
+    pub(super) fn mend_flow(&mut self) -> bool {
+        let mentions = self.mentions();
+        self.pieces.retain(|piece| mentions.contains_key(&piece.id));
+        let falls_rightly = self.pieces.windows(2).all(|pair| pair[0].falls_to.is_none_or(|next| next == pair[1].id));
         falls_rightly && self.has_paired_call_frames()
     }
 
@@ -132,7 +111,9 @@ pub(super) fn straighten(case: &mut Case, picker: &mut Picker) {
         return;
     }
     let live_ins: Vec<_> = case.pieces.iter().map(|piece| case.live_ins(&[piece.id])).collect();
-    for at in (0..case.pieces.len()).filter(|_| picker.takes()) {
+    let branches = |piece: &Piece| piece.insts.last().is_some_and(|last| last.is(Traits::TERMINATOR));
+    let branching: Vec<usize> = (0..case.pieces.len()).filter(|&at| branches(&case.pieces[at])).collect();
+    for at in branching.into_iter().filter(|_| picker.takes()) {
         let is_ordinary = |next: &usize| !case.func.code[case.pieces[*next].id].has_attribute("landing-pad");
         let Some(next) = (at + 1..case.pieces.len()).find(is_ordinary) else {
             case.end(at);
@@ -148,6 +129,29 @@ pub(super) fn straighten(case: &mut Case, picker: &mut Picker) {
         piece.insts.push(values::summary(needed, made));
         piece.falls_to = Some(next_id);
         case.func.code[piece.id].successors.push(next_id);
+    }
+    // It only pays once the blocks are one.
+    join(case, &mut Picker { offered: 0, taken: 0..if picker.taken.is_empty() { 0 } else { usize::MAX } });
+}
+
+/// Joins blocks that only run into each other.
+pub(super) fn join(case: &mut Case, picker: &mut Picker) {
+    let (mentions, code) = (case.mentions(), &mut case.func.code);
+    for piece in std::mem::take(&mut case.pieces) {
+        match case.pieces.last_mut() {
+            Some(above)
+                if mentions.get(&piece.id) == Some(&1)
+                    && above.falls_to == Some(piece.id)
+                    && code[above.id].successors == [piece.id]
+                    && !above.insts.iter().any(|inst| inst.is(Traits::TERMINATOR))
+                    && picker.takes() =>
+            {
+                code[above.id].successors = code[piece.id].successors.clone();
+                above.falls_to = piece.falls_to;
+                above.insts.extend(piece.insts);
+            }
+            _ => case.pieces.push(piece),
+        }
     }
 }
 

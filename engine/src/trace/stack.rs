@@ -36,7 +36,7 @@ pub enum ObjectUse {
 pub struct FrameObject {
     /// Such as `%stack.0`.
     pub label: SmolStr,
-    /// Its lowest address, from the stack pointer on entry.
+    /// Its lowest address, as LLVM counts it: SP on entry is at [`Frame::entry`].
     pub offset: i64,
     /// In bytes.
     pub size: i64,
