@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Scan(Scan),
     #[command(flatten)]
     OnFile(FileCommand),
+    /// Check a lesson file: that each page finds its event, and each question has an answer
+    Lesson { file: PathBuf },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -129,6 +131,11 @@ pub(crate) enum FileCommand {
         #[arg(long)]
         all_warnings: bool,
     },
+    /// Print the recording that lets an embed of the file open without the engine
+    Record(Input),
+    /// Print each instruction of the result beside its assembly, for the test against llc
+    #[command(hide = true)]
+    Assembly(Input),
     /// Print a URL that opens the file in the page
     Link {
         #[command(flatten)]
@@ -142,6 +149,8 @@ impl FileCommand {
     pub(crate) fn input(&self) -> &Input {
         let (Self::Run(input)
         | Self::Trace(input)
+        | Self::Record(input)
+        | Self::Assembly(input)
         | Self::Reduce { input, .. }
         | Self::Frame { input, .. }
         | Self::Explain { input, .. }

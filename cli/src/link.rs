@@ -1,8 +1,9 @@
-//! `regscope link`: a URL that opens a file in the page.
+//! `regscope link` and `regscope record`: a file, made ready for the page.
 
 use std::io::{self, Write};
 
 use regscope_engine::{Link, MachineFunction, Options};
+use regscope_service::recording;
 
 use crate::arguments::View;
 use crate::check::After;
@@ -31,4 +32,18 @@ pub(crate) fn print(
         report.print("warning", None, None, advice);
     }
     writeln!(out, "{url}")
+}
+
+pub(crate) fn record(
+    function: Option<String>,
+    after: Option<&After>,
+    options: Options,
+    report: &Report,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut link = Link::default();
+    (link.text, link.function, link.options) = (report.text.to_string(), function, options);
+    (link.observes, link.after) =
+        (after.is_some(), after.map(|after| after.report.text.to_string()).unwrap_or_default());
+    writeln!(out, "{}", recording::record([link]).expect("every description is built in"))
 }

@@ -6,6 +6,7 @@ mod colour;
 mod files;
 mod found;
 mod frame;
+mod lesson;
 mod link;
 mod parallel;
 mod process;
@@ -34,6 +35,12 @@ fn main() -> ExitCode {
             let done = execute(&command, &mut report);
             done.map(|()| report.code.unwrap_or(0)).map_err(|error| format!("{}: {error}", report.file))
         }
+        Command::Lesson { file } => {
+            let mut report = Report::new(&file);
+            lesson::check(&mut report)
+                .map(|()| report.code.unwrap_or(0))
+                .map_err(|error| format!("{}: {error}", report.file))
+        }
         Command::Scan(arguments) => scan::run(&arguments).map_err(|error| error.to_string()),
         Command::Completions { shell } => {
             clap_complete::generate(
@@ -52,7 +59,7 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
-    use FileCommand::{Check, Explain, Frame, Link, List, Reduce, Run, Trace};
+    use FileCommand::{Assembly, Check, Explain, Frame, Link, List, Record, Reduce, Run, Trace};
     let input = command.input();
     let Some(module) = report.read()? else { return Ok(()) };
     let functions = match &input.function {
@@ -60,9 +67,12 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
         None => module.functions().collect(),
     };
     let mut out = terminal::stdout(match command {
-        Trace(_) | List { json: true, .. } | Check { json: true, .. } | Frame { json: true, .. } => {
-            Kind::Json
-        }
+        Trace(_)
+        | Record(_)
+        | Assembly(_)
+        | List { json: true, .. }
+        | Check { json: true, .. }
+        | Frame { json: true, .. } => Kind::Json,
         Run(_) | Reduce { .. } | Link { .. } => Kind::Mir,
         _ => Kind::Prose,
     });
@@ -92,7 +102,7 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
         None => options.clone(),
     };
     let observes = input.output.is_some() && !matches!(command, Run(_));
-    if !input.quiet && !observes && !matches!(command, List { .. } | Reduce { .. }) {
+    if !input.quiet && !observes && !matches!(command, List { .. } | Reduce { .. } | Record(_)) {
         found::require_known_names(&functions, &options)?;
         functions.iter().for_each(|&function| found::warn(&report.file, function, &settled(function)));
     }
@@ -123,6 +133,13 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
         Link { view, .. } => {
             let chosen = input.function.as_ref().map(|_| functions[0]);
             link::print(view, chosen, after.as_ref(), options, report, &mut out)?;
+        }
+        Record(_) => link::record(input.function.clone(), after.as_ref(), options, report, &mut out)?,
+        Assembly(_) => {
+            for &function in &functions {
+                let Ok(trace) = report.view(function, after.as_mut(), &options) else { continue };
+                trace::print_assembly(&trace, &function.notation(&trace, &options), &mut out)?;
+            }
         }
         Reduce { llc, .. } => reduce::print(inputs(&functions), llc.as_deref(), &options, report, &mut out)?,
         Frame { against, all, json, .. } => {

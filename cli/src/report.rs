@@ -43,9 +43,13 @@ impl Report {
         }
     }
 
+    pub(crate) fn read_text(&mut self) -> io::Result<()> {
+        files::read(&self.path).map(|text| self.text = text.into())
+    }
+
     /// None once the file has been reported as malformed.
     pub(crate) fn read(&mut self) -> io::Result<Option<Module>> {
-        self.text = files::read(&self.path)?.into();
+        self.read_text()?;
         Ok(Module::read_shared(self.text.clone()).inspect_err(|error| self.add(None, error)).ok())
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use regscope_engine::notation::Notation;
 use regscope_engine::trace::{FORMAT_VERSION, Source, Trace};
 use regscope_engine::{Error, MachineFunction};
 use serde::Serialize;
@@ -41,4 +42,21 @@ pub(crate) fn print(
         serde_json::to_writer(&mut *out, &entry)?;
     }
     writeln!(out, "]}}")
+}
+
+/// One line of JSON: the function's name, and for each instruction its opcode and its assembly or null.
+pub(crate) fn print_assembly(trace: &Trace, notation: &Notation, out: &mut impl Write) -> io::Result<()> {
+    let (lines, last) = (trace.blocks.iter().flat_map(|block| &block.lines), trace.last_step());
+    let versions =
+        lines.map(|&line| &trace[line]).filter(|line| line.exists_at(last)).map(|line| line.at(last));
+    let spelt = versions.map(|version| {
+        (
+            &version.opcode,
+            notation
+                .spell_version(version)
+                .map(|pieces| pieces.into_iter().map(|piece| piece.text).collect::<String>()),
+        )
+    });
+    serde_json::to_writer(&mut *out, &(&trace.function, spelt.collect::<Vec<_>>()))?;
+    writeln!(out)
 }

@@ -9,15 +9,17 @@ use similar::algorithms::{Capture, Replace, myers};
 
 use crate::Error;
 use crate::check::Report;
+use crate::check::{Side, Site};
 use crate::ids::{BlockId, InstId};
 use crate::mir::likeness::{self, Key};
 use crate::mir::{Flags, Function, Inst, Operand, RegOperand, print};
+use crate::trace::{Source, Trace};
 
 /// The most lines between two anchors that are matched by anything but their order.
 const MOST_MATCHED: usize = 10_000;
 
 /// A result, ready to be lined up with another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Listing {
     /// Each block's label and instructions. For a run that failed, as it left them.
@@ -29,7 +31,7 @@ pub struct Listing {
 }
 
 /// One instruction of a result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Line {
     /// As MIR, without comments, memory operands and the debug location.
@@ -40,12 +42,13 @@ pub struct Line {
     pub number: Option<u32>,
     /// Whether it saves a borrowed register in an emergency slot.
     pub is_emergency_store: bool,
+    #[serde(skip)]
     key: Key,
     is_note: bool,
 }
 
 /// How the two sides of a [`Row`] compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Likeness {
     /// The same instruction.
@@ -57,7 +60,7 @@ pub enum Likeness {
 }
 
 /// Two instructions that stand side by side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Row {
     /// Each one's position in its block. None where that side has nothing.
@@ -98,6 +101,19 @@ impl std::fmt::Display for Difference {
             .map(|text| if text.is_empty() { "nothing".into() } else { format!("`{text}`") });
         write!(f, "after the pass the log has {logged} where regscope has {computed}")
     }
+}
+
+/// The line of a trace that the checker means.
+#[doc(hidden)]
+pub fn line_at(trace: &Trace, site: &Site) -> Option<InstId> {
+    // An observed run has the output's blocks, which may be more than the input's.
+    if site.side == Side::Input && trace.source == Source::Observed {
+        let mut lines = trace.blocks.iter().flat_map(|block| &block.lines).copied();
+        return lines.find(|&line| site.line.is_some() && trace[line].source_line == site.line);
+    }
+    let step = if site.side == Side::Input { 0 } else { trace.last_step() };
+    let lines = trace.blocks.get(site.block)?.lines.iter().copied();
+    lines.filter(|&line| trace[line].exists_at(step)).nth(site.index)
 }
 
 impl Listing {

@@ -20,6 +20,8 @@
 //! }
 //! # Ok::<(), regscope_engine::Error>(())
 //! ```
+//!
+//! What these pages do not show serves regscope's own page, and may change in any release.
 #![warn(missing_docs)]
 
 pub mod align;
@@ -37,6 +39,8 @@ mod liveness;
 mod machine;
 mod mir;
 mod module;
+#[doc(hidden)]
+pub mod notation;
 mod observe;
 mod option_words;
 mod options;

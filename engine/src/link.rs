@@ -43,6 +43,12 @@ pub struct Link {
     /// The lesson's page, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<usize>,
+    /// Whether the code is shown as assembly.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub assembly: bool,
+    /// The exercise that the lesson is, such as `riscv-2-4711-3`: a machine, a level, a seed and a number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub practice: Option<String>,
 }
 
 impl Link {

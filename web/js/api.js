@@ -1,5 +1,4 @@
 // `run`, `trace` and `check`. regscope.d.ts describes them.
-import { load, loadMachine } from "./loader.js";
 
 /**
  * An option's value as the element's attribute would have it.
@@ -17,16 +16,16 @@ function words(value) {
 /**
  * @param {string} mir
  * @param {import("./regscope.d.ts").Options} options
- * @returns {Promise<import("./loader.js").Job>}
+ * @returns {Promise<import("./engine.js").Job>}
  */
 async function job(mir, options) {
   if (typeof mir !== "string") throw new TypeError("the MIR must be a string");
   const settings = Object.entries(options ?? {})
     .filter(([, value]) => value != null)
     .flatMap(([name, value]) => [name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`), words(value)]);
-  const { Job } = await load();
-  const made = new Job(mir, settings);
-  for (let name; (name = made.missingMachine()); ) await loadMachine(name);
+  const engine = await (await import("./engine.js")).loadEngine();
+  const made = new engine.exports.Job(mir, settings);
+  for (let name; (name = made.missingMachine()); ) await engine.supply(name);
   return made;
 }
 

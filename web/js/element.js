@@ -2,14 +2,15 @@
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
 import { keepFocus } from "./focus.js";
 import { load, onCrash, site } from "./loader.js";
+import { offerRecording } from "./recordings.js";
 import { followTheme, themeAround } from "./theme.js";
 
 /** The command line's options, and where to start. */
 const SETTINGS = [
   ...["triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged", "reserve-super-regs"],
-  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select", "after"],
+  ...["carry-fallback", "emergency-slots", "reserve", "run-line", "assume", "function", "select", "after", "assembly"],
 ];
-export const ATTRIBUTES = [...SETTINGS, "step", "src", "lesson", "link", "panels", "readonly", "theme"];
+export const ATTRIBUTES = [...SETTINGS, "step", "src", "lesson", "practice", "link", "recording", "panels", "readonly", "theme"];
 
 /** The style sheet's `display` would otherwise beat the browser's own rule. */
 const HIDDEN = ":host([hidden]) { display: none }";
@@ -82,6 +83,7 @@ export function defineElement() {
     attributeChangedCallback(name, before, now) {
       if (name === "theme") this.#paint();
       else if (name === "panels" || name === "readonly") this.#dress();
+      else if (name === "assembly") this.#embed?.showAssembly(now !== null);
       else if (name === "step") this.#embed?.go(now);
       else if (now !== before) this.#show();
     }
@@ -139,9 +141,13 @@ export function defineElement() {
 
     #show() {
       if (!this.#embed) return;
-      const [lesson, link, src, step] = ["lesson", "link", "src", "step"].map((name) => this.getAttribute(name) || null);
+      const names = ["lesson", "practice", "link", "src", "step", "recording"];
+      const [lesson, practice, link, src, step, recording] = names.map((name) => this.getAttribute(name) || null);
       this.#shownText = this.#text();
+      if (recording && URL.canParse(recording, document.baseURI)) offerRecording(new URL(recording, document.baseURI));
+      if (lesson || practice) this.#embed.showAssembly(this.hasAttribute("assembly"));
       if (lesson) return this.#embed.teach(lesson);
+      if (practice) return this.#embed.practise(practice);
       const given = SETTINGS.filter((name) => this.hasAttribute(name));
       const settings = given.flatMap((name) => [name, this.getAttribute(name) ?? ""]);
       this.#embed.show(this.#shownText, src, link && link.slice(link.indexOf("#") + 1), step, settings);

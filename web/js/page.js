@@ -22,7 +22,7 @@ async function page() {
   sheet.replaceSync(exports.styles());
   document.adoptedStyleSheets = [sheet];
   const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  exports.startPage(root, site, query.get("lesson"), visit?.type === "reload");
+  exports.startPage(root, site, query.get("lesson"), query.get("practice"), visit?.type === "reload");
   keepFocus(root);
   showFailure(root, CRASHED, await crashed);
 }

@@ -1,15 +1,14 @@
-//! The regscope page, the `<reg-scope>` element's inside, and the JavaScript API.
+//! The regscope page, and the `<reg-scope>` element's inside. It is a viewer of traces, and has no engine.
 //!
-//! `model` is the state and knows no browser. `view` draws it. `host` ties both to a document.
+//! `client` asks the engine. `model` is the state and knows no browser. `view` draws it. `host` ties both to a document.
 
+mod client;
 mod examples;
 mod host;
 mod model;
 mod store;
 mod view;
 
-pub use host::api::Job;
 pub use host::embed::Embed;
-pub use host::machines::supply_machine;
 pub use host::page::start_page;
-pub use host::{on_panic, styles};
+pub use host::{example_links, on_panic, styles};

@@ -221,10 +221,25 @@ impl Summary {
             }
             writeln!(out)?;
         }
-        let Totals { functions, sound, checked_in_part, cautions, wrong, unverified, failed, emergency_spills } =
-            self.totals;
-        let notes = [(checked_in_part, "with a rule left out"), (cautions, "with a caution, which `--cautions` shows")];
-        let notes: Vec<_> = notes.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+        let Totals {
+            functions,
+            sound,
+            checked_in_part,
+            cautions,
+            wrong,
+            unverified,
+            failed,
+            emergency_spills,
+        } = self.totals;
+        let notes = [
+            (checked_in_part, "with a rule left out"),
+            (cautions, "with a caution, which `--cautions` shows"),
+        ];
+        let notes: Vec<_> = notes
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
         let in_part = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
         let (functions, spills) =
             (counted(functions, "function"), counted(emergency_spills, "emergency spill"));

@@ -133,8 +133,14 @@ pub fn contents(trace: &Trace) -> Option<Contents> {
     let mut reached = extent.start;
     for part in inside {
         let whole = part.offset..part.offset + part.size;
-        let overhangs = [whole.start..extent.start, extent.end..whole.end].into_iter().filter(|beyond| !beyond.is_empty());
-        contents.outside.extend(overhangs.map(|beyond| Part { offset: beyond.start, size: beyond.end - beyond.start, ..part.clone() }));
+        let overhangs = [whole.start..extent.start, extent.end..whole.end]
+            .into_iter()
+            .filter(|beyond| !beyond.is_empty());
+        contents.outside.extend(overhangs.map(|beyond| Part {
+            offset: beyond.start,
+            size: beyond.end - beyond.start,
+            ..part.clone()
+        }));
         // Fixed objects may overlap each other, and the frame's ends.
         let (offset, end) = (part.offset.max(reached), (part.offset + part.size).min(extent.end));
         if offset < end {

@@ -7,7 +7,7 @@ mod diagnosis;
 mod reason;
 mod request;
 mod step;
-mod words;
+pub(crate) mod words;
 
 use std::fmt::Write;
 

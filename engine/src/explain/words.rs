@@ -2,12 +2,12 @@
 
 use crate::trace::{Access, InstId, ObjectId, ObjectUse, Reach, RegId, Role, Trace, Unit};
 
-pub(super) fn reg(trace: &Trace, reg: RegId) -> String {
+pub(crate) fn reg(trace: &Trace, reg: RegId) -> String {
     format!("`{}`", trace[reg].name)
 }
 
 /// An instruction by its opcode, and by its line in the input or the reason for its insertion.
-pub(super) fn line(trace: &Trace, line: InstId) -> String {
+pub(crate) fn line(trace: &Trace, line: InstId) -> String {
     let opcode = &trace[line].versions[0].opcode;
     match (trace[line].source_line, trace[line].role) {
         (Some(number), _) => format!("`{opcode}` (line {number})"),
@@ -19,7 +19,7 @@ pub(super) fn line(trace: &Trace, line: InstId) -> String {
     }
 }
 
-pub(super) fn object(trace: &Trace, object: ObjectId) -> String {
+pub(crate) fn object(trace: &Trace, object: ObjectId) -> String {
     match trace[object].usage {
         ObjectUse::Emergency(number) => format!("emergency slot {number}"),
         _ => format!("`{}`", trace[object].label),
@@ -36,7 +36,7 @@ pub(super) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
-pub(super) fn capitalised(text: &str) -> String {
+pub(crate) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters
         .next()
@@ -45,7 +45,7 @@ pub(super) fn capitalised(text: &str) -> String {
 }
 
 /// "a, b and c", cut short after a few.
-pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
     const SHOWN: usize = 4;
     let mut items: Vec<String> = items.into_iter().collect();
     if items.len() > SHOWN {
@@ -67,7 +67,7 @@ pub(super) fn cells_that(trace: &Trace, units: &[Unit], one: &str, many: &str) -
 }
 
 /// Such as "`$x2` + 4104".
-pub(super) fn address(trace: &Trace, access: &Access) -> String {
+pub(crate) fn address(trace: &Trace, access: &Access) -> String {
     let offset = access.offset();
     let term = |bytes: i64| format!(" {} {}", if bytes < 0 { "−" } else { "+" }, bytes.abs());
     match access.base {
@@ -81,7 +81,7 @@ pub(super) fn address(trace: &Trace, access: &Access) -> String {
 }
 
 /// What the instruction of an access can add to its base.
-pub(super) fn field(access: &Access, reach: Reach) -> String {
+pub(crate) fn field(access: &Access, reach: Reach) -> String {
     match access.has_scalable_field {
         true => format!("{}, times vscale", self::reach(reach)),
         false if access.scalable != 0 => format!("{}, and nothing that scales", self::reach(reach)),

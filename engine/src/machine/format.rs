@@ -76,6 +76,8 @@ fn small<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Er
 #[derive(Deserialize)]
 pub(super) struct Registers<'a> {
     pub(super) name: Option<&'a str>,
+    #[serde(rename = "abiName")]
+    pub(super) abi_name: Option<&'a str>,
     pub(super) dwarf: Option<u32>,
     #[serde(default)]
     pub(super) units: Vec<u16>,
@@ -127,6 +129,11 @@ pub(super) struct Opcodes<'a> {
 }
 
 impl<'a> Opcodes<'a> {
+    /// The opcodes that have a mnemonic, with that.
+    pub(super) fn mnemonics(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.names.split(' ').filter_map(|word| word.split_once(':'))
+    }
+
     pub(super) fn count(&self) -> usize {
         1 + memchr::memchr_iter(b' ', self.names.as_bytes()).count()
     }

@@ -11,6 +11,7 @@ mod shipped;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use format::{Scavenges, Subtarget};
@@ -98,6 +99,22 @@ impl Machine {
 
     fn text(self) -> &'static str {
         self.0.text
+    }
+
+    /// By opcode, for those that are `wanted`.
+    pub(crate) fn mnemonics(self, wanted: impl Fn(&str) -> bool) -> FxHashMap<&'static str, &'static str> {
+        self.0
+            .description
+            .opcodes
+            .iter()
+            .flat_map(Opcodes::mnemonics)
+            .filter(|(name, _)| wanted(name))
+            .collect()
+    }
+
+    /// By a register's name in MIR, where its name in assembly differs.
+    pub(crate) fn abi_names(self) -> FxHashMap<&'static str, &'static str> {
+        self.0.description.registers.iter().filter_map(|entry| entry.name.zip(entry.abi_name)).collect()
     }
 
     /// The first subtarget that has one of these architectures, as LLVM names them.

@@ -49,7 +49,7 @@ fn opens_group(inst: &Inst, operand: &Operand) -> bool {
 }
 
 /// What an instruction, or a bundle, puts in the instruction stream.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Key(Vec<Token>);
 
 impl Key {

@@ -22,6 +22,7 @@ use crate::input::{Entry, Input, Setup, Source, wrong};
 use crate::mir::document::Span;
 use crate::mir::yaml::Node;
 use crate::mir::{Function, likeness, print};
+use crate::notation::Notation;
 use crate::targets::{self, Target};
 use crate::trace::{Heading, Recorder, Trace};
 use crate::{Assumption, Error, ErrorKind, Form, Machine, Options, Pass, Warning, WhatIf, frame};
@@ -184,10 +185,27 @@ impl<'a> MachineFunction<'a> {
 
     /// In a build without the `machines` feature, the description to [supply](Machine::supply) before it can run.
     pub fn missing_machine(self, options: &Options) -> Option<&'static str> {
+        self.shipped_machine(options)
+            .map(|(_, name)| name)
+            .filter(|name| options.machine.is_none() && !Machine::is_at_hand(name))
+    }
+
+    /// The names of its target's description, and of that for its own release.
+    fn shipped_machine(self, options: &Options) -> Option<(&'static str, &'static str)> {
         let (source, header) = self.input.source(self.entry, options).ok()?;
-        let name =
-            self.input.registry.find_any(&source.triple(options), options).ok()?.release(&header).machine;
-        (options.machine.is_none() && !Machine::is_at_hand(name)).then_some(name)
+        let dialect = self.input.registry.find_any(&source.triple(options), options).ok()?;
+        Some((dialect.machine, dialect.release(&header).machine))
+    }
+
+    /// For one of its traces.
+    #[doc(hidden)]
+    pub fn notation(self, trace: &Trace, options: &Options) -> Notation {
+        let described = |(family, name)| {
+            let machine = options.machine.or_else(|| Machine::shipped(name).ok())?;
+            // The operands of an older release's instructions lie elsewhere.
+            Some(Notation::new(trace, machine, if family == name { family } else { "" }))
+        };
+        self.shipped_machine(options).and_then(described).unwrap_or_default()
     }
 
     /// Runs the pass, and gives the result as a MIR document.

@@ -66,7 +66,12 @@ impl Case {
             let count = mentions.entry(id).or_default();
             *count += 1;
             if *count == 1 {
-                let named = by_id[&id].insts.iter().flat_map(Inst::members).flat_map(|inst| &inst.operands).filter_map(Operand::as_block);
+                let named = by_id[&id]
+                    .insts
+                    .iter()
+                    .flat_map(Inst::members)
+                    .flat_map(|inst| &inst.operands)
+                    .filter_map(Operand::as_block);
                 pending.extend(named.chain(self.func.code[id].successors.iter().copied()));
             }
         }
@@ -77,7 +82,8 @@ impl Case {
     pub(super) fn mend_flow(&mut self) -> bool {
         let mentions = self.mentions();
         self.pieces.retain(|piece| mentions.contains_key(&piece.id));
-        let falls_rightly = self.pieces.windows(2).all(|pair| pair[0].falls_to.is_none_or(|next| next == pair[1].id));
+        let falls_rightly =
+            self.pieces.windows(2).all(|pair| pair[0].falls_to.is_none_or(|next| next == pair[1].id));
         falls_rightly && self.has_paired_call_frames()
     }
 

@@ -34,6 +34,8 @@ macro_rules! targets {
     ($($name:ident)*) => {
         const TARGETS: &[&Target] = &[$(&$name::TARGET),*];
         const DIALECTS: &[&Dialect] = &[$($name::TARGET.dialect),*];
+        /// Apart from the dialects, so that a program that only lists these needs no target's code.
+        const PRESETS: &[&[(&str, &str)]] = &[$($name::TARGET.dialect.presets),*];
     };
 }
 
@@ -59,7 +61,7 @@ pub struct Preset {
 impl Preset {
     /// Every modelled target, with one entry for each kind of processor.
     pub fn all() -> impl Iterator<Item = Self> {
-        DIALECTS.iter().flat_map(|dialect| dialect.presets).map(|&(triple, cpu)| Self { triple, cpu })
+        PRESETS.iter().copied().flatten().map(|&(triple, cpu)| Self { triple, cpu })
     }
 
     /// The name that people know it by.

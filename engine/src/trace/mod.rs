@@ -3,6 +3,7 @@
 //! A trace is a list of [`Step`]s over tables of lines, requests and accesses. A step holds only
 //! what changed. [`Trace::state`] rebuilds the whole picture at any step from a nearby checkpoint.
 
+mod bulk;
 pub(crate) mod failure;
 mod lanes;
 mod line;
@@ -25,6 +26,8 @@ pub use crate::mir::ir::Variable;
 pub use crate::mir::{Role, ScalableArea};
 pub use crate::regs::Unit;
 use crate::{Error, Pass, Switches, Warning, WhatIf};
+#[doc(hidden)]
+pub use bulk::Bulk;
 pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Token, Version};
 pub use listing::{Listing, Row, Sheet};

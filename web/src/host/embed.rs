@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use regscope_engine::{Link, Machine};
+use regscope_service::protocol::Work;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::AppHandle;
@@ -55,13 +56,13 @@ impl Embed {
     pub fn new(root: Element, site: String, on_step: js_sys::Function) -> Self {
         let (store, told) = (Store::new(Session::new(Drafts::default())), Cell::new(None));
         store.watch(move |store| {
-            let position =
-                store.session().scene.as_ref().ok().map(|scene| (scene.step + 1, scene.trace().steps.len()));
+            let session = store.session();
+            let settled = session.scene.as_ref().ok().filter(|_| session.work < Some(Work::Run));
+            let position = settled.map(|scene| (scene.step + 1, scene.trace().steps.len()));
             if let Some((step, steps)) = position.filter(|_| told.replace(position) != position) {
                 let _ = on_step.call2(&JsValue::NULL, &step.into(), &steps.into());
             }
         });
-        super::machines::fetch_as_needed(&store);
         let props = AppProps { store: store.clone(), look: Look { embedded: true, ..Look::default() } };
         let app = yew::Renderer::<App>::with_root_and_props(root, props).render();
         Self {
@@ -88,6 +89,17 @@ impl Embed {
         let look =
             Look { embedded: true, readonly, panels, site: self.site.clone().into(), ..Look::default() };
         self.app.update(AppProps { store: self.store.clone(), look });
+    }
+
+    /// Applies `assembly`.
+    #[wasm_bindgen(js_name = showAssembly)]
+    pub fn show_assembly(&self, is_on: bool) {
+        self.store.dispatch(Action::ShowAssembly(is_on));
+    }
+
+    /// Shows a set of exercises, by name.
+    pub fn practise(&self, name: &str) {
+        super::open_practice(&self.store, name);
     }
 
     /// Shows a lesson, by name or URL.
@@ -184,6 +196,7 @@ fn show(
     for [name, value] in settings.as_chunks().0 {
         match name.as_str() {
             "machine" | "after" => {}
+            "assembly" => link.assembly = true,
             "function" => (link.function, link.occurrence) = (Some(value.clone()), None),
             "select" => link.selected = Some(format!("${}", value.trim_start_matches('$'))),
             _ => {

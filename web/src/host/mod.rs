@@ -1,8 +1,6 @@
 //! Ties a session to the document that holds it: the full page, an embed, or a script.
 
-pub(crate) mod api;
 pub(crate) mod embed;
-pub(crate) mod machines;
 pub(crate) mod page;
 mod storage;
 
@@ -10,6 +8,7 @@ use regscope_engine::{Error, Link};
 use wasm_bindgen::prelude::*;
 use web_sys::Response;
 
+use crate::examples::EXAMPLES;
 use crate::model::course::COURSE;
 use crate::model::session::{Action, Origin};
 use crate::store::Store;
@@ -26,6 +25,8 @@ const STYLES: &[&str] = &[
     include_str!("../../style/request.css"),
     include_str!("../../style/frame.css"),
     include_str!("../../style/results.css"),
+    include_str!("../../style/lesson.css"),
+    include_str!("../../style/welcome.css"),
     include_str!("../../style/embed.css"),
 ];
 
@@ -33,6 +34,12 @@ const STYLES: &[&str] = &[
 #[wasm_bindgen]
 pub fn styles() -> String {
     STYLES.concat()
+}
+
+/// Each example's fragment, for the build to record.
+#[wasm_bindgen(js_name = exampleLinks)]
+pub fn example_links() -> Vec<String> {
+    EXAMPLES.iter().filter_map(|example| example.link().to_fragment().ok()).collect()
 }
 
 /// Has `report` called with the message if the module panics. It is unusable after that.
@@ -88,6 +95,15 @@ fn open_lesson(store: &Store, site: &str, lesson: &str) {
 fn lesson_opener(store: &Store, site: &str) -> yew::Callback<&'static str> {
     let (store, site) = (store.clone(), site.to_owned());
     (move |name| open_lesson(&store, &site, name)).into()
+}
+
+fn open_practice(store: &Store, name: &str) {
+    match name.parse() {
+        Ok(exercise) => store.practise(exercise),
+        Err(()) => store.dispatch(Action::Notice(Some(format!(
+            "`{name}` is no set of exercises. One is named like `riscv-2-4711`."
+        )))),
+    }
 }
 
 /// What to do with a link that has been read.

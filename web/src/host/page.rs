@@ -13,14 +13,19 @@ use crate::model::session::{Action, Origin, Session};
 use crate::store::Store;
 use crate::view::{App, AppProps, Look};
 
-/// Draws the page in `root`. `site` is the folder of the build, and `lesson` is from the URL.
+/// Draws the page in `root`. `site` is the folder of the build, and `lesson` and `practice` are from the URL.
 #[wasm_bindgen(js_name = startPage)]
-pub fn start_page(root: Element, site: String, lesson: Option<String>, is_reload: bool) {
+pub fn start_page(
+    root: Element,
+    site: String,
+    lesson: Option<String>,
+    practice: Option<String>,
+    is_reload: bool,
+) {
     let store = Store::new(Session::new(storage::drafts()));
     let last_load = storage::begin_load();
     storage::keep(&store);
-    super::machines::fetch_as_needed(&store);
-    open_first_view(&store, &site, lesson, if is_reload { last_load } else { LastLoad::Unknown });
+    open_first_view(&store, &site, (lesson, practice), if is_reload { last_load } else { LastLoad::Unknown });
     follow_the_url(&store);
     let look = Look {
         onlesson: super::lesson_opener(&store, &site),
@@ -33,7 +38,12 @@ pub fn start_page(root: Element, site: String, lesson: Option<String>, is_reload
     yew::Renderer::<App>::with_root_and_props(root, AppProps { store, look }).render();
 }
 
-fn open_first_view(store: &Store, site: &str, lesson: Option<String>, last_load: LastLoad) {
+fn open_first_view(
+    store: &Store,
+    site: &str,
+    (lesson, practice): (Option<String>, Option<String>),
+    last_load: LastLoad,
+) {
     let (link, drafts) =
         (fragment().map(|fragment| Link::from_fragment(&fragment)), store.session().drafts.clone());
     match last_load {
@@ -52,12 +62,14 @@ fn open_first_view(store: &Store, site: &str, lesson: Option<String>, last_load:
     }
     if !matches!(link, Some(Ok(_))) {
         let has_draft = drafts.all().first().is_some_and(|draft| draft.link().is_some());
-        store.dispatch(if has_draft { Action::OpenDraft(0) } else { Action::OpenExample(0) });
+        let first = if has_draft { Action::OpenDraft(0) } else { Action::OpenExample(0) };
+        // A newcomer gets the first screen instead.
+        store.dispatch_all((has_draft || storage::has_visited() || link.is_some()).then_some(first));
     }
     match (link, lesson) {
         (Some(link), _) => store.dispatch(super::opening(link)),
         (None, Some(lesson)) => super::open_lesson(store, site, &lesson),
-        (None, None) => {}
+        (None, None) => practice.into_iter().for_each(|name| super::open_practice(store, &name)),
     }
 }
 

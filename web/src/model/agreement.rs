@@ -4,12 +4,12 @@
 mod functions;
 
 use regscope_engine::trace::{Candidate, Effect, Event, RegId, Request, Verdict};
-use regscope_engine::{Direction, Module, Options, explain};
+use regscope_engine::{Direction, Link, explain};
+use regscope_service::switches::set_walk;
 
 use super::grid::{Grid, Status};
-use super::run::Run;
 use super::scene::Scene;
-use super::switches::set_walk;
+use super::session::{Action, Origin, Session};
 use crate::examples::EXAMPLES;
 
 const SEEDS: u64 = 3;
@@ -17,9 +17,7 @@ const SEEDS: u64 = 3;
 #[test]
 fn in_every_example() {
     for example in EXAMPLES {
-        let link = example.link();
-        let after = link.observes.then(|| Module::read(link.after).unwrap());
-        step_through(example.title, example.text, after.as_ref(), link.options);
+        step_through(example.title, example.link());
     }
 }
 
@@ -27,17 +25,19 @@ fn in_every_example() {
 fn in_generated_functions() {
     for machine in functions::MACHINES {
         for seed in 0..SEEDS {
-            let text = machine.function(&mut fastrand::Rng::with_seed(seed));
-            step_through(&format!("{} at seed {seed}", machine.flags), &text, None, Options::default());
+            let mut link = Link::default();
+            link.text = machine.function(&mut fastrand::Rng::with_seed(seed));
+            step_through(&format!("{} at seed {seed}", machine.flags), link);
         }
     }
 }
 
-fn step_through(name: &str, text: &str, after: Option<&Module>, mut options: Options) {
+fn step_through(name: &str, mut link: Link) {
     for walk in [Direction::Backward, Direction::Forward] {
-        set_walk(&mut options, walk);
-        let trace = Module::read(text).unwrap().functions().next().unwrap().view(after, &options).unwrap();
-        let mut scene = Scene::new(Run::new(trace));
+        set_walk(&mut link.options, walk);
+        let mut session = Session::default();
+        session.act(Action::Show(Box::new(link.clone()), Origin::Given));
+        let mut scene = session.scene.unwrap();
         for step in 0..=scene.trace().last_step() {
             scene.go(step);
             let moment = Moment {

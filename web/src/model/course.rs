@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use regscope_engine::lesson::{Lesson, Page};
-use regscope_engine::trace::{RegId, Request, Trace};
-use regscope_engine::{Error, explain};
+use regscope_engine::Error;
+use regscope_engine::lesson::{Lesson, Page, Quiz};
+use regscope_engine::trace::RegId;
+use regscope_service::practice::Exercise;
 
 /// The built-in course: each lesson's file under `lessons/`, and its title.
 pub(crate) const COURSE: &[(&str, &str)] = &[
@@ -19,12 +20,14 @@ pub(crate) const COURSE: &[(&str, &str)] = &[
     ("carry-fallback", "No register for the carry"),
     ("call-sequence", "A call sequence that moves SP"),
     ("failure", "Reading a real failure"),
+    ("own-output", "Reading your own compiler's output"),
+    ("miscompile", "A real miscompile"),
 ];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Answer {
     Open,
-    /// With the reason that the scavenger passed this register over.
+    /// With the reason.
     Wrong(String),
     Right,
     /// The learner asked for it.
@@ -38,7 +41,12 @@ pub(crate) struct Course {
     pub(crate) index: usize,
     /// The page's step in the run on show.
     pub(crate) cue: Result<usize, Error>,
+    pub(crate) quiz: Option<Rc<Quiz>>,
     pub(crate) answer: Answer,
+    /// The registers that the learner has marked as live.
+    pub(crate) marked: Vec<RegId>,
+    /// Set if the lesson was made for practice.
+    pub(crate) exercise: Option<Exercise>,
     /// False once the learner has made the run another than the page's.
     pub(crate) is_as_taught: bool,
 }
@@ -50,7 +58,10 @@ impl Course {
             lesson: Rc::new(lesson),
             index: 0,
             cue: Ok(0),
+            quiz: None,
             answer: Answer::Open,
+            marked: Vec::new(),
+            exercise: None,
             is_as_taught: true,
         }
     }
@@ -65,13 +76,16 @@ impl Course {
         &self.lesson.pages[self.index]
     }
 
-    /// The request that the page asks about, until the question is settled.
-    pub(crate) fn open_question<'a>(&self, trace: &'a Trace) -> Option<&'a Request> {
-        self.page()
-            .question
-            .as_ref()
-            .filter(|_| self.is_as_taught && matches!(self.answer, Answer::Open | Answer::Wrong(_)))?;
-        Some(&trace[trace.steps[*self.cue.as_ref().ok()?].request?])
+    /// The page's question, until it is settled.
+    pub(crate) fn open_question(&self) -> Option<&Quiz> {
+        self.quiz
+            .as_deref()
+            .filter(|_| self.is_as_taught && matches!(self.answer, Answer::Open | Answer::Wrong(_)))
+    }
+
+    /// Its file's name, if it is built in.
+    pub(crate) fn name(&self) -> Option<&'static str> {
+        COURSE.iter().find(|(_, title)| *title == self.lesson.title).map(|(name, _)| *name)
     }
 
     /// The built-in lesson that follows this one.
@@ -86,16 +100,10 @@ pub(crate) fn located(error: &Error) -> String {
     format!("{}{}.", place.unwrap_or_default(), error.message)
 }
 
-pub(crate) fn judge(trace: &Trace, request: &Request, pick: RegId) -> Answer {
-    if request.taken().is_some_and(|taken| trace.overlap(taken, pick)) {
-        Answer::Right
-    } else {
-        Answer::Wrong(explain::why(trace, request.decided_at, pick).text)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use regscope_engine::lesson::Guess;
+
     use super::*;
     use crate::model::session::{Action, Session};
 
@@ -104,34 +112,44 @@ mod tests {
         for (name, title) in COURSE {
             let path = format!("{}/lessons/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
             let mut session = Session::default();
-            session.apply(Action::Teach(std::fs::read_to_string(path).unwrap()));
+            session.act(Action::Teach(std::fs::read_to_string(path).unwrap()));
             let lesson = session
                 .course
                 .as_ref()
                 .unwrap_or_else(|| panic!("{name}: {:?}", session.notice))
                 .lesson
                 .clone();
-            assert_eq!(lesson.title, *title);
+            assert_eq!((lesson.title.as_str(), &lesson.warnings), (*title, &Vec::new()));
             assert!(lesson.pages.iter().any(|page| page.question.is_some()), "{name}");
             for index in 0..lesson.pages.len() {
-                session.apply(Action::Turn(index));
+                session.act(Action::Turn(index));
                 let scene = session.scene.clone().unwrap_or_else(|error| panic!("{name} {index}: {error:?}"));
                 let course = session.course.clone().unwrap();
                 assert_eq!(course.cue, Ok(scene.step), "{name} {index}");
                 assert_eq!(scene.selected_name(), course.page().select, "{name} {index}");
-                let Some(request) = course.open_question(scene.trace()) else { continue };
-                let loser = request
-                    .candidates
-                    .iter()
-                    .find(|each| !scene.trace().overlap(each.reg, request.taken().unwrap()));
-                session.apply(Action::Select(loser.unwrap().reg));
+                assert_eq!(
+                    course.open_question().is_some(),
+                    course.page().question.is_some(),
+                    "{name} {index}"
+                );
+                let Some(quiz) = course.open_question() else { continue };
+                let wrong = match quiz.key {
+                    Guess::Register(taken) => Guess::Register(
+                        scene.trace().cells().find(|&reg| !scene.trace().overlap(reg, taken)).unwrap(),
+                    ),
+                    Guess::Line(_) => Guess::Line(scene.trace().blocks[0].lines[0]),
+                    Guess::Fits(fits) => Guess::Fits(!fits),
+                    Guess::Live(_) => Guess::Live(Vec::new()),
+                };
+                session.act(Action::Guess(wrong));
                 assert!(
                     matches!(session.course.as_ref().unwrap().answer, Answer::Wrong(_)),
                     "{name} {index}"
                 );
-                session.apply(Action::Select(request.taken().unwrap()));
+                session.act(Action::Guess(quiz.key.clone()));
                 assert_eq!(session.course.as_ref().unwrap().answer, Answer::Right, "{name} {index}");
             }
+            assert_eq!(session.progress.of(name).unwrap().reached as usize, lesson.pages.len());
         }
     }
 }

@@ -55,6 +55,11 @@ impl Draft {
         self.0.line.get_or_init(|| Some(self.link()?.to_fragment().ok()?.into())).as_ref()
     }
 
+    /// For a line that was made elsewhere, since that takes a while.
+    pub(crate) fn take_line(&self, line: Option<String>) {
+        self.0.line.get_or_init(|| line.map(Into::into));
+    }
+
     /// Its line in the storage, or that of the last state that got there.
     fn stored_line(&self) -> Option<&Rc<str>> {
         if self.0.state.get() == State::Stored { self.line() } else { self.0.replaces.as_ref() }
@@ -89,6 +94,11 @@ impl Drafts {
 
     pub(crate) fn has_unsaved(&self) -> bool {
         self.0.iter().any(|draft| draft.0.state.get() == State::Unsaved)
+    }
+
+    /// The latest that has yet to be made into a line.
+    pub(crate) fn unpacked(&self) -> Option<&Draft> {
+        self.0.iter().find(|draft| draft.0.line.get().is_none())
     }
 
     /// Puts a draft first, in place of its earlier state or of one with the same text.

@@ -93,12 +93,7 @@ impl Picture {
 /// The addresses that the prologue takes.
 fn own_part(trace: &Trace) -> Range<i64> {
     let frame = &trace.frame;
-    let sp =
-        frame.pointers.iter().find(|pointer| pointer.label == "SP").map_or(0, |pointer| frame.aim(pointer));
-    let size = frame.size + frame.scalable.size;
-    // Where the caller lends its callee some bytes, offsets count from their far end.
-    let bottom = if frame.grows_up { 0 } else { sp.min(-size) };
-    bottom..bottom + size
+    frame.extent().start - frame.scalable.size..frame.extent().end
 }
 
 /// What a stretch with no object in it is.
@@ -107,8 +102,8 @@ pub(crate) fn gap(trace: &Trace, segment: &Segment) -> &'static str {
     let holds_arguments =
         frame.outgoing > 0 && segment.start == own.start && segment.end - segment.start >= frame.outgoing;
     match (segment.end <= own.start, segment.start >= own.end) {
-        (false, false) if holds_arguments && !frame.grows_up => "call arguments",
-        (false, false) => "unused",
+        (false, false) if holds_arguments && !frame.grows_up => "outgoing arguments",
+        (false, false) => "padding",
         (is_below, _) if is_below == frame.grows_up => "caller's stack",
         _ => "past the frame",
     }

@@ -1,5 +1,6 @@
 //! How each cell of the register grid looks at a step.
 
+use regscope_engine::lesson::Ask;
 use regscope_engine::trace::{Candidate, Holder, RegId, Unit, Verdict};
 use rustc_hash::FxHashMap;
 
@@ -119,6 +120,13 @@ impl<'a> Grid<'a> {
             _ if state.loan_of(trace, reg).is_some() => Status::OnLoan,
             Some(Holder::Request(_)) => Status::OnLoan,
             Some(Holder::Pristine) => Status::Pristine,
+            _ if let Some(posed) = self.scene.posed.as_ref().filter(|posed| posed.ask == Ask::Live) => {
+                if posed.marked.contains(&reg) {
+                    Status::Live
+                } else {
+                    Status::Allocatable
+                }
+            }
             Some(_) => Status::Live,
             None if self.scene.now().cursor.is_some() => Status::Free,
             None => Status::Allocatable,
@@ -128,7 +136,11 @@ impl<'a> Grid<'a> {
     pub(crate) fn cell(&self, reg: RegId) -> Cell {
         let (trace, now) = (self.scene.trace(), self.scene.now());
         let units = &trace[reg].units;
-        let among = |changed: &[Unit]| now.line.is_some() && units.iter().any(|unit| changed.contains(unit));
+        let among = |changed: &[Unit]| {
+            now.line.is_some()
+                && !self.scene.asks(Ask::Live)
+                && units.iter().any(|unit| changed.contains(unit))
+        };
         let tuple = units
             .first()
             .and_then(|unit| self.tuples.get(unit))

@@ -53,7 +53,7 @@ pub(crate) fn on_input(session: &Session) -> Vec<Remark> {
                 Side::Output => scene.trace()[scene.run.line_at(site)?].source_line,
             };
             remarks.extend(
-                session.report.iter().flat_map(|report| Remark::of_findings(&report.findings, line_of)),
+                session.report().iter().flat_map(|report| Remark::of_findings(&report.findings, line_of)),
             );
         }
     }

@@ -1,12 +1,14 @@
 //! A trace, with what is worked out from it once so that no step has to search it.
 
-use regscope_engine::check::{Report, Side, Site, Unwind};
-use regscope_engine::explain::{self, Diagnosis};
-use regscope_engine::trace::{Access, Event, InstId, Line, Listing, Source, Trace};
-use regscope_engine::{Error, MachineFunction, Module, Options};
+use regscope_engine::check::{Site, Unwind};
+use regscope_engine::explain::{self, Contents, Diagnosis};
+use regscope_engine::notation::Notation;
+use regscope_engine::trace::{Access, Event, InstId, Line, Listing, Trace};
+use regscope_service::folds::Group;
+use regscope_service::pressure::Pressure;
+use regscope_service::protocol::{Checked, Traced};
 
-use super::folds::{self, Group};
-use super::pressure::Pressure;
+use super::phases::{self, Phase};
 
 /// A way to pick a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,21 +27,15 @@ pub(crate) enum Move {
     Highlight,
 }
 
-/// The checker's report on the result that `trace` has for `function`, or why it has none.
-pub(crate) fn check(
-    function: MachineFunction<'_>,
-    options: &Options,
-    trace: &Trace,
-) -> Result<Report, Error> {
-    function.check_against(&Module::read(trace.outcome.clone()?)?, options)
-}
-
 pub(crate) struct Run {
     pub(crate) trace: Trace,
     pub(crate) listing: Listing,
     /// For each bank, its cells in groups that fold or do not.
     pub(crate) groups: Vec<Vec<Group>>,
     pub(crate) pressure: Pressure,
+    pub(crate) notation: Notation,
+    pub(crate) contents: Option<Contents>,
+    pub(crate) phases: Vec<Phase>,
     pub(crate) diagnosis: Option<Diagnosis>,
     pub(crate) decisions: Vec<usize>,
     pub(crate) spills: Vec<usize>,
@@ -57,7 +53,7 @@ impl PartialEq for Run {
 }
 
 impl Run {
-    pub(crate) fn new(trace: Trace) -> Self {
+    pub(crate) fn new(Traced { trace, groups, pressure, notation }: Traced) -> Self {
         let is_directive = |line: &&Line| line.versions[0].opcode == "CFI_INSTRUCTION";
         let unwinds_from = trace.lines.iter().filter(is_directive).map(Line::added_at).min();
         let steps_where = |wanted: fn(&Event) -> bool| {
@@ -69,8 +65,11 @@ impl Run {
         }
         Self {
             listing: Listing::new(&trace),
-            groups: folds::groups(&trace),
-            pressure: Pressure::new(&trace),
+            groups,
+            pressure,
+            notation,
+            contents: explain::contents(&trace),
+            phases: phases::of(&trace),
             diagnosis: explain::diagnose(&trace),
             decisions: steps_where(Event::is_decision),
             spills: steps_where(Event::is_spill),
@@ -106,18 +105,11 @@ impl Run {
 
     /// The line that the checker means.
     pub(crate) fn line_at(&self, site: &Site) -> Option<InstId> {
-        // An observed run has the output's blocks, which may be more than the input's.
-        if site.side == Side::Input && self.trace.source == Source::Observed {
-            let mut lines = self.trace.blocks.iter().flat_map(|block| &block.lines).copied();
-            return lines.find(|&line| site.line.is_some() && self.trace[line].source_line == site.line);
-        }
-        let step = if site.side == Side::Input { 0 } else { self.trace.last_step() };
-        let lines = self.trace.blocks.get(site.block)?.lines.iter().copied();
-        lines.filter(|&line| self.trace[line].exists_at(step)).nth(site.index)
+        regscope_engine::align::line_at(&self.trace, site)
     }
 
     /// What the result's CFI says in the gap where a step's cursor is.
-    pub(crate) fn unwind_at<'a>(&self, step: usize, report: &'a Report) -> Option<&'a Unwind> {
+    pub(crate) fn unwind_at<'a>(&self, step: usize, checked: &'a Checked) -> Option<&'a Unwind> {
         let (cursor, last) = (self.trace.steps[step].cursor?, self.trace.last_step());
         let lines = &self.trace[cursor.block].lines;
         let above = cursor
@@ -125,12 +117,7 @@ impl Run {
             .and_then(|below| lines.iter().position(|&line| line == below))
             .map_or(0, |at| at + 1);
         let at = lines[..above].iter().filter(|&&line| self.trace[line].exists_at(last)).count();
-        let (own, earlier) = report.origins.get(..=cursor.block.index())?.split_last()?;
-        earlier
-            .iter()
-            .flatten()
-            .chain(&own[..own.len().min(at + 1)])
-            .rev()
-            .find_map(|origin| origin.unwind.as_ref())
+        let passed = checked.unwinds.partition_point(|(place, _)| *place <= (cursor.block.index(), at));
+        checked.unwinds[..passed].last().map(|(_, rule)| rule)
     }
 }

@@ -11,6 +11,7 @@ pub(crate) fn element(link: &Link, fragment: &str, script: &str) -> String {
         ("function", link.function.clone()),
         ("step", link.step.map(|step| step.to_string())),
         ("select", link.selected.clone()),
+        ("assembly", link.assembly.then(String::new)),
     ];
     let spelt_out =
         link.options.given().chain(view.into_iter().filter_map(|(name, value)| Some((name, value?))));

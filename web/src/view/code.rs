@@ -1,13 +1,16 @@
 //! The code pane: the listing with its cursor and lanes. Only the rows in view are drawn.
 
 use regscope_engine::Direction;
+use regscope_engine::lesson::Ask;
 use regscope_engine::trace::{InstId, RegId, Row, Stretch};
 use yew::prelude::*;
 
 use super::scrolling::use_viewport;
-use super::strip::{Checked, Strip};
-use super::{code_line, controls};
+use super::strip::{Findings, Strip};
+use super::{code_line, controls, keys, prose, sending};
 use crate::model::scene::{LANES, Scene};
+use crate::model::session::Action;
+use crate::model::tips;
 use crate::store::Store;
 
 #[derive(Properties, PartialEq)]
@@ -16,11 +19,11 @@ pub(super) struct CodeProps {
     pub(super) store: Store,
     /// What the run may be compared with.
     pub(super) provenance: Html,
-    pub(super) report: Checked,
+    pub(super) checked: Findings,
 }
 
 #[component]
-pub(super) fn Code(CodeProps { scene, store, provenance, report }: &CodeProps) -> Html {
+pub(super) fn Code(CodeProps { scene, store, provenance, checked }: &CodeProps) -> Html {
     let unfolded = use_state(Vec::<InstId>::new);
     let trace = scene.trace();
     let sheet = scene.run.listing.at(trace, scene.step);
@@ -30,10 +33,12 @@ pub(super) fn Code(CodeProps { scene, store, provenance, report }: &CodeProps) -
     });
     let focus = scene
         .revealed
+        .or(scene.posed.as_ref().and_then(|posed| posed.line))
         .or(scene.now().line)
         .and_then(|line| row_of(Row::Line(line)))
         .or(cursor.map(|(gap, _)| gap));
-    let (viewport, window) = use_viewport(sheet.height(), focus, scene.clone());
+    let (viewport, window) =
+        use_viewport(sheet.height(), focus, (scene.run.clone(), scene.step, scene.selected));
     let toggle_fold = {
         let unfolded = unfolded.clone();
         Callback::from(move |line| {
@@ -66,7 +71,7 @@ pub(super) fn Code(CodeProps { scene, store, provenance, report }: &CodeProps) -
     };
     let names = html! {
         <div class="lane-names" aria-hidden="true">
-            for lane in 0..LANES { <span title={regs.get(lane).map(|&reg| trace[reg].name.to_string())}>{ regs.get(lane).map(|&reg| lane_name(&trace[reg].name)) }</span> }
+            for lane in 0..LANES { <span title={regs.get(lane).map(|&reg| trace[reg].name.to_string())}>{ regs.get(lane).map(|&reg| lane_name(&scene.name(reg))) }</span> }
             <small>{ if regs.is_empty() { "" } else { "← live ranges" } }</small>
         </div>
     };
@@ -89,20 +94,30 @@ pub(super) fn Code(CodeProps { scene, store, provenance, report }: &CodeProps) -
     let pressure = &scene.run.pressure;
     let place = scene.now().line.and_then(|line| pressure.row_of(line));
     let body = html! {
-        <div class="beside">
+        <div class="beside" onkeydown={keys::among(".token", ".current .token")} onmouseleave={sending(store, || Action::Point(None))}>
             { viewport.draw(&window, names, rows) }
-            if !pressure.rows.is_empty() {
+            if !pressure.rows.is_empty() && !scene.asks(Ask::Live) {
                 <div class="strip" role="img" aria-label="Free registers over the whole function" style={format!("--rows: {}", pressure.rows.len())}>
                     <small>{ "free" }</small>
                     <div class="plot">
-                        <Strip run={scene.run.clone()} report={report.clone()} store={store.clone()} />
+                        <Strip run={scene.run.clone()} checked={checked.clone()} store={store.clone()} />
                         if let Some(place) = place { <b style={format!("--at: {place}")} /> }
                     </div>
                 </div>
             }
         </div>
     };
-    controls::pane("code", "Code".into(), provenance.clone(), body)
+    let is_on = scene.is_assembly;
+    let extras = html! {
+        <>
+            <button aria-pressed={is_on.to_string()} title="Show the code as an assembler has it, or as MIR" onclick={sending(store, move || Action::ShowAssembly(!is_on))}>{ "Assembly" }</button>
+            { provenance.clone() }
+        </>
+    };
+    let tip = tips::on(scene).filter(|tip| !tip.is_empty());
+    let hint = html! { <span class="note">{ "Point at any word of the code, or tap it, to see what it means." }</span> };
+    let tip = html! { <p class={classes!("meaning", tip.is_none().then_some("idle"))} aria-live="polite">{ tip.map_or(hint, |tip| prose(&tip)) }</p> };
+    controls::pane("code", "Code".into(), extras, html! { <>{ body }{ tip }</> })
 }
 
 /// A tuple goes by its first register.
@@ -120,6 +135,7 @@ fn lane_cell(scene: &Scene, lane: Option<(RegId, Stretch)>) -> Html {
         (stretch.read, "read"),
         (stretch.written, "written"),
         (borrowed, "borrowed"),
+        (scene.is_lit(reg), "lit"),
     ];
     let classes: Classes = flags.into_iter().filter_map(|(on, class)| on.then_some(class)).collect();
     html! { <span class={classes!("lane", classes)}><i /></span> }

@@ -11,10 +11,10 @@ use super::controls::{self, Picker, choice, link};
 use super::scrolling::use_viewport;
 use super::text_box::{Text, TextBox};
 use super::{Look, files, problem, prose, sending, verdict};
-use crate::model::compare::{Comparison, Pair, Rival, Side};
 use crate::model::remarks::Remark;
 use crate::model::session::{Action, Session};
 use crate::store::Store;
+use regscope_service::compare::{Comparison, Pair, Rival, Side};
 
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let (Some(rival), Ok(scene)) = (session.rival, &session.scene) else { return Html::default() };
@@ -176,7 +176,7 @@ fn title(comparison: &Comparison, index: usize, go: &Callback<usize>, online: &C
             <span class="note">{ counts }</span>
             { match &side.listing.report {
                 Ok(report) if report.verdict == Verdict::Sound => Html::default(),
-                Ok(report) => html! { <div class="remarks" tabindex="0">{ verdict::findings(report, None, &sites) }</div> },
+                Ok(report) => html! { <div class="remarks" tabindex="0">{ verdict::findings(report, None, &str::to_owned, &sites) }</div> },
                 Err(error) => html! { <p class="remarks" tabindex="0">{ prose(&error.message) }</p> },
             } }
         </div>

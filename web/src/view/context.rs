@@ -6,13 +6,13 @@ use yew::prelude::*;
 
 use super::controls::{Picker, choice, link};
 use super::{Look, configuring, files, prose, sending};
-use crate::model::compare::Rival;
-use crate::model::context::Context;
 use crate::model::overrides;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
 use crate::store::Store;
 use regscope_engine::trace::{Event, Source, Trace};
+use regscope_service::compare::Rival;
+use regscope_service::context::Context;
 
 /// A fragment has an assumption for each stack object.
 const LISTED: usize = 100;
@@ -21,6 +21,11 @@ const LISTED: usize = 100;
 pub(super) fn provenance(session: &Session, scene: &Scene) -> Html {
     let (text, is_llvms) = match session.context.as_deref().map(Context::open_assumptions) {
         None => return Html::default(),
+        _ if session.course.as_ref().is_some_and(|course| course.exercise.is_some())
+            && !session.is_replay() =>
+        {
+            ("damaged on purpose".into(), false)
+        }
         _ if !session.is_replay() => (explain::provenance(scene.trace()), true),
         Some(0) => (explain::provenance(scene.trace()), explain::is_llvms(scene.trace())),
         Some(_) => ("rests on open assumptions".into(), false),
@@ -69,7 +74,7 @@ fn source(trace: &Trace, context: &Context, store: &Store, look: &Look) -> Optio
             </p>
         });
     }
-    (trace.source == Source::Observed && !look.readonly).then(|| html! {
+    (trace.source == Source::Observed && !look.readonly && store.session().course.is_none()).then(|| html! {
         <p class="source">
             <strong>{ "Observed. " }</strong>{ "These steps are worked out from your compiler's input and output." }
             if context.no_replay.is_none() { { link("Replay it instead", sending(store, || Action::Replay)) } }

@@ -15,7 +15,7 @@ pub(super) fn pane(session: &Session, error: Option<&Error>, store: &Store) -> H
     };
     let store = store.clone();
     let onedit = move |text| store.dispatch(Action::Edit(text));
-    let function_line = session.machine_function().map(|function| function.line());
+    let function_line = session.heading().map(|heading| heading.line);
     let body = html! {
         <TextBox label="MIR input" text={Text(session.text.clone())} remarks={remarks::on_input(session)} fault={error.filter(|error| !error.in_output).and_then(|error| error.location)} {function_line} {onedit} />
     };

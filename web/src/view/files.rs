@@ -4,13 +4,15 @@ use gloo::file::File;
 use gloo::file::callbacks::read_as_text;
 use regscope_engine::Machine;
 use regscope_engine::limits::MAX_TEXT_BYTES;
+use regscope_service::protocol::{Part, Request};
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
 use super::Look;
-use crate::model::compare::Rival;
+use crate::client;
 use crate::model::session::Action;
 use crate::store::Store;
+use regscope_service::compare::Rival;
 
 type Use = fn(String) -> Action;
 
@@ -36,6 +38,7 @@ pub(super) fn dropping(
     let over = Callback::from(|event: DragEvent| {
         if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
             event.prevent_default();
+            client::warm_up();
         }
     });
     let drop = Callback::from(move |event: DragEvent| {
@@ -83,19 +86,38 @@ fn open(files: Option<FileList>, store: &Store, action: Use) {
             let semantics = texts.pop_if(|_| has_semantics).map(Action::AddSemantics);
             let (descriptions, mut texts): (Vec<String>, Vec<String>) =
                 texts.into_iter().partition(|text| Machine::is_description(text));
-            let opening = match (texts.pop(), texts.pop()) {
-                (Some(second), Some(first)) => Some(Action::LoadPair(first, second)),
-                (only, _) => only.map(action),
-            };
-            store.dispatch_all(
-                opening
-                    .into_iter()
-                    .chain(descriptions.into_iter().map(Action::Describe))
-                    .chain(semantics)
-                    .chain(notice),
-            );
+            let rest =
+                descriptions.into_iter().map(Action::Describe).chain(semantics).chain(notice).collect();
+            open_texts(store, (texts.pop(), texts.pop()), action, rest);
         }),
     );
+}
+
+/// Only the engine can tell an input from an output.
+fn open_texts(store: &Store, texts: (Option<String>, Option<String>), action: Use, rest: Vec<Action>) {
+    let (last, first) = match texts {
+        (Some(last), first) if first.is_some() || store.session().is_input_alone() => (last, first),
+        (only, _) => return store.dispatch_all(only.map(action).into_iter().chain(rest)),
+    };
+    let (store, ticket, copies) = (store.clone(), store.take_ticket(), (last.clone(), first.clone()));
+    let open = move |part| {
+        let [in_last, in_first] =
+            if let Part::Results(results) = part { results } else { Default::default() };
+        let opening = match copies {
+            (last, Some(first)) if in_last.is_empty() && !in_first.is_empty() => {
+                Action::LoadPair(last, first)
+            }
+            (last, Some(first)) => Action::LoadPair(first, last),
+            (only, None) => match action(only) {
+                Action::Load(text) if store.session().awaits(&in_last) => Action::Observe(Some(text)),
+                other => other,
+            },
+        };
+        if store.is_latest(ticket) {
+            store.dispatch_all([opening].into_iter().chain(rest));
+        }
+    };
+    client::ask_once(&Request::Results, [&last, &first.unwrap_or_default()], open).let_finish();
 }
 
 type Then = Box<dyn FnOnce(&Store, Vec<String>)>;

@@ -1,16 +1,19 @@
 //! The frame picture: objects, base registers, and how far the current instruction reaches.
 
+use regscope_engine::explain::{Contents, Purpose};
 use regscope_engine::trace::{Access, FrameObject, ObjectId, ObjectUse};
 use yew::prelude::*;
 
 use super::code_line::short_name;
-use super::{Look, configuring, controls};
+use super::{Look, configuring, controls, sending};
 use crate::model::frame::{Picture, Segment, gap, kind};
-use crate::model::scene::Scene;
-use crate::model::session::Session;
+use crate::model::scene::{Scene, Spot};
+use crate::model::session::{Action, Session};
 use crate::store::Store;
 
 const MOST_SLOTS: usize = 8;
+/// How many parts of a frame are listed. The largest are kept.
+const LISTED: usize = 60;
 
 pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look) -> Html {
     let frame = &scene.trace().frame;
@@ -21,19 +24,63 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look)
             if !look.readonly && session.is_replay() { { slot_stepper(session, scene, store) } }
         </>
     };
-    let drawing =
-        html! { <div class="drawing">{ if laid_out { picture(scene) } else { unplaced(scene) } }</div> };
+    let drawing = html! { <div class="drawing">{ if laid_out { picture(scene, store) } else { unplaced(scene) } }</div> };
     let unwinding = scene.run.unwinds_from.map(|from| unwinding(session, scene, from));
-    controls::pane("frame", "Frame".into(), extras, html! { <>{ drawing }{ unwinding }</> })
+    let contents = scene
+        .run
+        .contents
+        .as_ref()
+        .filter(|_| laid_out && frame.size > 0)
+        .map(|contents| list(scene, contents, store));
+    controls::pane(
+        "frame",
+        "Frame".into(),
+        extras,
+        html! { <>{ drawing }{ unwinding }{ contents.unwrap_or_default() }</> },
+    )
+}
+
+/// The frame by purpose and by variable, as `regscope frame` has it.
+fn list(scene: &Scene, contents: &Contents, store: &Store) -> Html {
+    let trace = scene.trace();
+    let totals: Vec<String> =
+        contents.totals().iter().map(|(purpose, size)| format!("{size} {purpose}")).collect();
+    let mut sizes: Vec<i64> = contents.parts.iter().map(|part| part.size).collect();
+    sizes.sort_unstable();
+    let least = sizes[sizes.len().saturating_sub(LISTED)..].first().copied().unwrap_or(0);
+    let row = |part: &regscope_engine::explain::Part| {
+        let object = part.object.map(ObjectId::index);
+        let label = match part.object.map(|id| &trace[id]) {
+            Some(object) if object.variables.is_empty() || part.purpose == Purpose::Saves => {
+                name(scene, object)
+            }
+            _ => part.name.clone(),
+        };
+        let lit = (object.is_some() && object == scene.pointed_object()).then_some("lit");
+        html! {
+            <tr class={classes!(lit)} onmouseenter={sending(store, move || Action::Point(object.map(Spot::Object)))}>
+                <td>{ part.offset.to_string().replace('-', "−") }</td><td>{ part.size }</td><td>{ part.purpose.to_string() }</td><td><code>{ label }</code></td>
+            </tr>
+        }
+    };
+    html! {
+        <div class="scroller contents" tabindex="0" onmouseleave={sending(store, || Action::Point(None))}>
+            <p class="totals"><b>{ format!("{} bytes", trace.frame.size) }</b>{ format!(" = {}", totals.join(" + ")) }</p>
+            <table>
+                <thead><tr><th title="From the stack pointer on entry">{ "from entry" }</th><th>{ "bytes" }</th><th>{ "for" }</th><th>{ "name" }</th></tr></thead>
+                <tbody>{ for contents.parts.iter().filter(|part| part.size >= least).take(2 * LISTED).map(row) }</tbody>
+            </table>
+            if sizes.len() > LISTED { <p class="note">{ "The smallest are left out." }</p> }
+        </div>
+    }
 }
 
 /// The rule that an unwinder would follow at the cursor. The CFI is inserted at step `from`.
 fn unwinding(session: &Session, scene: &Scene, from: usize) -> Html {
     let rule = session
-        .report
-        .as_ref()
+        .checked()
         .filter(|_| scene.step >= from)
-        .and_then(|report| scene.run.unwind_at(scene.step, report));
+        .and_then(|checked| scene.run.unwind_at(scene.step, checked));
     let Some(rule) = rule else {
         let when = if scene.step < from {
             "none until the prologue goes in"
@@ -42,10 +89,15 @@ fn unwinding(session: &Session, scene: &Scene, from: usize) -> Html {
         };
         return html! { <p class="unwind note">{ format!("Unwind rule: {when}.") }</p> };
     };
-    let cfa =
-        rule.cfa.as_ref().map_or("an expression".into(), |(reg, offset)| format!("{reg}{}", term(*offset)));
-    let saves: Vec<String> =
-        rule.saved.iter().map(|(reg, offset)| format!("{reg} at CFA{}", term(*offset))).collect();
+    let cfa = rule
+        .cfa
+        .as_ref()
+        .map_or("an expression".into(), |(reg, offset)| format!("{}{}", scene.name_of(reg), term(*offset)));
+    let saves: Vec<String> = rule
+        .saved
+        .iter()
+        .map(|(reg, offset)| format!("{} at CFA{}", scene.name_of(reg), term(*offset)))
+        .collect();
     html! {
         <p class="unwind" title={format!("The CFA is the fixed place in the caller's frame from which an unwinder finds the saves. {}", saves.join(", "))}>
             <span class="note">{ "Unwind rule:" }</span><code>{ format!("CFA = {cfa}") }</code>
@@ -81,8 +133,8 @@ fn slot_stepper(session: &Session, scene: &Scene, store: &Store) -> Html {
 fn name(scene: &Scene, object: &FrameObject) -> String {
     match object.usage {
         ObjectUse::Emergency(number) => format!("slot {number}"),
-        ObjectUse::CalleeSave(reg) => scene.trace()[reg].name.to_string(),
-        _ => object.label.to_string(),
+        ObjectUse::CalleeSave(reg) => scene.name(reg),
+        _ => object.variables.first().map_or(object.label.to_string(), |variable| variable.name.clone()),
     }
 }
 
@@ -114,7 +166,7 @@ fn unplaced(scene: &Scene) -> Html {
     }
 }
 
-fn picture(scene: &Scene) -> Html {
+fn picture(scene: &Scene, store: &Store) -> Html {
     let (trace, access) = (scene.trace(), scene.access());
     let blamed =
         scene.failure().into_iter().flat_map(|diagnosis| &diagnosis.objects).map(|object| object.index());
@@ -131,11 +183,11 @@ fn picture(scene: &Scene) -> Html {
             <div class="pointers">
                 for group in pointers.chunk_by(|a, b| frame.aim(a) == frame.aim(b)) {
                     <span class={classes!((picture.position(frame.aim(group[0])) > 70.0).then_some("flipped"))} style={left(frame.aim(group[0]))}>
-                        { group.iter().map(|pointer| format!("{} {}", pointer.label, trace[pointer.reg].name)).collect::<Vec<_>>().join(", ") }
+                        { group.iter().map(|pointer| format!("{} {}", pointer.label, scene.name(pointer.reg)).replace("SP sp", "sp")).collect::<Vec<_>>().join(", ") }
                     </span>
                 }
             </div>
-            <div class="boxes">{ for picture.segments.iter().map(|segment| segment_box(scene, segment, &focus)) }</div>
+            <div class="boxes" onmouseleave={sending(store, || Action::Point(None))}>{ for picture.segments.iter().map(|segment| segment_box(scene, segment, &focus, store)) }</div>
             <div class="ruler">
                 if let Some(access) = access {
                     if let Some(reach) = access.reach {
@@ -171,7 +223,7 @@ fn whereabouts(scene: &Scene) -> String {
     }
 }
 
-fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
+fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize], store: &Store) -> Html {
     let trace = scene.trace();
     let (style, size) = (format!("width: {:.2}%", segment.width), segment.end - segment.start);
     let objects: Vec<&FrameObject> = segment.objects.iter().map(|&at| &trace.frame.objects[at]).collect();
@@ -189,7 +241,7 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
         .iter()
         .find(|loan| loan.slot.is_some_and(|slot| segment.objects == [slot.index()]));
     let detail = match tenant {
-        Some(loan) => format!("◆ {}", short_name(&trace[loan.reg].name)),
+        Some(loan) => format!("◆ {}", short_name(&scene.name(loan.reg))),
         None if kind(first) == "emergency" => "empty".into(),
         None if kind(first) == "scalable" => format!("{size}×vscale"),
         None => format!("{size} B"),
@@ -200,8 +252,13 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
         .iter()
         .any(|at| focus.contains(at))
         .then_some(if scene.failure().is_some() { "blamed" } else { "focus" });
+    let (own, lit) = (
+        segment.objects[0],
+        scene.pointed_object().is_some_and(|at| segment.objects.contains(&at)).then_some("lit"),
+    );
     html! {
-        <div class={classes!("box", kind(first), tenant.map(|_| "occupied"), focused)} {style} title={format!("{}: {size} bytes at offset {}", names.join(", "), segment.start)}>
+        <div class={classes!("box", kind(first), tenant.map(|_| "occupied"), focused, lit)} {style} data-object={own.to_string()}
+            onmouseenter={sending(store, move || Action::Point(Some(Spot::Object(own))))} title={format!("{}: {size} bytes at offset {}", names.join(", "), segment.start)}>
             <b>{ label }</b><small>{ detail }</small>
         </div>
     }
@@ -209,7 +266,7 @@ fn segment_box(scene: &Scene, segment: &Segment, focus: &[usize]) -> Html {
 
 fn sum(scene: &Scene, access: &Access) -> Html {
     let trace = scene.trace();
-    let base = access.base.map_or("0", |base| trace[base].name.as_str());
+    let base = access.base.map_or("0".into(), |base| scene.name(base));
     let scaled = scalable_term(access.scalable);
     let total = if access.displacement == 0 {
         String::new()

@@ -2,34 +2,30 @@
 
 use std::rc::Rc;
 
-use gloo::timers::callback::Timeout;
-use regscope_engine::{Module, Options};
+use regscope_service::protocol::{Heading, Part, Request};
+use regscope_service::survey::Mark;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::controls::{Modal, dismiss};
+use crate::client;
 use crate::model::session::{Action, Session};
-use crate::model::survey::Mark;
 use crate::store::Store;
 
 /// How many functions are listed. The search finds the rest.
 const LISTED: usize = 200;
-/// The survey gives the page a turn this often.
-const SLICE_MS: f64 = 40.0;
 
 pub(super) fn picker(session: &Session, store: &Store) -> Html {
-    let Some(module) = session.module.clone() else { return Html::default() };
-    html! { <Functions file={File(module, session.options.clone(), session.observed_output())} chosen={session.function} store={store.clone()} /> }
+    html! { if !session.functions.is_empty() { <Functions file={File(session.functions.clone())} chosen={session.function} store={store.clone()} /> } }
 }
 
+/// Equal only to itself.
 #[derive(Clone)]
-struct File(Rc<Module>, Options, Option<Rc<Module>>);
+struct File(Rc<[Heading]>);
 
 impl PartialEq for File {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
-            && self.1 == other.1
-            && self.2.as_ref().map(Rc::as_ptr) == other.2.as_ref().map(Rc::as_ptr)
     }
 }
 
@@ -44,17 +40,16 @@ struct FunctionsProps {
 fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
     // The search text, while the list is open.
     let search = use_state(|| None::<String>);
-    let marks = use_survey(file, search.is_some());
-    let functions = file.0.functions();
-    let (count, name) =
-        (functions.len(), file.0.functions().nth(*chosen).map_or("", |function| function.name()));
+    let marks = use_survey(store, search.is_some());
+    let (functions, count, name) =
+        (file.0.iter(), file.0.len(), file.0.get(*chosen).map_or("", |heading| &heading.name));
     let searching = Callback::from({
         let search = search.clone();
         move |text| search.set(text)
     });
     let list = search.as_ref().map(|search| {
         let search = search.trim_start_matches('@').to_ascii_lowercase();
-        let entries = functions.enumerate().map(|(index, function)| (marks.get(index).copied().unwrap_or(Mark::Plain), index, function.name()));
+        let entries = functions.enumerate().map(|(index, function)| (marks.get(index).copied().unwrap_or(Mark::Plain), index, function.name.as_str()));
         let mut found: Vec<_> = entries.filter(|(mark, _, name)| {
             let name = name.to_ascii_lowercase();
             search.split_whitespace().all(|part| name.contains(part) || mark.label().1.starts_with(part) && part.len() > 2)
@@ -110,22 +105,20 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
 
 /// The marks of the first functions. More come in for as long as they are `wanted`.
 #[hook]
-fn use_survey(file: &File, wanted: bool) -> Vec<Mark> {
-    let (marks, redraw) =
-        (use_memo(file.clone(), |_| std::cell::RefCell::new(Vec::new())), use_force_update());
-    let (known, File(module, options, output)) = (marks.borrow().clone(), file.clone());
-    let unfinished = wanted && known.len() < module.functions().len();
-    use_effect(move || {
-        let slice = move || {
-            let (until, done) = (js_sys::Date::now() + SLICE_MS, marks.borrow().len());
-            let in_time = module.functions().skip(done).take_while(|_| js_sys::Date::now() < until);
-            marks
-                .borrow_mut()
-                .extend(in_time.map(|function| Mark::of(function, output.as_deref(), &options)));
+fn use_survey(store: &Store, wanted: bool) -> Vec<Mark> {
+    let (marks, redraw) = (use_mut_ref(Vec::new), use_force_update());
+    use_memo(wanted, |_| {
+        let (session, known) = (store.session(), marks.clone());
+        known.take();
+        let add = move |parts: Vec<Part>| {
+            for part in parts {
+                if let Part::Marks(more) = part {
+                    known.borrow_mut().extend(more);
+                }
+            }
             redraw.force_update();
         };
-        let timer = unfinished.then(|| Timeout::new(0, slice));
-        || drop(timer)
+        wanted.then(|| client::ask(&Request::Survey(session.subject()), session.texts(), add))
     });
-    known
+    marks.borrow().clone()
 }

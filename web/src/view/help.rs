@@ -3,7 +3,7 @@
 use yew::prelude::*;
 
 use super::controls::Modal;
-use super::prose;
+use super::{UseLayout, arranging, prose};
 use crate::model::glossary::GLOSSARY;
 
 const INTRODUCTION: &str = "Late in code generation, LLVM replaces each `%stack.N` with a real address. A far address needs a \
@@ -15,7 +15,7 @@ const KEYS: [(&str, &str); 6] = [
     ("Shift + ← →", "Previous or next decision"),
     ("Home, End", "First or last step"),
     ("Space", "Play or pause"),
-    ("↑ ↓", "Previous or next register, in the grid"),
+    ("↑ ↓", "Previous or next register in the grid, or word in the code"),
     ("?", "This help"),
 ];
 
@@ -32,7 +32,7 @@ const MARKS: [(&str, &str); 7] = [
     ("⎵", "A tuple: one register made of the cells above the bracket."),
 ];
 
-pub(super) fn dialog(close: Callback<()>) -> Html {
+pub(super) fn dialog(layout: &UseLayout, has_tour: bool, close: Callback<()>) -> Html {
     let table = |rows: &[(&'static str, &'static str)]| {
         html! {
             <dl class="help">for (term, meaning) in rows { <div><dt><kbd>{ *term }</kbd></dt><dd>{ prose(meaning) }</dd></div> }</dl>
@@ -42,6 +42,7 @@ pub(super) fn dialog(close: Callback<()>) -> Html {
         <Modal title="How to read this page" {close}>
             <p>{ prose(INTRODUCTION) }</p>
             <p>{ prose("To see your own code, run `llc -stop-before=prologepilog file.ll -o file.mir` and paste the file under Edit MIR. From LLVM 23 on, the pass is named `prolog-epilog`.") }</p>
+            if has_tour { <p><button onclick={arranging(layout, |layout| (layout.tour, layout.dialog) = (Some(0), None))}>{ "Take the tour" }</button></p> }
             <h3>{ "Marks" }</h3>
             { table(&MARKS) }
             <h3>{ "Keys" }</h3>

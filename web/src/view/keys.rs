@@ -11,6 +11,7 @@ use crate::store::Store;
 
 pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEvent> {
     let (store, help) = (store.clone(), arranging(layout, |layout| layout.dialog = Some(Dialog::Help)));
+    let end_tour = arranging(layout, |layout| layout.tour = None);
     Callback::from(move |event: KeyboardEvent| {
         let target = event.target_dyn_into::<Element>();
         let within =
@@ -20,6 +21,9 @@ pub(super) fn handler(store: &Store, layout: &UseLayout) -> Callback<KeyboardEve
         }
         if event.key() == "Escape" && close_menus(&event) {
             return event.stop_propagation();
+        }
+        if event.key() == "Escape" && within(".tour") {
+            return end_tour.emit(());
         }
         // Yew hears a key on its way down, so stopping it here would keep it from the editor, which stops it itself.
         if within(".cm-editor") {
@@ -60,23 +64,23 @@ pub(super) fn close_menus(event: &Event) -> bool {
     true
 }
 
-/// The up and down keys move the focus through the register grid.
-pub(super) fn among_cells(event: KeyboardEvent) {
-    let shift = match event.key().as_str() {
-        "ArrowUp" => -1,
-        "ArrowDown" => 1,
-        _ => return,
-    };
-    let focused = event.target_unchecked_into::<Element>();
-    let Ok(Some(Ok(cells))) =
-        focused.closest(".scroller").map(|grid| grid.map(|grid| grid.query_selector_all(".cell")))
-    else {
-        return;
-    };
-    let at = (0..cells.length()).find(|&at| focused.is_same_node(cells.get(at).as_ref()));
-    if let Some(next) = at.and_then(|at| cells.get(at.checked_add_signed(shift)?)) {
-        let _ = next.unchecked_into::<HtmlElement>().focus();
+/// The up and down keys move the focus among the `items` of a scroller, starting from the first that is `preferred`.
+pub(super) fn among(items: &'static str, preferred: &'static str) -> impl Fn(KeyboardEvent) {
+    move |event| {
+        let shift = match event.key().as_str() {
+            "ArrowUp" => -1,
+            "ArrowDown" => 1,
+            _ => return,
+        };
+        let focused = event.target_unchecked_into::<Element>();
+        let Ok(Some(scroller)) = focused.closest(".scroller") else { return };
+        let Ok(all) = scroller.query_selector_all(items) else { return };
+        let next = match (0..all.length()).find(|&at| focused.is_same_node(all.get(at).as_ref())) {
+            Some(at) => at.checked_add_signed(shift).and_then(|at| all.get(at)),
+            None => scroller.query_selector(preferred).ok().flatten().map(Into::into).or(all.get(0)),
+        };
+        let _ = next.map(|next| next.unchecked_into::<HtmlElement>().focus());
+        event.prevent_default();
+        event.stop_propagation();
     }
-    event.prevent_default();
-    event.stop_propagation();
 }

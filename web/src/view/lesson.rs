@@ -1,48 +1,46 @@
-//! The lesson on show, and the list of them all.
+//! The lesson on show.
 
 use regscope_engine::Error;
+use regscope_service::practice::Exercise;
 use yew::prelude::*;
 
-use super::controls::{self, Modal, dismiss, link};
+use super::controls::{self, CopyButton, link};
 use super::prose::glossed;
-use super::{Look, files, prose, sending};
-use crate::model::course::{Answer, COURSE, Course};
+use super::{Look, prose, question, sending};
+use crate::model::course::{Answer, Course};
 use crate::model::run::Move;
 use crate::model::session::{Action, Session};
 use crate::store::Store;
 
-pub(super) fn catalogue(store: &Store, look: &Look, close: Callback<()>) -> Html {
-    let entry = |(index, (name, title)): (usize, &(&'static str, &'static str))| {
-        let (open, name) = (look.onlesson.clone(), *name);
-        let onclick = move |event: MouseEvent| {
-            dismiss(&event);
-            open.emit(name);
-        };
-        html! { <button {onclick}><b>{ index + 1 }</b>{ " " }{ *title }</button> }
-    };
-    html! {
-        <Modal title="Lessons" {close}>
-            <p>{ "A short course for anyone who knows what a register is. Each lesson takes a few minutes, and your own MIR is kept meanwhile." }</p>
-            <div class="listed">{ for COURSE.iter().enumerate().map(entry) }</div>
-            <p>{ files::picker("Open a lesson file…", store, Action::Teach) }</p>
-        </Modal>
-    }
-}
-
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let Some(course) = &session.course else { return Html::default() };
-    let (index, count) = (course.index, course.lesson.pages.len());
+    let (index, count, scene) = (course.index, course.lesson.pages.len(), session.scene.as_ref().ok());
     let (label, onclick) = match course.sequel().filter(|_| !look.embedded) {
+        _ if let Some(exercise) = course.exercise => {
+            let (store, next) =
+                (store.clone(), Exercise { number: exercise.number.saturating_add(1), ..exercise });
+            ("Next exercise", Callback::from(move |_| store.practise(next)))
+        }
         _ if index + 1 < count => ("Continue", sending(store, move || Action::Turn(index + 1))),
         Some((name, _)) => ("Next lesson", look.onlesson.reform(move |_| name)),
         None if look.embedded => ("Start again", sending(store, || Action::Turn(0))),
         None => ("Finish", sending(store, || Action::LeaveLesson)),
     };
+    let place = course.exercise.map_or(format!("{} of {count}", index + 1), |exercise| {
+        let score = session
+            .progress
+            .of(&exercise.set())
+            .map(|entry| format!("; {} of {} right", entry.count, entry.reached));
+        format!("Level {}{}", exercise.level, score.unwrap_or_default())
+    });
+    let set_link =
+        course.exercise.map(|exercise| format!("{}index.html?practice={}", look.site, exercise.set()));
     let extras = html! {
         <>
-            <span class="note progress">{ format!("{} of {count}", index + 1) }</span>
+            <span class="note progress">{ place }</span>
             <span class="turning">
-                <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button>
+                if let Some(url) = set_link { <CopyButton label="Copy link to this set" text={move |()| url.clone()} /> }
+                else { <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button> }
                 <button class="primary" {onclick}>{ label }</button>
                 if !look.embedded { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
             </span>
@@ -53,13 +51,13 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
         .page()
         .say
         .lines()
-        .map(|paragraph| html! { <p>{ glossed(paragraph, &mut seen) }</p> })
+        .map(|paragraph| html! { <p>{ glossed(&scene.map_or(paragraph.into(), |scene| scene.say(paragraph)), &mut seen) }</p> })
         .collect();
     let body = html! {
         <div class="scroller" tabindex="0" key={index}>
             { notes }
-            <Question answer={course.answer.clone()}>{ question(course, store, &mut seen) }</Question>
-            { strayed(session, course, store).unwrap_or_default() }
+            <Question answer={course.answer.clone()}>{ scene.and_then(|scene| question::block(course, scene, store, &mut seen)) }</Question>
+            { strayed(session, course, store).filter(|_| session.work.is_none()).unwrap_or_default() }
         </div>
     };
     controls::pane("lesson", course.lesson.title.as_str().into(), extras, body)
@@ -83,39 +81,6 @@ fn Question(QuestionProps { answer, children }: &QuestionProps) -> Html {
             .for_each(|notes| notes.set_scroll_top(notes.scroll_height()));
     });
     html! { <div role="status" ref={node}>{ children.clone() }</div> }
-}
-
-/// The verdict on the learner's pick, for showing beside the grid too.
-pub(super) fn feedback(session: &Session) -> Option<&'static str> {
-    let course = session.course.as_ref()?;
-    let scene = session.scene.as_ref().ok()?;
-    match &course.answer {
-        Answer::Wrong(_) if course.cue == Ok(scene.step) => Some("✕ Not that one. "),
-        Answer::Right
-            if scene
-                .taken()
-                .zip(scene.selected)
-                .is_some_and(|(taken, pick)| scene.trace().overlap(taken, pick)) =>
-        {
-            Some("✓ Right. ")
-        }
-        _ => None,
-    }
-}
-
-fn question(course: &Course, store: &Store, seen: &mut Vec<usize>) -> Option<Html> {
-    let page = course.page();
-    let give_up = link("Show me", sending(store, || Action::ShowAnswer));
-    let (class, lead, rest) = match &course.answer {
-        _ if !course.is_as_taught => ("open", "", "It waits until the run is the note's again.".into()),
-        Answer::Open => ("open", "", html! { <>{ "Click it in the register grid." }{ give_up }</> }),
-        Answer::Wrong(why) => ("wrong", "✕ Not that one. ", html! { <>{ glossed(why, seen) }{ give_up }</> }),
-        Answer::Right => ("right", "✓ Right. ", glossed(&page.then, seen)),
-        Answer::Shown => ("right", "★ ", glossed(&page.then, seen)),
-    };
-    Some(html! {
-        <div class="question" data-answer={class}><p><strong>{ prose(page.question.as_ref()?) }</strong></p><p><b>{ lead }</b>{ rest }</p></div>
-    })
 }
 
 /// The way back, for a learner who has stepped or switched away from the note.

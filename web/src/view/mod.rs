@@ -3,6 +3,7 @@
 //! Yew matches children by counting from the last, and an `Option` that is `None` is no child. So
 //! an optional child goes in an `if` or through `unwrap_or_default`, or its siblings are rebuilt.
 
+mod catalogue;
 mod code;
 mod code_line;
 mod compare;
@@ -13,11 +14,15 @@ mod files;
 mod frame;
 mod functions;
 mod help;
+mod journey;
 mod keys;
 mod lesson;
 mod look;
+mod panes;
 mod problem;
 mod prose;
+mod question;
+mod reduce;
 mod registers;
 mod request;
 mod scrolling;
@@ -27,9 +32,11 @@ mod switches;
 mod text_box;
 mod timeline;
 mod toolbar;
+mod tour;
 mod verdict;
+mod welcome;
 
-use gloo::timers::callback::{Interval, Timeout};
+use gloo::timers::callback::Interval;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
@@ -39,8 +46,6 @@ pub(crate) use look::{Look, Panels};
 use prose::prose;
 
 const PLAYBACK_MS: u32 = 1100;
-/// Long enough for the browser to draw before a slow piece of work.
-const FRAME_MS: u32 = 20;
 
 /// A handler that sends one action, whatever the event.
 fn sending<E>(store: &Store, action: impl Fn() -> Action + 'static) -> Callback<E> {
@@ -62,6 +67,7 @@ fn configuring<E>(store: &Store, change: impl Fn(&mut regscope_engine::Options, 
 enum Dialog {
     Help,
     Lessons,
+    Reduce,
     Share,
 }
 
@@ -74,6 +80,12 @@ struct Layout {
     dialog: Option<Dialog>,
     /// None follows the system.
     dark: Option<bool>,
+    /// A narrow toolbar shows all its controls.
+    is_unfolded: bool,
+    /// The stop that the tour is at.
+    tour: Option<usize>,
+    /// The pane that was picked in an embedded lesson, and on which of its pages.
+    tab: Option<(panes::Tab, usize)>,
 }
 
 type UseLayout = UseStateHandle<Layout>;
@@ -102,20 +114,25 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
     use_effect_with((root.clone(), look.embedded), |(root, embedded)| {
         drop(root.cast::<HtmlElement>().filter(|_| !embedded).map(|root| root.focus()))
     });
-    use_timers(&session, store);
+    use_playback(&session, store);
+    journey::use_journey(&session, &root);
 
-    let panes = if session.rival.is_some() && session.scene.is_ok() {
+    let is_welcome = session.is_blank() && !look.embedded && !layout.editor;
+    let panes = if is_welcome {
+        welcome::screen(store, look, &layout)
+    } else if session.rival.is_some() && session.scene.is_ok() {
         compare::pane(&session, store, look)
     } else {
-        panes(&session, store, look, &layout)
+        panes::all(&session, store, look, &layout)
     };
     let close = arranging(&layout, |layout| layout.dialog = None);
     let (ondragover, ondrop) = files::dropping(store, look);
     let theme = layout.dark.map(|dark| if dark { "dark" } else { "light" });
     html! {
-        <div class={classes!("regscope", look.embedded.then_some("embedded"))} data-theme={theme} tabindex="-1" ref={root}
+        <div class={classes!("regscope", look.embedded.then_some("embedded"))} data-theme={theme} data-tour={layout.tour.map(tour::subject)} tabindex="-1" ref={root}
             onkeydown={keys::handler(store, &layout)} {ondragover} {ondrop}>
-            { toolbar::bar(&session, store, look, &layout) }
+            { toolbar::bar(&session, store, look, &layout, is_welcome) }
+            if let Some(stop) = layout.tour { <tour::Tour {stop} layout={layout.clone()} /> }
             if let Some(notice) = &session.notice {
                 <p class="notice" role="alert">
                     <span>{ prose(notice) }</span><button class="link" onclick={sending(store, || Action::Notice(None))}>{ "Dismiss" }</button>
@@ -123,62 +140,24 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
             }
             <@{look.landmark("main")} class="panes" aria-busy={session.work.is_some().to_string()}>{ panes }</@>
             if session.rival.is_none() { { timeline::footer(&session, store, look) } }
-            if let Some(work) = session.work { <p class="working" role="status">{ session.awaited.map_or(work.label(), |_| "Loading the machine…") }</p> }
+            if let Some(label) = session.work_label() { <p class="working" role="status">{ label }</p> }
             { layout.dialog.map(|dialog| match dialog {
-                Dialog::Help => help::dialog(close),
-                Dialog::Lessons => lesson::catalogue(store, look, close),
+                Dialog::Help => help::dialog(&layout, !look.embedded, close),
+                Dialog::Lessons => catalogue::dialog(store, look, close),
+                Dialog::Reduce => html! { <reduce::Reduce store={store.clone()} site={look.site.clone()} {close} /> },
                 Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} onshare={look.onshare.clone()} {close} /> },
             }).unwrap_or_default() }
+            <span class="traveller" aria-hidden="true" />
             { prose::tips() }
         </div>
     }
 }
 
 #[hook]
-fn use_timers(session: &Session, store: &Store) {
+fn use_playback(session: &Session, store: &Store) {
     use_effect_with((session.playing, store.clone()), |(playing, store)| {
         let store = store.clone();
         let timer = playing.then(|| Interval::new(PLAYBACK_MS, move || store.dispatch(Action::Tick)));
         || drop(timer)
     });
-    let (work, store) = (session.work.filter(|_| session.awaited.is_none()), store.clone());
-    use_effect(move || {
-        let timer = work.map(|_| Timeout::new(FRAME_MS, move || store.dispatch(Action::Work)));
-        || drop(timer)
-    });
-}
-
-fn panes(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> Html {
-    let error = session.scene.as_ref().err().and_then(Option::as_ref);
-    let editor = (layout.editor && !look.readonly).then(|| editor::pane(session, error, store));
-    let (left, right) = match &session.scene {
-        Ok(scene) => {
-            // A question is answered in the grid, and a lesson talks about every pane.
-            let panels = if session.course.is_some() { Panels::ALL } else { look.panels };
-            let left = html! {
-                <>
-                    if panels.code { <code::Code report={strip::Checked(session.report.clone())} provenance={context::provenance(session, scene)} scene={scene.clone()} store={store.clone()} /> }
-                    { verdict::pane(session, scene, store, layout) }
-                </>
-            };
-            let right = html! {
-                <>
-                    if panels.registers { <registers::Registers feedback={lesson::feedback(session)} scene={scene.clone()} store={store.clone()} readonly={look.readonly || !session.is_replay()} /> }
-                    if panels.request { { request::pane(scene, store) } }
-                    if panels.frame { { frame::pane(session, scene, store, look) } }
-                </>
-            };
-            (left, right)
-        }
-        Err(_) => (
-            Html::default(),
-            error.map(|error| problem::pane(error, session, look, layout)).unwrap_or_default(),
-        ),
-    };
-    html! {
-        <>
-            <div class="column left">{ lesson::pane(session, store, look) }{ editor.unwrap_or_default() }{ context::pane(session, store, look) }{ left }</div>
-            <div class="column right">{ right }</div>
-        </>
-    }
 }

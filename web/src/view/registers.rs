@@ -1,17 +1,18 @@
 //! The register grid, and the answer to "why not this one?".
 
 use regscope_engine::explain;
+use regscope_engine::lesson::Ask;
 use regscope_engine::trace::{Bank, RegId, Verdict};
 use yew::prelude::*;
 
 use super::controls::{self, link};
 use super::prose::glossed;
 use super::{configuring, keys, sending};
-use crate::model::folds::Group;
 use crate::model::grid::{Grid, Status};
-use crate::model::scene::Scene;
+use crate::model::scene::{Scene, Spot};
 use crate::model::session::Action;
 use crate::store::Store;
+use regscope_service::folds::Group;
 
 #[derive(Properties, PartialEq)]
 pub(super) struct RegistersProps {
@@ -43,13 +44,16 @@ pub(super) fn Registers(RegistersProps { scene, feedback, readonly, store }: &Re
     let entry = drawn
         .map(|(reg, _)| *reg)
         .min_by_key(|&reg| !wanted.is_some_and(|wanted| trace.overlap(wanted, reg)));
+    let label = |reg, own: &str| {
+        if scene.is_assembly { scene.name(reg).trim_start_matches('%').into() } else { own.to_owned() }
+    };
     let group = |bank: &Bank, group: &Group| {
         let cells = &bank.cells[group.cells.clone()];
         let key = trace[cells[0].0].name.to_string();
         if is_unfolded(bank, group) {
             return cells
                 .iter()
-                .map(|(reg, label)| cell(scene, &grid, (*reg, label), Some(*reg) == entry, store))
+                .map(|(reg, own)| cell(scene, &grid, (*reg, &label(*reg, own)), Some(*reg) == entry, store))
                 .collect();
         }
         let (status, summary) = grid.summary(cells.iter().map(|(reg, _)| *reg));
@@ -57,7 +61,7 @@ pub(super) fn Registers(RegistersProps { scene, feedback, readonly, store }: &Re
         let onclick = move |_| unfolded.set(unfolded.iter().cloned().chain([key.clone()]).collect());
         html! {
             <button class="cell folded" data-status={status.map(Status::label)} title="Show each register" {onclick}>
-                <b>{ format!("{}–{}", cells[0].1, cells[cells.len() - 1].1) }</b>{ " " }{ summary }
+                <b>{ format!("{}–{}", label(cells[0].0, &cells[0].1), label(cells[cells.len() - 1].0, &cells[cells.len() - 1].1)) }</b>{ " " }{ summary }
             </button>
         }
     };
@@ -70,11 +74,11 @@ pub(super) fn Registers(RegistersProps { scene, feedback, readonly, store }: &Re
     };
     let body = html! {
         <>
-            <div class="scroller" ref={scroller} onkeydown={keys::among_cells}>
+            <div class="scroller" ref={scroller} onmouseleave={sending(store, || Action::Point(None))} onkeydown={keys::among(".cell", ".cell")}>
                 for (bank, groups) in trace.banks.iter().zip(&scene.run.groups) {
                     <div class="bank" role="group" aria-label={bank.name.to_string()}>
                         <h3>{ bank.name.as_str() }</h3>
-                        <div class={classes!("cells", bank.cells.iter().any(|(_, label)| label.len() > 3).then_some("wide"), (bank.columns == 4).then_some("fours"))}>
+                        <div class={classes!("cells", bank.cells.iter().any(|(reg, own)| label(*reg, own).len() > if scene.is_assembly { 4 } else { 3 }).then_some("wide"), (bank.columns == 4).then_some("fours"))}>
                             { for groups.iter().map(|each| group(bank, each)) }
                         </div>
                     </div>
@@ -113,16 +117,21 @@ fn cell(scene: &Scene, grid: &Grid<'_>, (reg, label): (RegId, &str), is_entry: b
     let change = cell.change.map(|gained| if gained { "just became live" } else { "just died" });
     let notes =
         [Some(cell.status.label()), change, verdict.filter(|verdict| *verdict != cell.status.label())];
-    let description = format!("{name}: {}", notes.into_iter().flatten().collect::<Vec<_>>().join(", "));
-    let selected = scene.selected.is_some_and(|selected| trace.overlap(selected, reg));
+    let description =
+        format!("{}: {}", scene.name(reg), notes.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    let selected = if scene.asks(Ask::Live) {
+        cell.status == Status::Live
+    } else {
+        scene.selected.is_some_and(|selected| trace.overlap(selected, reg))
+    };
     let bracket = cell.bracket.map(|bracket| html! {
         <span class={classes!("bracket", bracket.opens.then_some("opens"), bracket.closes.then_some("closes"))} title={trace[bracket.tuple].name.to_string()} />
     });
     html! {
-        <button class={classes!("cell", struck.then_some("struck"), cell.is_starred().then_some("taken"))}
+        <button class={classes!("cell", struck.then_some("struck"), cell.is_starred().then_some("taken"), scene.is_lit(reg).then_some("lit"), (label.len() > 3).then_some("long"))}
             tabindex={if is_entry { "0" } else { "-1" }} data-reg={name} data-status={cell.status.label()} data-verdict={verdict}
             aria-label={description.clone()} title={description} aria-pressed={selected.to_string()}
-            onclick={sending(store, move || Action::Select(reg))}>
+            onmouseenter={sending(store, move || Action::Point(Some(Spot::Register(reg))))} onclick={sending(store, move || Action::Select(reg))}>
             <span class="label">{ label }</span>
             <i>{ cell.glyph() }</i>
             if let Some(gained) = cell.change { <em class={if gained { "gained" } else { "lost" }}>{ if gained { "+" } else { "−" } }</em> }
@@ -132,6 +141,9 @@ fn cell(scene: &Scene, grid: &Grid<'_>, (reg, label): (RegId, &str), is_entry: b
 }
 
 fn why(scene: &Scene, feedback: Option<&str>, readonly: bool, store: &Store) -> Html {
+    if scene.asks(Ask::Live) {
+        return html! { <p class="why note">{ "Click a register to mark it as live, and again to take that back." }</p> };
+    }
     let Some(reg) = scene.selected else {
         return html! { <p class="why note">{ "Why not this one? Click any register to ask." }</p> };
     };
@@ -149,7 +161,7 @@ fn why(scene: &Scene, feedback: Option<&str>, readonly: bool, store: &Store) -> 
     });
     html! {
         <p class="why" role="status">
-            <b>{ feedback }</b>{ glossed(&reason.text, &mut Vec::new()) }
+            <b>{ feedback }</b>{ glossed(&scene.say(&reason.text), &mut Vec::new()) }
             if let Some(line) = reason.line.filter(|&line| trace[line].exists_at(scene.step)) {
                 { link("Show the instruction", sending(store, move || Action::Reveal(line))) }
             }

@@ -18,7 +18,8 @@ const NAMED: usize = 5;
 /// How many requests are listed between requests.
 const LISTED: usize = 8;
 
-pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
+/// `reduce` is offered beside a failure.
+pub(super) fn pane(scene: &Scene, store: &Store, reduce: Html) -> Html {
     let trace = scene.trace();
     let (title, body) = match scene.request() {
         Some((id, request)) => (
@@ -26,7 +27,7 @@ pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
             html! {
                 <>
                     <p class="ask">
-                        <code>{ trace[request.asker].versions[0].opcode.as_str() }</code>{ " needs one " }<code>{ request.class.as_str() }</code>
+                        <code>{ scene.name_of(&trace[request.asker].versions[0].opcode) }</code>{ " needs one " }<code>{ request.class.as_str() }</code>
                         { format!(" for {}. ", request.purpose) }
                         if request.unconfirmed.is_none() {
                             <span class="note">{ format!("Searching {}; {}.", request.search, if request.may_spill { "may spill" } else { "may not spill" }) }</span>
@@ -36,15 +37,15 @@ pub(super) fn pane(scene: &Scene, store: &Store) -> Html {
                         { funnel(scene, request) }
                         { losers(scene, request, store) }
                     } else if scene.step >= request.decided_at {
-                        <p class="unconfirmed">{ prose(&explain::sentence(trace, request.decided_at)) }</p>
+                        <p class="unconfirmed">{ prose(&scene.say(&explain::sentence(trace, request.decided_at))) }</p>
                     }
                 </>
             },
         ),
         None => (html! { "Request" }, idle(scene, store)),
     };
-    let body = html! { <div class="scroller" tabindex="0">{ scene.failure().map(failure) }{ body }</div> };
-    controls::pane("request", title, Html::default(), body)
+    let body = html! { <div class="scroller" tabindex="0">{ scene.failure().map(|diagnosis| failure(scene, diagnosis)) }{ body }</div> };
+    controls::pane("request", title, scene.failure().map(|_| reduce).unwrap_or_default(), body)
 }
 
 fn title(scene: &Scene, id: RequestId, store: &Store) -> Html {
@@ -70,13 +71,18 @@ fn idle(scene: &Scene, store: &Store) -> Html {
     let first = done.saturating_sub(LISTED / 2).min(trace.requests.len().saturating_sub(LISTED));
     let entry = |(index, request): (usize, &Request)| {
         let step = request.asked_at;
-        let outcome = match (request.taken().map(|reg| short_name(&trace[reg].name)), request.spill) {
+        let outcome = match (request.taken().map(|reg| short_name(&scene.name(reg))), request.spill) {
             _ if index >= done => String::new(),
             (Some(name), Some(_)) => format!("◆ `{name}`, spilled"),
             (Some(name), None) => format!("★ `{name}`"),
             (None, _) => "none".into(),
         };
-        let asker = &trace[request.asker].versions[0].opcode;
+        let asker = scene
+            .run
+            .notation
+            .mnemonic_of(&trace[request.asker].versions[0])
+            .filter(|_| scene.is_assembly)
+            .unwrap_or(trace[request.asker].versions[0].opcode.to_string());
         html! {
             <li>
                 { link(&format!("Request {}", index + 1), sending(store, move || Action::Go(Move::To(step)))) }
@@ -102,10 +108,10 @@ fn funnel(scene: &Scene, request: &Request) -> Html {
     let slot = request.spill.and_then(|spill| spill.slot).map(|slot| trace[slot].usage);
     let (winner, fate) = match (scene.taken(), slot) {
         (Some(reg), Some(ObjectUse::Emergency(number))) => {
-            (short_name(&trace[reg].name), format!("spilled to slot {number}"))
+            (short_name(&scene.name(reg)), format!("spilled to slot {number}"))
         }
-        (Some(reg), _) if request.spill.is_some() => (short_name(&trace[reg].name), "must be spilled".into()),
-        (Some(reg), _) => (short_name(&trace[reg].name), "no spill".into()),
+        (Some(reg), _) if request.spill.is_some() => (short_name(&scene.name(reg)), "must be spilled".into()),
+        (Some(reg), _) => (short_name(&scene.name(reg)), "no spill".into()),
         (None, _) => (if decided { "none" } else { "?" }.into(), "result".into()),
     };
     html! {
@@ -121,7 +127,6 @@ fn funnel(scene: &Scene, request: &Request) -> Html {
 }
 
 fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
-    let trace = scene.trace();
     let rank = |verdict: Verdict| match verdict {
         Verdict::AlreadyScavenged { .. } => 0,
         Verdict::Operand { .. } | Verdict::UsedInRange { .. } => 1,
@@ -138,8 +143,8 @@ fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
         let reg = candidate.reg;
         html! {
             <button class="chip" aria-pressed={(scene.selected == Some(reg)).to_string()} onclick={sending(store, move || Action::Select(reg))}>
-                { short_name(&trace[reg].name) }
-                if let Some(through) = candidate.through { <small>{ format!(" via {}", short_name(&trace[through].name)) }</small> }
+                { short_name(&scene.name(reg)) }
+                if let Some(through) = candidate.through { <small>{ format!(" via {}", short_name(&scene.name(through))) }</small> }
             </button>
         }
     };
@@ -155,11 +160,11 @@ fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
     }
 }
 
-fn failure(diagnosis: &Diagnosis) -> Html {
+fn failure(scene: &Scene, diagnosis: &Diagnosis) -> Html {
     html! {
         <div class="failure">
             <p><strong>{ "✕ " }{ prose(&diagnosis.message) }</strong></p>
-            <ul>for detail in &diagnosis.details { <li>{ prose(detail) }</li> }</ul>
+            <ul>for detail in &diagnosis.details { <li>{ prose(&scene.say(detail)) }</li> }</ul>
         </div>
     }
 }

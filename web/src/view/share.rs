@@ -2,9 +2,11 @@
 
 use gloo::file::{Blob, ObjectUrl};
 use regscope_engine::Link;
+use regscope_service::protocol::{Part, Request, Shared};
 use yew::prelude::*;
 
 use super::controls::{CopyButton, Modal};
+use crate::client;
 use crate::model::snippets;
 use crate::store::Store;
 
@@ -23,9 +25,32 @@ pub(super) struct ShareProps {
 
 #[component]
 pub(super) fn Share(ShareProps { store, site, onshare, close }: &ShareProps) -> Html {
-    let content = use_memo((), |()| {
-        let (session, page) = (store.session(), format!("{site}index.html"));
-        let (link, result) = (session.link(), session.result());
+    let (shared, is_whole) = (use_state(|| None::<Shared>), use_state(|| false));
+    use_memo((), |()| {
+        let (session, shared) = (store.session(), shared.clone());
+        let keep = move |part| {
+            shared.set(Some(if let Part::Shared(found) = part { found } else { Shared::default() }))
+        };
+        client::ask_once(&Request::Share(session.subject()), session.texts(), keep)
+    });
+    let session = store.session();
+    // A lesson or a comparison may be about the other functions too.
+    let can_narrow = session.functions.len() > 1 && session.course.is_none() && session.rival.is_none();
+    let excerpt = shared.as_ref().and_then(|shared| shared.excerpt.as_ref()).filter(|_| can_narrow);
+    let content = use_memo((shared.is_some(), *is_whole), |_| {
+        if can_narrow && shared.is_none() {
+            return (
+                html! { <p role="status">{ "Taking this function out of its file…" }</p> },
+                [None, None],
+            );
+        }
+        let (mut link, page) = (session.link(), format!("{site}index.html"));
+        let excerpt = excerpt.filter(|_| !*is_whole);
+        if let Some(texts) = excerpt {
+            ((link.text, link.after), link.function, link.occurrence) = (texts.clone(), None, None);
+        }
+        let contents = |link: &Link| contents(link, excerpt.is_some());
+        let result = shared.as_ref().and_then(|shared| shared.result.clone());
         let file = result.as_deref().map(|result| ObjectUrl::from(Blob::new(result)));
         let fragment = link.to_fragment();
         let url = fragment.as_ref().map(|fragment| format!("{page}#{fragment}"));
@@ -70,11 +95,17 @@ pub(super) fn Share(ShareProps { store, site, onshare, close }: &ShareProps) -> 
         // A download's URL lives as long as its `ObjectUrl`.
         (html! { <>{ links }{ export }</> }, [file, too_long])
     });
-    html! { <Modal title="Share" close={close.clone()}>{ content.0.clone() }</Modal> }
+    let (checked, onchange) = (*is_whole, move |_| is_whole.set(!*is_whole));
+    html! {
+        <Modal title="Share" close={close.clone()}>
+            if excerpt.is_some() { <label class="switch"><input type="checkbox" {checked} {onchange} />{ "Share the whole file, with its other functions" }</label> }
+            { content.0.clone() }
+        </Modal>
+    }
 }
 
 /// All that a link gives away.
-fn contents(link: &Link) -> String {
+fn contents(link: &Link, is_excerpt: bool) -> String {
     let more = [
         (link.options.machine.is_some(), ", your machine description"),
         (link.lesson.is_some(), ", the lesson"),
@@ -82,7 +113,8 @@ fn contents(link: &Link) -> String {
         (!link.after.is_empty(), ", your llc's output"),
     ];
     let more: String = more.into_iter().filter_map(|(is_held, words)| is_held.then_some(words)).collect();
-    format!("It holds the whole input{more}, the switches, the step and the selection")
+    let input = if is_excerpt { "this function with the IR that it needs" } else { "the whole input" };
+    format!("It holds {input}{more}, the switches, the step and the selection")
 }
 
 fn snippet(name: &'static str, note: &str, text: String) -> Html {

@@ -2,20 +2,21 @@
 
 use std::rc::Rc;
 
-use regscope_engine::check::{Report, Severity};
+use regscope_engine::check::Severity;
+use regscope_service::protocol::Checked;
 use yew::prelude::*;
 
 use super::sending;
-use crate::model::pressure::{Mark, Row};
 use crate::model::run::{Move, Run};
 use crate::model::session::Action;
 use crate::store::Store;
+use regscope_service::pressure::{Mark, Row};
 
 /// A report equals only itself.
 #[derive(Clone)]
-pub(super) struct Checked(pub(super) Option<Rc<Report>>);
+pub(super) struct Findings(pub(super) Option<Rc<Checked>>);
 
-impl PartialEq for Checked {
+impl PartialEq for Findings {
     fn eq(&self, other: &Self) -> bool {
         self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
     }
@@ -24,15 +25,15 @@ impl PartialEq for Checked {
 #[derive(Properties, PartialEq)]
 pub(super) struct StripProps {
     pub(super) run: Rc<Run>,
-    pub(super) report: Checked,
+    pub(super) checked: Findings,
     pub(super) store: Store,
 }
 
 /// It does not depend on the step, so stepping does not draw it again. The keys reach all that it does.
 #[component]
-pub(super) fn Strip(StripProps { run, report, store }: &StripProps) -> Html {
+pub(super) fn Strip(StripProps { run, checked, store }: &StripProps) -> Html {
     let pressure = &run.pressure;
-    let findings = report.0.iter().flat_map(|report| report.findings.iter().enumerate());
+    let findings = checked.0.iter().flat_map(|checked| checked.report.findings.iter().enumerate());
     let faults: Vec<(usize, usize)> = findings
         .filter(|(_, finding)| finding.severity == Severity::Wrong)
         .filter_map(|(index, finding)| {

@@ -7,8 +7,8 @@ use yew::prelude::*;
 use super::controls::{Picker, choice};
 use super::{configuring, keys};
 use crate::model::session::Session;
-use crate::model::switches::{self, SWITCHES, Switch};
 use crate::store::Store;
+use regscope_service::switches::{self, SWITCHES, Switch};
 
 const PASSES: [Pass; 3] = [Pass::PrologEpilog, Pass::ScavengerTest, Pass::PostRaPseudos];
 

@@ -6,50 +6,65 @@ use yew::prelude::*;
 
 use super::controls::{Picker, choice};
 use super::{Dialog, Look, UseLayout, arranging, configuring, functions, sending, switches, verdict};
+use crate::client;
 use crate::examples::EXAMPLES;
-use crate::model::compare::Rival;
 use crate::model::session::{Action, Origin, Session};
-use crate::model::switches::set_walk;
 use crate::store::Store;
+use regscope_service::compare::Rival;
+use regscope_service::switches::set_walk;
 
-pub(super) fn bar(session: &Session, store: &Store, look: &Look, layout: &UseLayout) -> Html {
+pub(super) fn bar(
+    session: &Session,
+    store: &Store,
+    look: &Look,
+    layout: &UseLayout,
+    is_welcome: bool,
+) -> Html {
     let edit = {
         let (store, toggle) = (store.clone(), arranging(layout, |layout| layout.editor ^= true));
         move |_| {
-            store.dispatch(Action::Compare(None));
+            client::warm_up();
+            store.dispatch_all(store.session().rival.map(|_| Action::Compare(None)));
             toggle.emit(());
         }
     };
     let edit =
         html! { <button aria-pressed={layout.editor.to_string()} onclick={edit}>{ "Edit MIR" }</button> };
     let opens = |dialog| arranging(layout, move |layout| layout.dialog = Some(dialog));
-    let help = html! { <button class="icon" aria-label="Help" title="Help (?)" onclick={opens(Dialog::Help)}>{ "?" }</button> };
+    let help = html! { <button class="icon extra" aria-label="Help" title="Help (?)" onclick={opens(Dialog::Help)}>{ "?" }</button> };
+    let more = html! {
+        <button class="more" aria-expanded={layout.is_unfolded.to_string()} onclick={arranging(layout, |layout| layout.is_unfolded ^= true)}>{ "More" }</button>
+    };
+    let class = classes!(
+        "toolbar",
+        layout.is_unfolded.then_some("unfolded"),
+        is_welcome.then_some("unfolded"),
+        session.course.is_some().then_some("teaching")
+    );
     if look.embedded {
         return html! {
-            <div class="toolbar">
+            <div {class}>
                 if !look.readonly { { edit }{ walk(session, store) }{ switches::menu(session, store) } }
-                if session.module.as_ref().is_some_and(|module| module.functions().len() > 1) { { functions::picker(session, store) } }
+                if session.functions.len() > 1 { { functions::picker(session, store) } }
                 { verdict::badge(session, layout) }
                 <span class="spacer" />
-                { full_page(store, look) }{ help }
+                { full_page(store, look) }{ help }{ more }
             </div>
         };
     }
     let rival = session.rival.is_none().then_some(Rival::Walk);
     html! {
-        <header class="toolbar">
+        <header {class}>
             <h1>{ "reg" }<span>{ "scope" }</span></h1>
             { examples(session, store) }
             <button onclick={opens(Dialog::Lessons)}>{ "Lessons" }</button>
-            { edit }
-            { targets(session, store) }
-            { functions::picker(session, store) }
-            { walk(session, store) }
-            { switches::menu(session, store) }
+            if !is_welcome { { more }{ edit }{ targets(session, store) }{ functions::picker(session, store) }{ walk(session, store) }{ switches::menu(session, store) } }
             <span class="spacer" />
             { verdict::badge(session, layout) }
-            <button aria-pressed={rival.is_none().to_string()} disabled={session.scene.is_err()} onclick={sending(store, move || Action::Compare(rival))}>{ "Compare" }</button>
-            <button onclick={opens(Dialog::Share)}>{ "Share" }</button>
+            if !is_welcome {
+                <button class="extra" aria-pressed={rival.is_none().to_string()} disabled={session.scene.is_err()} onclick={sending(store, move || Action::Compare(rival))}>{ "Compare" }</button>
+                <button class="extra" onclick={opens(Dialog::Share)}>{ "Share" }</button>
+            }
             { theme(look, layout) }{ help }
         </header>
     }
@@ -67,7 +82,7 @@ fn theme(look: &Look, layout: &UseLayout) -> Html {
         layout.dark = next;
         ontheme.emit(next);
     });
-    html! { <button class="icon" aria-label={label.clone()} title={label} {onclick}>{ glyph }</button> }
+    html! { <button class="icon extra" aria-label={label.clone()} title={label} {onclick}>{ glyph }</button> }
 }
 
 /// The link is packed only when it is about to be used, not at every step.
@@ -150,7 +165,7 @@ fn walk(session: &Session, store: &Store) -> Html {
         let onclick = configuring(store, move |options, _| set_walk(options, direction));
         html! {
             <button aria-pressed={(current == Some(direction)).to_string()} {onclick}>
-                <span aria-hidden="true">{ arrow }</span>{ direction.to_string() }
+                <span aria-hidden="true">{ arrow }</span><span class="word">{ direction.to_string() }</span>
             </button>
         }
     };

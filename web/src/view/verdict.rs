@@ -5,7 +5,8 @@ use regscope_engine::check::{Finding, Report, Severity, Site, Verdict};
 use yew::prelude::*;
 
 use super::controls::{self, link};
-use super::{UseLayout, arranging, prose, sending};
+use super::{Dialog, Look, UseLayout, arranging, prose, sending};
+use crate::model::course::Course;
 use crate::model::run::Move;
 use crate::model::scene::Scene;
 use crate::model::session::{Action, Session};
@@ -30,19 +31,25 @@ pub(super) fn words(verdict: Option<Verdict>) -> (&'static str, &'static str) {
 
 /// A lesson keeps a wrong result for its ending.
 fn opens_by_itself(session: &Session, report: &Report) -> bool {
-    report.verdict == Verdict::Wrong
-        && (session.course.is_none() || session.destination(Move::Last).is_none())
+    let is_ending = |course: &Course| course.quiz.is_none() && session.destination(Move::Last).is_none();
+    report.verdict == Verdict::Wrong && session.course.as_ref().is_none_or(is_ending)
 }
 
-fn is_open(session: &Session, report: &Report, layout: &UseLayout) -> bool {
-    layout.findings.unwrap_or(opens_by_itself(session, report))
+pub(super) fn is_open(session: &Session, layout: &UseLayout) -> bool {
+    session.report().is_some_and(|report| layout.findings.unwrap_or(opens_by_itself(session, report)))
+}
+
+/// The button beside a fault.
+pub(super) fn reducing(look: &Look, layout: &UseLayout) -> Html {
+    let onclick = arranging(layout, |layout| layout.dialog = Some(Dialog::Reduce));
+    html! { if !look.embedded { <button class="reduce" title="Make a small test and a bug report" {onclick}>{ "Reduce" }</button> } }
 }
 
 pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
-    let Some(report) = &session.report else {
+    let Some(report) = session.report() else {
         let error = session.scene.as_ref().ok().and_then(|scene| scene.trace().outcome.as_ref().err());
-        let unchecked =
-            (!session.is_replay() && session.work.is_none()).then_some(("unverified", "? not checked"));
+        let unchecked = (!session.is_replay() && session.work.is_none() && !session.keeps_verdict_back())
+            .then_some(("unverified", "? not checked"));
         let badge = error
             .map(|error| match error.kind {
                 ErrorKind::Fatal => ("wrong", "✕ LLVM fails"),
@@ -52,7 +59,7 @@ pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
             .or(unchecked);
         return html! { if let Some((verdict, words)) = badge { <span class="button verdict" data-verdict={verdict}>{ words }</span> } };
     };
-    let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, report, layout));
+    let ((glyph, word), open) = (words(Some(report.verdict)), is_open(session, layout));
     let notes = report.findings.len() + report.skipped.len();
     // Back to None when that gives the same, so that the next wrong run opens by itself.
     let next = Some(!open).filter(|&next| next != opens_by_itself(session, report));
@@ -65,8 +72,8 @@ pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {
     }
 }
 
-pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, layout: &UseLayout) -> Html {
-    let Some(report) = session.report.as_ref().filter(|report| is_open(session, report, layout)) else {
+pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, look: &Look, layout: &UseLayout) -> Html {
+    let Some(report) = session.report().filter(|_| is_open(session, layout)) else {
         return Html::default();
     };
     let sites = |index: usize, finding: &Finding| {
@@ -80,16 +87,22 @@ pub(super) fn pane(session: &Session, scene: &Scene, store: &Store, layout: &Use
     let body = html! {
         <div class="scroller" tabindex="0">
             if report.verdict == Verdict::Sound { <p>{ SOUND }{ if report.skipped.is_empty() { "" } else { " That holds only for what it checked." } }</p> }
-            { findings(report, scene.blame.map(|blame| blame.finding), &sites) }
+            { findings(report, scene.blame.map(|blame| blame.finding), &|text| scene.say(text), &sites) }
         </div>
     };
-    controls::pane("findings", format!("The result is {}", report.verdict).into(), Html::default(), body)
+    controls::pane(
+        "findings",
+        format!("The result is {}", report.verdict).into(),
+        if report.verdict == Verdict::Wrong { reducing(look, layout) } else { Html::default() },
+        body,
+    )
 }
 
-/// `sites` draws what follows each message.
+/// `say` words each message, and `sites` draws what follows it.
 pub(super) fn findings(
     report: &Report,
     marked: Option<usize>,
+    say: &dyn Fn(&str) -> String,
     sites: &dyn Fn(usize, &Finding) -> Html,
 ) -> Html {
     let mut distinct: Vec<_> = report.findings.iter().enumerate().collect();
@@ -99,7 +112,7 @@ pub(super) fn findings(
         <ul class="finding-list">
             for (index, finding) in distinct.into_iter().take(LISTED) {
                 <li data-severity={finding.severity.to_string()} aria-current={(marked == Some(index)).to_string()}>
-                    <strong>{ finding.severity.to_string() }</strong><span>{ prose(&finding.message) }{ sites(index, finding) }</span>
+                    <strong>{ finding.severity.to_string() }</strong><span>{ prose(&say(&finding.message)) }{ sites(index, finding) }</span>
                 </li>
             }
             if more > 0 { <li class="note">{ format!("and {more} more") }</li> }

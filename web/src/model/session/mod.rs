@@ -9,17 +9,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use regscope_engine::check::Report;
+use regscope_engine::lesson::{Ask, Guess};
 use regscope_engine::trace::{InstId, RegId, Source};
-use regscope_engine::{Error, Link, Machine, MachineFunction, Module, Options};
+use regscope_engine::{Error, Link, Machine, Options};
+use regscope_service::compare::{Comparison, Rival};
+use regscope_service::context::Context;
+use regscope_service::practice::Exercise;
+use regscope_service::protocol::{Checked, Heading, Part, Work};
 
-use super::compare::{Comparison, Rival};
-use super::context::Context;
 use super::course::{self, Course};
 use super::drafts::{Draft, Drafts};
-use super::run::Move;
-use super::scene::Scene;
+use super::progress::Progress;
+use super::run::{Move, Run};
+use super::scene::{Scene, Spot};
 use crate::examples::EXAMPLES;
-pub(crate) use work::Work;
 use work::{Edit, Wish};
 
 /// Where the text on show comes from.
@@ -39,7 +42,7 @@ pub(crate) enum Action {
     Describe(String),
     /// The text of semantics for the description that is in force.
     AddSemantics(String),
-    /// Two files that came together: an input and its compiler's output, in either order.
+    /// Two files that came together: an input, and its compiler's output.
     LoadPair(String, String),
     /// Steps through this output of the user's compiler, or through the one that Compare has.
     Observe(Option<String>),
@@ -77,10 +80,15 @@ pub(crate) enum Action {
     Turn(usize),
     ShowAnswer,
     LeaveLesson,
-    /// The machine description that the work waits for will not come.
-    GiveUpWaiting,
-    /// Does the next piece of outstanding work.
-    Work,
+    /// An exercise, with its lesson file.
+    Practise(Exercise, String),
+    Guess(Guess),
+    /// What another tab or an earlier visit has done.
+    Progress(Progress),
+    Point(Option<Spot>),
+    ShowAssembly(bool),
+    /// Some of the engine's answer to the latest query.
+    Hear(Part),
     Notice(Option<String>),
 }
 
@@ -89,7 +97,9 @@ pub(crate) struct Session {
     pub(crate) text: Arc<String>,
     pub(crate) origin: Origin,
     pub(crate) drafts: Drafts,
-    pub(crate) module: Option<Rc<Module>>,
+    pub(crate) progress: Progress,
+    /// Empty unless the text has been read.
+    pub(crate) functions: Rc<[Heading]>,
     pub(crate) function: usize,
     pub(crate) options: Options,
     /// The options came with the text, and say nothing about another function.
@@ -97,23 +107,27 @@ pub(crate) struct Session {
     /// The error is None until there has been a text to run.
     pub(crate) scene: Result<Scene, Option<Error>>,
     /// The checker's report on the scene's run.
-    pub(crate) report: Option<Rc<Report>>,
+    checked: Option<Rc<Checked>>,
     pub(crate) context: Option<Rc<Context>>,
     pub(crate) after: Arc<String>,
-    /// `after`, once it has been read.
-    output: Option<Rc<Module>>,
     /// Whether the steps are those observed in `after`.
     pub(crate) observes: bool,
     pub(crate) rival: Option<Rival>,
     pub(crate) comparison: Option<Result<Rc<Comparison>, Error>>,
     pub(crate) course: Option<Course>,
+    /// The run that the lesson's page means, once it has been on show.
+    taught: Option<Rc<Run>>,
+    pub(crate) is_assembly: bool,
     pub(crate) playing: bool,
     /// Something that went wrong outside the input, such as a damaged link.
     pub(crate) notice: Option<String>,
     /// What is left to do before the view is up to date.
     pub(crate) work: Option<Work>,
-    /// The machine description that the host must bring in before the work can go on.
-    pub(crate) awaited: Option<&'static str>,
+    /// Counts the queries. A new one makes the last one's answer worthless.
+    pub(crate) requests: u32,
+    pub(crate) is_loading: bool,
+    /// The draft is kept again once the work has settled its function and its options.
+    is_drafting: bool,
     wish: Wish,
 }
 
@@ -123,33 +137,61 @@ impl Session {
             text: Arc::default(),
             origin: Origin::Given,
             drafts,
-            module: None,
+            progress: Progress::default(),
+            functions: Rc::default(),
             function: 0,
             options: Options::default(),
             options_are_borrowed: false,
             scene: Err(None),
-            report: None,
+            checked: None,
             context: None,
             after: Arc::default(),
-            output: None,
             observes: false,
             rival: None,
             comparison: None,
             course: None,
+            taught: None,
+            is_assembly: false,
             playing: false,
             notice: None,
             work: None,
-            awaited: None,
+            requests: 0,
+            is_loading: false,
+            is_drafting: false,
             wish: Wish::default(),
         }
     }
 
-    pub(crate) fn machine_function(&self) -> Option<MachineFunction<'_>> {
-        self.module.as_ref()?.functions().nth(self.function)
+    pub(crate) fn heading(&self) -> Option<&Heading> {
+        self.functions.get(self.function)
     }
 
-    pub(crate) fn observed_output(&self) -> Option<Rc<Module>> {
-        self.output.clone().filter(|_| self.observes)
+    /// How many functions of the same name come before the one on show.
+    fn occurrence(&self) -> Option<usize> {
+        let name = &self.heading()?.name;
+        Some(self.functions[..self.function].iter().filter(|other| other.name == *name).count())
+    }
+
+    pub(crate) fn texts(&self) -> [&str; 2] {
+        [&self.text, &self.after]
+    }
+
+    /// None too while it would give an answer away.
+    pub(crate) fn checked(&self) -> Option<&Rc<Checked>> {
+        self.checked.as_ref().filter(|_| !self.keeps_verdict_back())
+    }
+
+    pub(crate) fn keeps_verdict_back(&self) -> bool {
+        self.course.as_ref().and_then(Course::open_question).is_some_and(|quiz| quiz.ask == Ask::Fault)
+    }
+
+    pub(crate) fn report(&self) -> Option<&Report> {
+        self.checked().map(|checked| &checked.report)
+    }
+
+    /// Whether nothing has been opened yet.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.requests == 0
     }
 
     /// Whether the steps on show can be run again with other switches.
@@ -158,13 +200,7 @@ impl Session {
     }
 
     pub(crate) fn function_name(&self) -> Option<String> {
-        self.machine_function().map(|function| function.name().into())
-    }
-
-    /// The finished function with the file's IR, as llc would read it.
-    pub(crate) fn result(&self) -> Option<String> {
-        let mir = self.scene.as_ref().ok()?.trace().outcome.as_ref().ok()?;
-        Some(self.module.as_ref()?.ir_document() + mir)
+        self.heading().map(|heading| heading.name.clone())
     }
 
     /// The whole view but for its texts.
@@ -173,12 +209,20 @@ impl Session {
         link.options = self.options.clone();
         if self.work == Some(Work::Read) {
             (link.function, link.occurrence) = (self.wish.function.clone(), self.wish.occurrence);
-        } else if let Some(function) = self.machine_function().filter(|_| self.function > 0) {
-            link.function = Some(function.name().into());
-            link.occurrence = Some(function.occurrence()).filter(|&earlier| earlier > 0);
+        } else if self.function > 0 {
+            (link.function, link.occurrence) =
+                (self.function_name(), self.occurrence().filter(|&earlier| earlier > 0));
         }
-        link.step = scene.filter(|_| self.work < Some(Work::Run)).map(|scene| scene.step + 1);
-        link.selected = scene.and_then(Scene::selected_name);
+        (link.step, link.selected) = match self.wish.step {
+            _ if self.work < Some(Work::Run) => {
+                (scene.map(|scene| scene.step + 1), scene.and_then(Scene::selected_name))
+            }
+            Some(Move::To(step)) => (Some(step + 1), self.wish.selected.clone()),
+            _ => (None, self.wish.selected.clone()),
+        };
+        link.assembly = self.is_assembly;
+        link.practice =
+            self.course.as_ref().and_then(|course| course.exercise).map(|exercise| exercise.to_string());
         link.compare = self.rival.map(|rival| rival.key().into());
         link.observes = self.observes;
         link.lesson = self.course.as_ref().map(|course| course.file.to_string());
@@ -222,42 +266,49 @@ impl Session {
                 Origin::Draft(_)
             )
         );
-        self.awaited = None;
         self.react(action);
-        self.do_light_work();
-        if is_drafting {
+        self.is_drafting |= is_drafting;
+        if is_drafting || self.is_drafting && self.work < Some(Work::Run) {
             self.keep_draft();
         }
+        self.dress_scene();
     }
 
     fn react(&mut self, action: Action) {
         match action {
             Action::Edit(text) => {
                 // An edit that broke the whole text has left its wish behind.
-                let function = self.function_name().or(self.wish.function.take());
+                let function = self
+                    .function_name()
+                    .filter(|_| self.work < Some(Work::Read))
+                    .or(self.wish.function.take());
+                let is_unread = self.work == Some(Work::Read) && self.wish.edit == Some(Edit::Replacement);
                 let is_another = is_another_text(&self.text, &text);
-                let edit = Some(if is_another { Edit::Replacement } else { Edit::Change });
-                let occurrence = self.machine_function().map(MachineFunction::occurrence);
-                self.wish = Wish { function, occurrence, edit, seeks: is_another, ..self.same_selection() };
+                let edit = Some(if is_another || is_unread { Edit::Replacement } else { Edit::Change });
+                let occurrence = self.occurrence();
+                self.wish = Wish {
+                    function,
+                    occurrence,
+                    edit,
+                    seeks: is_another || is_unread,
+                    ..self.same_selection()
+                };
                 if is_another {
                     // The text that was replaced keeps its draft.
-                    (self.origin, self.after, self.output, self.observes) =
-                        (Origin::Given, Arc::default(), None, false);
+                    (self.origin, self.after, self.observes) = (Origin::Given, Arc::default(), false);
                 }
                 self.options.follows_captures |= is_another || self.text.trim().is_empty();
-                (self.text, self.course, self.work) = (text, None, Some(Work::Read));
+                (self.text, self.course) = (text, None);
+                self.need(Work::Read);
             }
-            Action::Load(text) if self.is_awaited_output(&text) => self.react(Action::Observe(Some(text))),
-            Action::LoadPair(first, second) => {
-                let (input, output) =
-                    if is_result(&first) && !is_result(&second) { (second, first) } else { (first, second) };
+            Action::LoadPair(input, output) => {
                 let mut link = self.users_own(input);
                 (link.after, link.observes) = (output, true);
                 self.show(&link, Origin::Given);
                 self.wish.seeks = true;
             }
             Action::Observe(output) => {
-                output.into_iter().for_each(|output| (self.after, self.output) = (output.into(), None));
+                output.into_iter().for_each(|output| self.after = output.into());
                 (self.observes, self.options.prefers_replay, self.rival) =
                     (!self.after.is_empty(), false, None);
                 self.rerun();
@@ -270,6 +321,7 @@ impl Session {
                 let fragment = text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'));
                 let link = fragment.and_then(|fragment| Link::from_fragment(fragment).ok());
                 let link = link.unwrap_or_else(|| self.users_own(text));
+                self.is_assembly |= link.assembly;
                 self.show(&link, Origin::Given);
                 self.wish.seeks = link.function.is_none() && link.step.is_none();
             }
@@ -291,11 +343,15 @@ impl Session {
                     }
                 }
             }
-            Action::Show(link, origin) => self.show(&link, origin),
+            Action::Show(link, origin) => {
+                self.is_assembly = link.assembly;
+                self.show(&link, origin);
+            }
             Action::Drafts(drafts) => self.drafts = drafts,
-            Action::Clear => *self = Self::new(std::mem::take(&mut self.drafts)),
+            Action::Clear => *self = self.emptied(),
             Action::Function(index) => {
                 self.function = index;
+                self.wish.seeks = false;
                 self.rerun();
             }
             Action::Configure(options) => {
@@ -307,7 +363,7 @@ impl Session {
                 self.need(if self.may_settle() { Work::Run } else { Work::Compare });
             }
             Action::EditAfter(text) => {
-                (self.after, self.output) = (text, None);
+                self.after = text;
                 self.need(if self.observes || self.may_settle() { Work::Run } else { Work::Compare });
             }
             Action::Inspect(side) => self.inspect(side),
@@ -328,21 +384,22 @@ impl Session {
             }
             Action::Reveal(line) => self.scene.iter_mut().for_each(|scene| scene.revealed = Some(line)),
             Action::RevealFinding { index, reader } => {
-                if let (Ok(scene), Some(report)) = (&mut self.scene, &self.report) {
-                    scene.show(report, index, reader);
+                if let (Ok(scene), Some(checked)) = (&mut self.scene, &self.checked) {
+                    scene.show(&checked.report, index, reader);
                 }
             }
-            Action::Teach(file) => self.teach(&file),
+            Action::Teach(file) => self.teach(&file, None),
             Action::Turn(index) => self.turn(index),
             Action::ShowAnswer => self.show_answer(),
             Action::LeaveLesson => self.course = None,
-            Action::GiveUpWaiting => {
-                (self.scene, self.work, self.report, self.context) = (Err(None), None, None, None);
-                self.notice = Some(
-                    "This target's machine description could not be loaded. Reload to try again.".into(),
-                );
+            Action::Practise(exercise, file) => self.teach(&file, Some(exercise)),
+            Action::Guess(guess) => self.guess(&guess),
+            Action::Progress(progress) => {
+                progress.all().iter().for_each(|entry| self.progress.note(entry.clone()))
             }
-            Action::Work => self.do_work(),
+            Action::Point(spot) => self.scene.iter_mut().for_each(|scene| scene.pointed = spot),
+            Action::ShowAssembly(is_on) => self.is_assembly = is_on,
+            Action::Hear(part) => self.hear(part),
             Action::Notice(notice) => self.notice = notice,
         }
     }
@@ -369,8 +426,23 @@ impl Session {
         }
     }
 
+    /// Only what belongs to the user, and to no text.
+    fn emptied(&mut self) -> Self {
+        let (progress, is_assembly, requests) =
+            (std::mem::take(&mut self.progress), self.is_assembly, self.requests + 1);
+        Self { progress, is_assembly, requests, ..Self::new(std::mem::take(&mut self.drafts)) }
+    }
+
     fn show(&mut self, link: &Link, origin: Origin) {
+        let resume = |file| Course::resume(file, link.page?.checked_sub(1)?);
+        let exercise = link.practice.as_ref().and_then(|name| name.parse().ok());
         *self = Self {
+            // The old picture stays until there is a new one, so that the page does not flash.
+            scene: self.scene.clone().map_err(|_| None),
+            checked: self.checked.take(),
+            context: self.context.take(),
+            functions: self.functions.clone(),
+            function: self.function,
             text: link.text.clone().into(),
             options: link.options.clone(),
             options_are_borrowed: !matches!(origin, Origin::Draft(_)),
@@ -387,31 +459,31 @@ impl Session {
                 edit: None,
                 seeks: false,
             },
-            course: link.lesson.as_deref().and_then(|file| Course::resume(file, link.page?.checked_sub(1)?)),
-            ..Self::new(std::mem::take(&mut self.drafts))
+            course: link.lesson.as_deref().and_then(resume).map(|course| Course { exercise, ..course }),
+            ..self.emptied()
         };
     }
 
-    /// Whether a file is the output that the view of an input alone has asked for.
-    fn is_awaited_output(&self, text: &str) -> bool {
-        let is_asked_for = self.scene.as_ref().is_ok_and(|scene| scene.trace().source == Source::InputOnly);
-        let has_result = |name: String| {
-            Module::read(text)
-                .is_ok_and(|module| module.function(&name).is_ok_and(MachineFunction::is_result))
-        };
-        is_asked_for && self.function_name().is_some_and(has_result)
+    /// Whether the view of an input alone has asked for the output that has these results.
+    pub(crate) fn awaits(&self, results: &[String]) -> bool {
+        self.is_input_alone() && self.function_name().is_some_and(|name| results.contains(&name))
+    }
+
+    pub(crate) fn is_input_alone(&self) -> bool {
+        self.scene.as_ref().is_ok_and(|scene| scene.trace().source == Source::InputOnly)
     }
 
     fn keep_draft(&mut self) {
         let mut link = self.view();
         (link.text, link.after) = (self.text.to_string(), self.after.to_string());
-        (link.step, link.selected, link.lesson, link.page) = Default::default();
+        (link.step, link.selected, link.lesson, link.page, link.assembly, link.practice) = Default::default();
+        self.is_drafting = self.work >= Some(Work::Run);
         let earlier = if let Origin::Draft(draft) = &self.origin { Some(draft) } else { None };
         self.origin = Origin::Draft(self.drafts.keep(link, earlier));
     }
 
     fn same_selection(&self) -> Wish {
-        Wish { selected: self.scene.as_ref().ok().and_then(Scene::selected_name), ..Wish::default() }
+        Wish { selected: self.view().selected, ..Wish::default() }
     }
 
     fn rerun(&mut self) {
@@ -434,10 +506,6 @@ impl Session {
         scene.go(step);
         true
     }
-}
-
-fn is_result(text: &str) -> bool {
-    Module::read(text).is_ok_and(|module| module.functions().any(MachineFunction::is_result))
 }
 
 /// Whether an edit leaves less than half of a text that was worth keeping.

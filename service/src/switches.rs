@@ -2,13 +2,13 @@
 
 use regscope_engine::{Direction, Options, Switches};
 
-pub(crate) struct Switch {
+pub struct Switch {
     /// Its command-line flag.
-    pub(crate) key: &'static str,
-    pub(crate) name: &'static str,
-    pub(crate) effect: &'static str,
-    pub(crate) is_on: fn(&Switches) -> bool,
-    pub(crate) set: fn(&mut Options, &Switches, bool),
+    pub key: &'static str,
+    pub name: &'static str,
+    pub effect: &'static str,
+    pub is_on: fn(&Switches) -> bool,
+    pub set: fn(&mut Options, &Switches, bool),
 }
 
 impl PartialEq for Switch {
@@ -21,7 +21,7 @@ fn direction(backward: bool) -> Option<Direction> {
     Some(if backward { Direction::Backward } else { Direction::Forward })
 }
 
-pub(crate) static SWITCHES: [Switch; 5] = [
+pub static SWITCHES: [Switch; 5] = [
     Switch {
         key: "walk",
         name: "Backward walk",
@@ -60,12 +60,12 @@ pub(crate) static SWITCHES: [Switch; 5] = [
 ];
 
 /// Turns the walk and the scavenger together, as LLVM's releases had them.
-pub(crate) fn set_walk(options: &mut Options, walk: Direction) {
+pub fn set_walk(options: &mut Options, walk: Direction) {
     (options.walk, options.scavenger) = (Some(walk), None);
 }
 
 /// Takes back every what-if, and every switch but the direction of the walk, which has its own buttons.
-pub(crate) fn reset(options: &mut Options) {
+pub fn reset(options: &mut Options) {
     options.scavenger = None;
     (options.exclude_scavenged, options.reserve_super_regs, options.carry_fallback) = (None, None, None);
     options.what_if = Default::default();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use regscope_engine::trace::{Bank, RegId, Trace, Unit, Verdict};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 /// Cells fold in aligned eights, so that the columns still line up.
 const FOLD: usize = 8;
@@ -11,10 +12,10 @@ const FOLD: usize = 8;
 const SMALL_BANK: usize = 32;
 
 /// Neighbouring cells of a bank. Folding is fixed for the whole run, so the grid never jumps.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Group {
-    pub(crate) cells: Range<usize>,
-    pub(crate) folds: bool,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    pub cells: Range<usize>,
+    pub folds: bool,
 }
 
 pub(crate) fn groups(trace: &Trace) -> Vec<Vec<Group>> {

@@ -4,17 +4,19 @@ use regscope_engine::trace::{Source, Trace};
 use regscope_engine::{
     Assumption, Error, ErrorKind, LoggedResult, MachineFunction, Module, Options, RunCommand, Warning,
 };
+use serde::{Deserialize, Serialize};
 
-pub(crate) struct Context {
-    pub(crate) run_lines: Vec<RunCommand>,
-    pub(crate) warnings: Vec<Warning>,
-    pub(crate) assumptions: Vec<Assumption>,
+#[derive(Serialize, Deserialize)]
+pub struct Context {
+    pub run_lines: Vec<RunCommand>,
+    pub warnings: Vec<Warning>,
+    pub assumptions: Vec<Assumption>,
     /// The assumption whose chosen value keeps the function from running.
-    pub(crate) culprit: Option<String>,
+    pub culprit: Option<String>,
     /// For a trace that is no replay, why there can be none.
-    pub(crate) no_replay: Option<Error>,
-    /// The log's own dump from after the pass.
-    pub(crate) logged: Option<LoggedResult>,
+    pub no_replay: Option<Error>,
+    /// The log's own dump from after the pass, less its text.
+    pub logged: Option<LoggedResult>,
 }
 
 impl Context {
@@ -43,16 +45,19 @@ impl Context {
             no_replay: other
                 .and_then(|_| function.run(options).err())
                 .filter(|error| error.kind != ErrorKind::Fatal),
-            logged: function.logged_result(options).and_then(Result::ok),
+            logged: function.logged_result(options).and_then(Result::ok).map(|mut logged| {
+                logged.text.clear();
+                logged
+            }),
         }
     }
 
     /// Whether the replay is of the compile that printed the text, rather than of `llc -run-pass`.
-    pub(crate) fn follows_compile(&self) -> bool {
+    pub fn follows_compile(&self) -> bool {
         self.assumptions.iter().any(|row| row.name == "compile-state" && row.value == "kept")
     }
 
-    pub(crate) fn open_assumptions(&self) -> usize {
+    pub fn open_assumptions(&self) -> usize {
         self.assumptions.iter().filter(|assumption| assumption.open).count()
     }
 }

@@ -2,34 +2,36 @@
 
 use regscope_engine::trace::{Event, InstId, Trace, Unit};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// The most rows that a strip draws. A longer function shares them out.
 const ROWS: usize = 160;
 
 /// From the least to the most worth a look.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mark {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Mark {
     Request,
     Spill,
     /// A finding, or a frame index with nothing free.
     Trouble,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Row {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
     /// The fewest over its instructions, and the step that crosses that one.
-    pub(crate) free: usize,
-    pub(crate) step: usize,
+    pub free: usize,
+    pub step: usize,
     /// Its gravest mark, with the step that shows that.
-    pub(crate) mark: Option<(Mark, usize)>,
+    pub mark: Option<(Mark, usize)>,
 }
 
-#[derive(Default)]
-pub(crate) struct Pressure {
-    pub(crate) rows: Vec<Row>,
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pressure {
+    pub rows: Vec<Row>,
     /// The registers that count: the allocatable ones of the bank that requests draw on.
-    pub(crate) total: usize,
-    row_of: FxHashMap<InstId, usize>,
+    pub total: usize,
+    /// By line. Empty if no walk crosses any.
+    row_of: Vec<u8>,
 }
 
 impl Pressure {
@@ -71,7 +73,8 @@ impl Pressure {
             let least =
                 share.iter().filter_map(|line| crossings.get(line)).min_by_key(|row| row.free).copied();
             pressure.rows.extend(least.inspect(|_| last = Some(pressure.rows.len())));
-            pressure.row_of.extend(share.iter().map(|&line| (line, last.unwrap_or(0))));
+            pressure.row_of.resize(trace.lines.len(), 0);
+            share.iter().for_each(|line| pressure.row_of[line.index()] = last.unwrap_or(0) as u8);
         }
         for request in &trace.requests {
             let mark = if request.spill.is_some() { Mark::Spill } else { Mark::Request };
@@ -92,7 +95,7 @@ impl Pressure {
         }
     }
 
-    pub(crate) fn row_of(&self, line: InstId) -> Option<usize> {
-        self.row_of.get(&line).copied()
+    pub fn row_of(&self, line: InstId) -> Option<usize> {
+        self.row_of.get(line.index()).map(|&row| row.into())
     }
 }

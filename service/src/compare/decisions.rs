@@ -2,19 +2,22 @@
 
 use regscope_engine::trace::{InstId, Request, Trace};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// What one run does where the two part.
-pub(crate) struct Choice {
+#[derive(Serialize, Deserialize)]
+pub struct Choice {
     /// Such as "spills `$x8`".
-    pub(crate) words: String,
+    pub words: String,
     /// None if it makes no request there.
-    pub(crate) step: Option<usize>,
+    pub step: Option<usize>,
 }
 
-pub(crate) struct Divergence {
+#[derive(Serialize, Deserialize)]
+pub struct Divergence {
     /// The instruction of the input that the decision serves.
-    pub(crate) instruction: String,
-    pub(crate) choices: [Choice; 2],
+    pub instruction: String,
+    pub choices: [Choice; 2],
 }
 
 /// The walks ask in opposite orders, so requests are matched by the input's instruction that they serve.

@@ -6,14 +6,15 @@ use regscope_engine::align::{Likeness, Line, Listing, Row};
 use regscope_engine::check::{self, Site, Verdict};
 use regscope_engine::trace::Trace;
 use regscope_engine::{Direction, Error, MachineFunction, Module, Options, Switches};
+use serde::{Deserialize, Serialize};
 
-pub(crate) use decisions::Divergence;
+pub use decisions::Divergence;
 
-use super::switches::{self, SWITCHES, Switch};
+use crate::switches::{self, SWITCHES, Switch};
 
 /// What the run on show is compared with.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Rival {
+pub enum Rival {
     /// The same run with the walk and the scavenger turned round together.
     Walk,
     /// The same run with this switch turned.
@@ -27,17 +28,17 @@ pub(crate) enum Rival {
 }
 
 impl Rival {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> {
         let switches = SWITCHES.iter().filter(|switch| switch.key != Self::Walk.key()).map(Self::Switch);
         [Self::Walk].into_iter().chain(switches).chain([Self::Defaults, Self::Logged, Self::Pasted])
     }
 
-    pub(crate) fn named(key: &str) -> Option<Self> {
+    pub fn named(key: &str) -> Option<Self> {
         Self::all().find(|rival| rival.key() == key)
     }
 
     /// Its name in a link.
-    pub(crate) fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         match self {
             Self::Walk => "walk",
             Self::Switch(switch) => switch.key,
@@ -48,7 +49,7 @@ impl Rival {
     }
 
     /// The names of the run on show and of this rival.
-    pub(crate) fn titles(self, now: &Switches) -> [String; 2] {
+    pub fn titles(self, now: &Switches) -> [String; 2] {
         match self {
             Self::Walk if now.walk == Direction::Backward => ["Backward walk".into(), "Forward walk".into()],
             Self::Walk => ["Forward walk".into(), "Backward walk".into()],
@@ -83,13 +84,14 @@ impl Rival {
 }
 
 /// One of the two results.
-pub(crate) struct Side {
-    pub(crate) title: String,
+#[derive(Serialize, Deserialize)]
+pub struct Side {
+    pub title: String,
     /// What gives this run. None for a result that was given.
-    pub(crate) options: Option<Options>,
-    pub(crate) listing: Listing,
-    pub(crate) spills: usize,
-    pub(crate) inserted: usize,
+    pub options: Option<Options>,
+    pub listing: Listing,
+    pub spills: usize,
+    pub inserted: usize,
 }
 
 impl Side {
@@ -110,16 +112,16 @@ impl Side {
         }
     }
 
-    pub(crate) fn verdict(&self) -> Option<Verdict> {
+    pub fn verdict(&self) -> Option<Verdict> {
         self.listing.report.as_ref().ok().map(|report| report.verdict)
     }
 }
 
 /// A block's heading, or two of its instructions.
-#[derive(Clone, Copy)]
-pub(crate) struct Pair {
-    pub(crate) block: usize,
-    pub(crate) row: Option<Row>,
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Pair {
+    pub block: usize,
+    pub row: Option<Row>,
 }
 
 impl Pair {
@@ -128,14 +130,15 @@ impl Pair {
     }
 }
 
-pub(crate) struct Comparison {
-    pub(crate) sides: [Side; 2],
-    pub(crate) pairs: Vec<Pair>,
+#[derive(Serialize, Deserialize)]
+pub struct Comparison {
+    pub sides: [Side; 2],
+    pub pairs: Vec<Pair>,
     /// The first pair of each stretch whose machine code differs.
-    pub(crate) differences: Vec<usize>,
+    pub differences: Vec<usize>,
     /// Whether any CFI or debug values differ.
-    pub(crate) has_other_notes: bool,
-    pub(crate) divergence: Option<Divergence>,
+    pub has_other_notes: bool,
+    pub divergence: Option<Divergence>,
 }
 
 /// A comparison equals only itself.
@@ -182,12 +185,12 @@ impl Comparison {
         })
     }
 
-    pub(crate) fn line(&self, side: usize, pair: Pair) -> Option<&Line> {
+    pub fn line(&self, side: usize, pair: Pair) -> Option<&Line> {
         self.sides[side].listing.line(pair.block, pair.row?.at[side])
     }
 
     /// The pair that shows the instruction of one side's finding.
-    pub(crate) fn pair_at(&self, side: usize, site: &Site) -> Option<usize> {
+    pub fn pair_at(&self, side: usize, site: &Site) -> Option<usize> {
         let first = self.pairs.partition_point(|pair| pair.block < site.block);
         let is_it = |&at: &usize| match site.side {
             check::Side::Input => {
@@ -203,7 +206,7 @@ impl Comparison {
 mod tests {
     use super::*;
 
-    const SPILL: &str = include_str!("../../../examples/riscv-spill.mir");
+    const SPILL: &str = include_str!("../../../web/examples/riscv-spill.mir");
 
     fn compare(options: &Options, rival: Rival, pasted: &str) -> Comparison {
         let module = Module::read(SPILL).unwrap();

@@ -1,11 +1,18 @@
 //! Lessons: a function with notes that are tied to events of its trace. docs/lessons.md has the format.
 
+mod cue;
+mod quiz;
+
+use self::cue::Cue;
+#[doc(hidden)]
+pub use self::quiz::{Ask, Guess, Quiz};
 use crate::error::Result;
 use crate::mir::yaml::{self, Node};
-use crate::trace::{Event, InstId, Trace};
+use crate::trace::Trace;
 use crate::{Error, Location, Options};
 
-const VERSION: i64 = 1;
+/// Version 2 adds the keys `ask`, `after` and `assembly`, and the event `access`.
+const VERSIONS: [i64; 2] = [1, 2];
 const OPTIONS: &str = "names with values, such as `{ walk: forward }`";
 
 /// A lesson file.
@@ -34,55 +41,21 @@ pub struct Page {
     pub function: Option<String>,
     /// A register to select, with its `$`.
     pub select: Option<String>,
-    /// Asks which register the request at this step will take.
+    /// A question, by default on which register the request at this step will take.
     pub question: Option<String>,
     /// What to say once the question is answered.
     pub then: String,
+    /// A compiler's output for the input, which is then observed. Empty for a replay.
+    pub after: String,
+    /// Whether to show the code as assembly. None leaves that as it is.
+    pub assembly: Option<bool>,
+    ask: Ask,
     cue: Cue,
-    /// Where the input's text starts, and where `select` is.
+    /// Where the texts of the input and the output start, and where `select` is.
     mir_location: Option<Location>,
+    after_location: Option<Location>,
     select_location: Option<Location>,
 }
-
-/// The `nth` event of a kind, among those whose instruction has the text `on`.
-#[derive(Clone, Debug, PartialEq)]
-struct Cue {
-    kind: String,
-    nth: usize,
-    on: String,
-    location: Option<Location>,
-}
-
-type IsKind = fn(&Event) -> bool;
-
-macro_rules! kinds {
-    ($($name:literal => $pattern:pat),* $(,)?) => {
-        &[$(($name, |event| matches!(event, $pattern))),*]
-    };
-}
-
-const KINDS: &[(&str, IsKind)] = kinds! {
-    "start" => Event::Start { .. },
-    "callee-saves" => Event::CalleeSaves { .. },
-    "slots" => Event::Slots { .. },
-    "layout" => Event::Layout,
-    "prologue" => Event::Prologue { .. },
-    "walk" => Event::Walk,
-    "round" => Event::Round { .. },
-    "enter" => Event::Enter { .. },
-    "cross" => Event::Cross,
-    "call-frame" => Event::CallFrame { .. },
-    "out-of-reach" => Event::OutOfReach { .. },
-    "rewrite" => Event::Rewrite { .. },
-    "ask" => Event::Ask { .. },
-    "skip" => Event::Skip { .. },
-    "decide" => Event::Decide { .. },
-    "spill" => Event::Spill { .. } | Event::Seize { .. },
-    "restore" => Event::Restore { .. },
-    "assign" => Event::Assign { .. },
-    "release" => Event::Release { .. },
-    "end" => Event::Done | Event::Fail,
-};
 
 impl Lesson {
     /// Reads a lesson file.
@@ -92,9 +65,9 @@ impl Lesson {
     pub fn read(text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
         let file = yaml::parse_standard(text).map_err(|error| with_advice(error, text))?;
-        check_keys(&file, &["version", "title", "mir", "options", "pages"])?;
-        if file.get("version").number()? != Some(VERSION) {
-            let error = Error::bad_input(format!("a lesson must say `version: {VERSION}`"));
+        check_keys(&file, &["version", "title", "mir", "after", "assembly", "options", "pages"])?;
+        if !file.get("version").number()?.is_some_and(|version| VERSIONS.contains(&version)) {
+            let error = Error::bad_input("a lesson must say `version: 1` or `version: 2`");
             return Err(error.at(file.get("version").location).at(file.location));
         }
         let listed = file.get("pages").items()?;
@@ -109,11 +82,22 @@ impl Lesson {
 
 impl Page {
     fn read(page: &Node, lesson: &Node) -> Result<Self> {
-        check_keys(page, &["at", "on", "say", "mir", "options", "select", "question", "then"])?;
+        check_keys(
+            page,
+            &["at", "on", "say", "mir", "after", "assembly", "options", "select", "question", "ask", "then"],
+        )?;
         let optional = |key| required(page, key).ok();
         let (cue, question) = (Cue::read(page)?, optional("question"));
-        if question.is_some() && cue.kind != "ask" {
-            return Err(Error::bad_input("a question must stand `at: ask`").at(cue.location));
+        let (ask, event) = Ask::read(page.get("ask"))?;
+        if question.is_some() && cue.kind != event {
+            let what =
+                optional("ask").map_or("a question".into(), |ask| format!("a question with `ask: {ask}`"));
+            return Err(Error::bad_input(format!("{what} must stand `at: {event}`")).at(cue.location));
+        }
+        let assembly =
+            [page, lesson].map(|map| map.get("assembly")).into_iter().find(|value| !value.is_absent());
+        if let Some(value) = assembly.filter(|value| !["true", "false"].contains(&value.text())) {
+            return Err(value.expected("true or false"));
         }
         let has_mir = if optional("mir").is_some() { page } else { lesson };
         let (mut options, mut function) = (Options::default(), None);
@@ -124,23 +108,28 @@ impl Page {
             say: required(page, "say")?,
             mir: required(has_mir, "mir")?,
             mir_location: has_mir.get("mir").location,
+            after_location: has_mir.get("after").location,
             select_location: page.get("select").location,
             options,
             function,
             select: optional("select").map(|name| format!("${}", name.trim_start_matches('$'))),
             question,
             then: optional("then").unwrap_or_default(),
+            after: has_mir.get("after").text().into(),
+            assembly: assembly.map(Node::is_true),
+            ask,
             cue,
         })
     }
 
-    /// Turns the place of an error in the page's input into its place in the lesson file.
+    /// Turns the place of an error in the page's input or output into its place in the lesson file.
     pub fn relocate(&self, error: Error) -> Error {
         let within = |start: Location| {
             let Location { line, column } = error.location.unwrap_or(Location::line_start(1));
             Location { line: start.line + line - 1, column: start.column + column - 1 }
         };
-        Error { location: self.mir_location.map(within), ..error }
+        let start = if error.in_output { self.after_location } else { self.mir_location };
+        Error { location: start.map(within), ..error }
     }
 
     /// Says so, with the place in the lesson file, if `select` names no register of the run.
@@ -154,31 +143,7 @@ impl Page {
     /// # Errors
     /// If the run has no such event. The location is in the lesson file.
     pub fn step(&self, trace: &Trace) -> Result<usize, Error> {
-        let Cue { kind, nth, on, location } = &self.cue;
-        let is_kind = |event| KINDS.iter().any(|(name, is_kind)| name == kind && is_kind(event));
-        let matching = trace.steps.iter().enumerate().filter(|(_, step)| {
-            let has_text =
-                |line: InstId| trace[line].versions.iter().any(|version| version.text.contains(on.as_str()));
-            is_kind(&step.event) && (on.is_empty() || step.line.is_some_and(has_text))
-        });
-        matching.map(|(index, _)| index).nth(nth - 1).ok_or_else(|| {
-            let on = if on.is_empty() { String::new() } else { format!(" on `{on}`") };
-            Error::bad_input(format!("this run has no `{kind} {nth}`{on}")).at(*location)
-        })
-    }
-}
-
-impl Cue {
-    fn read(page: &Node) -> Result<Self> {
-        let (words, at) = (required(page, "at")?, page.get("at"));
-        let (kind, nth) = words.split_once(' ').unwrap_or((&words, "1"));
-        if !KINDS.iter().any(|(name, _)| *name == kind) {
-            let names: Vec<&str> = KINDS.iter().map(|(name, _)| *name).collect();
-            return Err(at.expected(&format!("one of these events: {}", names.join(", "))));
-        }
-        let nth = nth.trim().parse().ok().filter(|&nth| nth > 0);
-        let nth = nth.ok_or_else(|| at.expected("an event and a count from 1, such as `ask 2`"))?;
-        Ok(Self { kind: kind.into(), nth, on: page.get("on").text().into(), location: at.location })
+        self.cue.step(trace)
     }
 }
 
@@ -229,8 +194,12 @@ fn ignored_parts(map: &Node) -> Vec<Error> {
     if options.items().is_ok_and(|items| !items.is_empty()) {
         warn(format!("`options` is ignored, because it is a list: it takes {OPTIONS}"), options);
     }
-    if !map.get("then").is_absent() && map.get("question").is_absent() {
-        warn("`then` is never shown, because this page has no `question`".into(), map.get("then"));
+    for (key, fate, needed) in
+        [("then", "never shown", "question"), ("ask", "ignored", "question"), ("after", "ignored", "mir")]
+    {
+        if !map.get(key).is_absent() && map.get(needed).is_absent() {
+            warn(format!("`{key}` is {fate}, because this page has no `{needed}`"), map.get(key));
+        }
     }
     found
 }

@@ -2,10 +2,11 @@
 
 use regscope_engine::trace::Source;
 use regscope_engine::{ErrorKind, MachineFunction, Module, Options};
+use serde::{Deserialize, Serialize};
 
 /// From the least to the most worth a look.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mark {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Mark {
     Plain,
     Refused,
     Scavenges,
@@ -46,7 +47,7 @@ impl Mark {
     }
 
     /// Its glyph and word.
-    pub(crate) fn label(self) -> (&'static str, &'static str) {
+    pub fn label(self) -> (&'static str, &'static str) {
         match self {
             Self::Plain => ("", ""),
             Self::Refused => ("?", "cannot run"),

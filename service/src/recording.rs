@@ -1,0 +1,57 @@
+//! Answers that are made ahead of time, so that a view can open without the engine.
+//!
+//! A recording is a JSON object that has each answer's parts under the key of its request.
+
+use std::hash::Hasher;
+
+use regscope_engine::Link;
+use regscope_engine::lesson::Page;
+use serde_json::{Map, Value};
+
+use crate::protocol::{Query, Request};
+use crate::{Missing, Service};
+
+/// A recording of any other release is passed over, since the parts may have changed.
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " 1");
+/// The reader of a larger text is better served by the engine.
+const LARGEST_TEXT: usize = 300_000;
+
+/// `request` is in JSON. None if it is too large to have been recorded.
+pub fn key(request: &str, [text, after]: [&str; 2]) -> Option<String> {
+    (text.len() + after.len() <= LARGEST_TEXT).then_some(())?;
+    let mut hasher = fnv::FnvHasher::default();
+    // HTML does not keep the line breaks at the end of a block.
+    for part in [RELEASE, request, text.trim_end(), after.trim_end()] {
+        hasher.write(part.as_bytes());
+        hasher.write(&[0]);
+    }
+    Some(format!("{:016x}", hasher.finish()))
+}
+
+/// The view that a lesson's page opens.
+pub fn link_of(page: &Page) -> Link {
+    let (mut link, page) = (Link::default(), page.clone());
+    (link.text, link.options, link.selected, link.function) =
+        (page.mir, page.options, page.select, page.function);
+    (link.observes, link.after) = (!page.after.is_empty(), page.after);
+    link
+}
+
+/// # Errors
+/// As for [`Service::answer`].
+pub fn record(links: impl IntoIterator<Item = Link>) -> Result<String, Missing> {
+    let (mut service, mut answers) = (Service::default(), Map::new());
+    for link in links {
+        let (request, texts) =
+            (Request::View(Query::opening(&link).into()), [link.text.as_str(), &link.after]);
+        let Some(key) = serde_json::to_string(&request).ok().and_then(|json| key(&json, texts)) else {
+            continue;
+        };
+        let mut parts = Vec::new();
+        service.answer(&request, texts, &mut |message| {
+            parts.extend(serde_json::from_slice::<Vec<Value>>(message).unwrap_or_default())
+        })?;
+        answers.insert(key, parts.into());
+    }
+    Ok(Value::from(answers).to_string())
+}

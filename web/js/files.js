@@ -1,0 +1,18 @@
+// Reads the files of the build, in a browser or in Node, which cannot fetch a file.
+
+/**
+ * @param {URL} url
+ * @returns {URL | Uint8Array}
+ */
+export const binaryAt = (url) => (url.protocol === "file:" ? process.getBuiltinModule("node:fs").readFileSync(url) : url);
+
+/**
+ * @param {URL} url
+ * @returns {Promise<string>}
+ */
+export async function textAt(url) {
+  if (url.protocol === "file:") return process.getBuiltinModule("node:fs").readFileSync(url, "utf8");
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} could not be loaded: its server answered ${response.status}`);
+  return response.text();
+}
