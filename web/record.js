@@ -15,8 +15,8 @@ const { exports, supply } = await (await import(at("engine.js").href)).loadEngin
 for (const machine of stems("machines")) await supply(machine);
 
 const recordings = [
-  ...viewer.exampleLinks().map((fragment, index) => [`example-${index + 1}`, exports.recordLink(fragment)]),
-  ...stems("lessons").map((name) => [name, exports.recordLesson(readFileSync(at(`lessons/${name}.yaml`), "utf8"))]),
+  ...viewer.exampleLinks().map((fragment, index) => [`example-${index + 1}`, exports.record([fragment])]),
+  ...stems("lessons").map((name) => [name, exports.record([], readFileSync(at(`lessons/${name}.yaml`), "utf8"))]),
 ];
 mkdirSync(at("recorded"), { recursive: true });
 for (const [name, json] of recordings) writeFileSync(at(`recorded/${name}.json`), json);

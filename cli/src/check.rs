@@ -85,18 +85,16 @@ impl Checker<'_> {
 pub(crate) fn append_verdicts(
     function: MachineFunction<'_>,
     form: Form,
-    trace: &Trace,
+    trace: Trace,
     options: &Options,
     (file, after): (&str, Option<&After>),
     out: &mut impl Write,
 ) -> io::Result<()> {
+    // The checker needs the room that the trace took.
+    let result =
+        Some(trace).filter(|trace| trace.source == Source::Replayed).and_then(|trace| trace.outcome.ok());
     let given = after.and_then(|after| function.check_against(&after.module, options).ok());
-    let own = trace
-        .outcome
-        .as_ref()
-        .ok()
-        .filter(|_| trace.source == Source::Replayed)
-        .and_then(|mir| function.check_against(&Module::read(mir).ok()?, options).ok());
+    let own = result.and_then(|mir| function.check_against(&Module::read(mir).ok()?, options).ok());
     let logged = (form == Form::Dump && after.is_none()).then(|| function.check(options).ok()).flatten();
     let logged = logged.filter(|result| result.judged == Judged::Log);
     for (judged, result) in [(Judged::Given, given), (Judged::Replay, own), (Judged::Log, logged)] {

@@ -45,5 +45,5 @@ pub(crate) fn record(
     (link.text, link.function, link.options) = (report.text.to_string(), function, options);
     (link.observes, link.after) =
         (after.is_some(), after.map(|after| after.report.text.to_string()).unwrap_or_default());
-    writeln!(out, "{}", recording::record([link]).expect("every description is built in"))
+    writeln!(out, "{}", recording::record(&[link], None).expect("every description is built in"))
 }

@@ -28,6 +28,10 @@ use crate::check::After;
 use crate::report::{BAD_INPUT, Report};
 use crate::terminal::{Kind, complain};
 
+/// Reading MIR is mostly small allocations, which this makes a fifth faster.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::OnFile(command) => {
@@ -118,7 +122,7 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
                 let Ok(trace) = report.view(function, after.as_mut(), &options) else { continue };
                 write!(out, "{}", explain::transcript(&trace, *all))?;
                 let files = (report.file.as_str(), after.as_ref());
-                check::append_verdicts(function, module.form(), &trace, &options, files, &mut out)?;
+                check::append_verdicts(function, module.form(), trace, &options, files, &mut out)?;
                 writeln!(out)?;
             }
         }

@@ -1,6 +1,7 @@
 //! What the page may ask, and what it hears back. Each request comes with two texts: the input, and a compiler's output.
 
 use regscope_engine::check::{Report, Unwind};
+use regscope_engine::lesson::Lesson;
 use regscope_engine::notation::Notation;
 use regscope_engine::trace::{Bulk, Trace};
 use regscope_engine::{Error, Link, Options};
@@ -64,7 +65,9 @@ pub enum Request {
     Results,
     /// The fragment of this link, with the two texts in it.
     Pack(Box<Link>),
-    /// The lesson file of the exercise of this name.
+    /// The first text is a lesson file.
+    Lesson,
+    /// The lesson of the exercise of this name.
     Exercise(String),
 }
 
@@ -135,19 +138,18 @@ pub enum Part {
     Shared(Shared),
     Reduced(Option<BugReport>),
     Results([Vec<String>; 2]),
-    Text(Option<String>),
+    /// With its file.
+    Lesson(String, Result<Lesson, Error>),
+    Packed(Option<String>),
 }
 
-/// Reads the messages of one answer.
+/// Takes the messages of one answer.
 #[derive(Default)]
 pub struct Reader(Option<Bulk>);
 
 impl Reader {
     /// It keeps each `Bulk` back, for the trace that follows.
-    pub fn read(&mut self, message: &[u8]) -> Vec<Part> {
-        let parts = serde_json::from_slice(message).unwrap_or_else(|error| {
-            vec![Part::Trouble(format!("The engine's answer cannot be read: {error}."))]
-        });
+    pub fn read(&mut self, parts: Vec<Part>) -> Vec<Part> {
         let whole = |mut part| {
             match &mut part {
                 Part::Bulk(more) => self.0.get_or_insert_default().append(std::mem::take(more)),

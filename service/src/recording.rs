@@ -5,7 +5,7 @@
 use std::hash::Hasher;
 
 use regscope_engine::Link;
-use regscope_engine::lesson::Page;
+use regscope_engine::lesson::{Lesson, Page};
 use serde_json::{Map, Value};
 
 use crate::protocol::{Query, Request};
@@ -37,19 +37,29 @@ pub fn link_of(page: &Page) -> Link {
     link
 }
 
+/// The views that some links open, and a lesson with its pages.
+///
 /// # Errors
 /// As for [`Service::answer`].
-pub fn record(links: impl IntoIterator<Item = Link>) -> Result<String, Missing> {
+pub fn record(links: &[Link], lesson: Option<&str>) -> Result<String, Missing> {
     let (mut service, mut answers) = (Service::default(), Map::new());
-    for link in links {
-        let (request, texts) =
-            (Request::View(Query::opening(&link).into()), [link.text.as_str(), &link.after]);
+    let pages: Vec<Link> = lesson
+        .iter()
+        .flat_map(|file| Lesson::read(file))
+        .flat_map(|lesson| lesson.pages)
+        .map(|page| link_of(&page))
+        .collect();
+    let views = links
+        .iter()
+        .chain(&pages)
+        .map(|link| (Request::View(Query::opening(link).into()), [link.text.as_str(), &link.after]));
+    for (request, texts) in views.chain(lesson.map(|file| (Request::Lesson, [file, ""]))) {
         let Some(key) = serde_json::to_string(&request).ok().and_then(|json| key(&json, texts)) else {
             continue;
         };
         let mut parts = Vec::new();
         service.answer(&request, texts, &mut |message| {
-            parts.extend(serde_json::from_slice::<Vec<Value>>(message).unwrap_or_default())
+            parts.extend(serde_json::from_str::<Vec<Value>>(message).unwrap_or_default())
         })?;
         answers.insert(key, parts.into());
     }

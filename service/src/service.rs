@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use regscope_engine::lesson::Lesson;
 use regscope_engine::trace::Trace;
 use regscope_engine::{Error, MachineFunction, Module};
 
@@ -57,7 +58,7 @@ impl<'a> Texts<'a> {
 /// Gathers parts into messages, so that quick work comes all at once.
 pub(crate) struct Outbox<'a> {
     parts: Vec<Part>,
-    send: &'a mut dyn FnMut(&[u8]),
+    send: &'a mut dyn FnMut(&str),
 }
 
 impl Outbox<'_> {
@@ -68,7 +69,7 @@ impl Outbox<'_> {
     pub(crate) fn flush(&mut self) {
         if !self.parts.is_empty() {
             (self.send)(
-                &serde_json::to_vec(&std::mem::take(&mut self.parts)).expect("every part is plain data"),
+                &serde_json::to_string(&std::mem::take(&mut self.parts)).expect("every part is plain data"),
             );
         }
     }
@@ -83,7 +84,7 @@ impl Service {
         &mut self,
         request: &Request,
         raw: [&str; 2],
-        send: &mut dyn FnMut(&[u8]),
+        send: &mut dyn FnMut(&str),
     ) -> Result<(), Missing> {
         let mut out = Outbox { parts: Vec::new(), send };
         match request {
@@ -95,10 +96,14 @@ impl Service {
             Request::Pack(link) => {
                 let mut link = link.clone();
                 [link.text, link.after] = raw.map(String::from);
-                out.add(Part::Text(link.to_fragment().ok()));
+                out.add(Part::Packed(link.to_fragment().ok()));
             }
+            Request::Lesson => out.add(Part::Lesson(raw[0].into(), Lesson::read(raw[0]))),
             Request::Exercise(name) => {
-                out.add(Part::Text(name.parse().ok().map(practice::lesson).transpose()?.flatten()))
+                let file = name.parse().ok().map(practice::lesson).transpose()?.flatten();
+                out.add(file.map_or(Part::Trouble("That exercise could not be made.".into()), |file| {
+                    Part::Lesson(file.clone(), Lesson::read(&file))
+                }));
             }
         }
         out.flush();

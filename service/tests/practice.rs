@@ -81,6 +81,6 @@ fn a_thousand_exercises_mark_their_answers() {
 fn a_name_gives_the_same_exercise_in_every_release() {
     let (trace, _) = posed("riscv-1-4711");
     let texts: Vec<&str> = trace.lines[..2].iter().map(|line| line.versions[0].text.as_str()).collect();
-    assert_eq!(texts, ["", ""]);
+    assert_eq!(texts, ["$x13 = ADDI $x0, 7", "$x12 = ADDI $x10, 1"]);
     assert!("riscv-4-1".parse::<Exercise>().is_err() && "riscv-1-1-0".parse::<Exercise>().is_err());
 }

@@ -4,7 +4,7 @@ import { recordedAnswer } from "./recordings.js";
 /**
  * @typedef {import("./engine.js").Question} Question
  * @typedef {import("./engine.js").Send} Send
- * @typedef {{ question: Question, send: Send, isCancelled: boolean }} Job
+ * @typedef {{ question: Question, tell: (parts: unknown) => void, isCancelled: boolean }} Job
  * @typedef {{ serve: (question: Question, send: Send) => Promise<string | undefined>, stop?: () => void }} Runner
  */
 
@@ -17,9 +17,6 @@ const queue = [];
 let starting;
 /** @type {Runner | undefined} */
 let runner;
-
-/** @param {unknown} parts */
-const encoded = (parts) => new TextEncoder().encode(JSON.stringify(parts));
 
 /** @returns {Promise<Runner>} */
 function inWorker() {
@@ -58,7 +55,7 @@ async function inThisThread() {
     async serve(question, send) {
       // The page gets to draw first. And the views must not be called from inside the engine.
       await new Promise((resolve) => setTimeout(resolve, 20));
-      /** @type {Uint8Array[]} */
+      /** @type {string[]} */
       const messages = [];
       const trouble = await serve(question, (message) => messages.push(message));
       messages.forEach((message) => send(message));
@@ -83,17 +80,17 @@ export const warmUp = () => void start().catch(() => {});
 async function work() {
   for (; queue.length; queue.shift()) {
     const [job] = queue;
-    const { question, send } = job;
+    const { question, tell } = job;
     const isCold = !runner;
-    if (isCold) send(encoded([{ Loading: true }]));
+    if (isCold) tell([{ Loading: true }]);
     const serve = (/** @type {Runner} */ started) => {
-      if (isCold) send(encoded([{ Loading: false }]));
-      return job.isCancelled ? undefined : started.serve(question, send);
+      if (isCold) tell([{ Loading: false }]);
+      return job.isCancelled ? undefined : started.serve(question, (message) => job.isCancelled || tell(JSON.parse(message)));
     };
     const trouble = await start()
       .then(serve)
       .catch((error) => `regscope's engine could not be loaded: ${error}`);
-    if (trouble) send(encoded([{ Trouble: trouble }]));
+    if (trouble) tell([{ Trouble: trouble }]);
   }
 }
 
@@ -102,15 +99,15 @@ async function work() {
  * @param {string | undefined} key What a recording would have it under.
  * @param {Uint8Array} text A view of the caller's memory, as is `after`.
  * @param {Uint8Array} after
- * @param {Send} onMessage
+ * @param {(parts: unknown) => void} onMessage
  * @returns {() => void} Cancels it.
  */
 export function ask(request, key, text, after, onMessage) {
   const question = { request, text: text.slice(), after: after.slice() };
   /** @type {Job} */
-  const job = { question, send: (message) => job.isCancelled || onMessage(message), isCancelled: false };
+  const job = { question, tell: (parts) => job.isCancelled || onMessage(parts), isCancelled: false };
   Promise.resolve(key && recordedAnswer(key)).then((recorded) => {
-    if (recorded) job.send(encoded(recorded));
+    if (recorded) job.tell(recorded);
     else if (!job.isCancelled && queue.push(job) === 1) work();
   });
   return () => {

@@ -8,8 +8,7 @@ import { binaryAt, textAt } from "./files.js";
  * @property {(report: (message: string) => void) => void} onPanic
  * @property {(name: string, text: string) => void} supplyMachine
  * @property {(request: string, text: Uint8Array, after: Uint8Array, send: Send) => string | undefined} answer
- * @property {(fragment: string) => string} recordLink
- * @property {(file: string) => string} recordLesson
+ * @property {(fragments: string[], lesson?: string) => string} record
  * @property {new (text: string, settings: string[]) => Job} Job
  *
  * @typedef {object} Job
@@ -18,7 +17,7 @@ import { binaryAt, textAt } from "./files.js";
  * @property {() => import("./regscope.d.ts").TraceResult} trace
  * @property {(after?: string) => import("./regscope.d.ts").CheckResult} check
  *
- * @typedef {(message: Uint8Array) => void} Send
+ * @typedef {(message: string) => void} Send A message is a list of parts, in JSON.
  * @typedef {{ request: string, text: Uint8Array, after: Uint8Array }} Question
  * @typedef {{ exports: Exports, supply: (name: string) => Promise<void>, panic: string }} Engine
  */

@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Why a far stack slot needs a register
+assembly: true
 mir: |
   # RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
   --- |
@@ -22,30 +23,37 @@ mir: |
 pages:
   - at: start
     say: >
-      This RISC-V function stores two registers on the stack. The compiler has given every value a
-      register, but it has not yet decided where things lie on the stack.
+      This RISC-V function does `far = a; buffer[0] = b; return a + b;` with two local variables. The
+      compiler has given every value a register, but has not yet decided where things lie on the stack.
 
       So each `SW` (store word) names its place with a frame index, such as `%stack.0`. The pass
       that you are about to watch turns those names into addresses.
 
   - at: layout
     say: >
-      First it lays the frame out: see the Frame pane. The stack pointer, SP, is register `$x2`, and
-      every object is some number of bytes above it.
+      First it lays the frame out: see the Frame pane. Every object is some number of bytes above
+      the stack pointer, `$x2`.
 
       `%stack.1` is a buffer of 3000 bytes. `%stack.0` lies beyond it.
 
   - at: rewrite
     say: >
       Now the pass walks through the code, from the bottom up. The second store is easy: its object
-      is at SP + 4, and a store has a small field for just such an offset.
+      is at `$x2` + 4, and a store has a small field for just such an offset.
 
       The frame index becomes `$x2` and the offset becomes 4.
 
+  - at: access 2
+    say: >
+      That field has 12 bits, with a sign. The first store is next.
+    ask: fits
+    question: Does this offset fit too?
+    then: Twelve bits hold −2048 to 2047.
+
   - at: out-of-reach
     say: >
-      That field has 12 bits, so it holds at most 2047. `%stack.0` is at SP + 3004: in the Frame
-      pane, the target lies past the bar that marks the store's reach.
+      So `%stack.0` is out of reach. In the Frame pane, the ▲ that marks it
+      lies past the bar that shows how far the store can go.
 
       The address must be worked out in a register first. But registers were handed out long ago.
 

@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Liveness and the first emergency spill
+assembly: true
 mir: |
   # RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
   --- |
@@ -29,7 +30,7 @@ pages:
       Here is the same far store, in a function that uses every register it may.
 
       The frame is laid out before anyone knows whether a free register will turn up. So when a
-      frame looks large, the pass sets aside an emergency slot, right beside SP, where it can always
+      frame looks large, the pass sets aside an emergency slot, right beside `$x2`, where it can always
       be reached.
 
   - at: cross
@@ -64,9 +65,10 @@ pages:
   - at: spill
     say: >
       Before `$x16` is overwritten, its value is stored in the emergency slot. That is an emergency
-      spill. The Frame pane shows the slot's tenant.
-
-      This store needs no helper of its own, because the slot is at SP + 0.
+      spill. This store needs no helper of its own, because the slot is at `$x2` + 0.
+    ask: restore
+    question: After which instruction can the value come back?
+    then: The far store is the last to need the borrowed register.
 
   - at: restore
     say: >

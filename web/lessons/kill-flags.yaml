@@ -1,6 +1,7 @@
-version: 1
+version: 2
 title: Kill flags against live-outs
 options: { walk: forward }
+assembly: false
 mir: |
   # RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=prologepilog %s -o -
   ---
@@ -23,6 +24,9 @@ mir: |
 pages:
   - at: out-of-reach
     say: >
+      From here on the code is shown as MIR, LLVM's own notation, which has flags that assembly lacks.
+      The result stands left of `=`. Point at any word to see what it means.
+
       This is code for an AMD GPU, whose vector registers are called VGPRs. The `V_OR` wants the
       address of `%stack.1` as a number, so it needs a VGPR to compute it in.
 

@@ -42,9 +42,13 @@ pub(crate) fn ask(
     mut on_parts: impl FnMut(Vec<Part>) + 'static,
 ) -> Errand {
     let (json, mut reader) = (serde_json::to_string(request).unwrap_or_default(), Reader::default());
-    let key = recording::key(&json, texts).filter(|_| matches!(request, Request::View(_)));
-    let on_message = Closure::<dyn FnMut(Vec<u8>)>::new(move |message: Vec<u8>| {
-        Some(reader.read(&message)).filter(|parts| !parts.is_empty()).into_iter().for_each(&mut on_parts);
+    let key = recording::key(&json, texts).filter(|_| matches!(request, Request::View(_) | Request::Lesson));
+    let on_message = Closure::<dyn FnMut(JsValue)>::new(move |message| {
+        // This takes far less code than reading the JSON here would.
+        let parts = serde_wasm_bindgen::from_value(message).unwrap_or_else(|_| {
+            vec![Part::Trouble("The engine is of another release. Reload the page.".into())]
+        });
+        Some(reader.read(parts)).filter(|parts| !parts.is_empty()).into_iter().for_each(&mut on_parts);
     });
     Errand(Some(send(&json, key, texts[0].as_bytes(), texts[1].as_bytes(), on_message.into_js_value())))
 }

@@ -3,12 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use regscope_engine::lesson::Lesson;
+use regscope_engine::{Error, Link};
 use regscope_service::practice::Exercise;
 use regscope_service::protocol::{Part, Request};
 use yew::Callback;
 
 use crate::client::{self, Errand};
-use crate::model::session::{Action, Session};
+use crate::model::course::Course;
+use crate::model::session::{self, Action, Session};
 
 #[derive(Clone)]
 pub(crate) struct Store(Rc<Shared>);
@@ -49,21 +52,21 @@ impl Store {
 
     /// The watchers see only the state after the last action.
     pub(crate) fn dispatch_all(&self, actions: impl IntoIterator<Item = Action>) {
-        use Action::{Clear, Edit, Load, LoadPair, OpenDraft, OpenExample, Practise, Show, Teach};
+        use Action::{Clear, Edit, Load, LoadPair, OpenDraft, OpenExample, Show, Teach};
         for action in actions {
             if matches!(
                 action,
-                Clear
-                    | Edit(_)
-                    | Load(_)
-                    | LoadPair(..)
-                    | OpenDraft(_)
-                    | OpenExample(_)
-                    | Show(..)
-                    | Teach(_)
-                    | Practise(..)
+                Clear | Edit(_) | Load(_) | LoadPair(..) | OpenDraft(_) | OpenExample(_) | Show(..)
             ) {
                 self.take_ticket();
+            }
+            match &action {
+                Teach(file) => self.open_lesson(&Request::Lesson, file, |file, lesson| {
+                    Some(Action::Learn(file, lesson, None))
+                }),
+                Show(link, _) => self.resume_lesson(link),
+                Load(text) => session::link_in(text).iter().for_each(|link| self.resume_lesson(link)),
+                _ => {}
             }
             Rc::make_mut(&mut self.0.session.borrow_mut()).apply(action);
         }
@@ -86,16 +89,38 @@ impl Store {
         self.0.asked.replace((session.requests, errand));
     }
 
-    /// Has the exercise made, and opens it unless the user has opened something else meanwhile.
-    pub(crate) fn practise(&self, exercise: Exercise) {
+    /// Acts on a lesson once the engine has read or made it, unless the user has opened something else meanwhile.
+    fn open_lesson(
+        &self,
+        request: &Request,
+        file: &str,
+        action: impl FnOnce(String, Result<Lesson, Error>) -> Option<Action> + 'static,
+    ) {
         let (store, ticket) = (self.clone(), self.take_ticket());
         let open = move |part| match part {
             _ if !store.is_latest(ticket) => {}
-            Part::Text(Some(file)) => store.dispatch(Action::Practise(exercise, file)),
+            Part::Lesson(file, lesson) => store.dispatch_all(action(file, lesson)),
             Part::Trouble(why) => store.dispatch(Action::Notice(Some(why))),
-            _ => store.dispatch(Action::Notice(Some("That exercise could not be made.".into()))),
+            _ => {}
         };
-        client::ask_once(&Request::Exercise(exercise.to_string()), ["", ""], open).let_finish();
+        client::ask_once(request, [file, ""], open).let_finish();
+    }
+
+    fn resume_lesson(&self, link: &Link) {
+        let (Some(file), Some(index)) = (&link.lesson, link.page.and_then(|page| page.checked_sub(1))) else {
+            return;
+        };
+        let exercise = link.practice.as_ref().and_then(|name| name.parse().ok());
+        self.open_lesson(&Request::Lesson, file, move |file, lesson| {
+            let lesson = lesson.ok().filter(|lesson| index < lesson.pages.len())?;
+            Some(Action::Resume(Course { index, exercise, ..Course::new(&file, lesson) }.into()))
+        });
+    }
+
+    pub(crate) fn practise(&self, exercise: Exercise) {
+        self.open_lesson(&Request::Exercise(exercise.to_string()), "", move |file, lesson| {
+            Some(Action::Learn(file, lesson, Some(exercise)))
+        });
     }
 
     /// Has `watcher` called after every action.

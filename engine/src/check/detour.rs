@@ -4,6 +4,7 @@ use super::execute::Step;
 use super::lanes::Mask;
 use super::listing::Draft;
 use super::machine::Machine;
+use super::state::Meeting;
 use super::state::State;
 use super::value::{Node, Value};
 use super::{Kind, Side};
@@ -73,7 +74,12 @@ impl Machine<'_> {
                 self.input.func.code.blocks().count() + course.insts.get(at).map_or(0, |id| id.index()),
             );
             let is_only = std::mem::take(&mut course.is_cut);
-            self.state = if is_only { state } else { self.state.merged(&state, name, &mut self.values) };
+            let meeting = Meeting { block: name, is_repeated: true, is_one_sided: &|_| false };
+            self.state = if is_only {
+                state
+            } else {
+                std::mem::take(&mut self.state).merged(&state, &meeting, &mut self.values)
+            };
         }
         if let Some(end) = course.loop_end(at) {
             let to = self.run_loop(course, at, end).unwrap_or_else(|| {

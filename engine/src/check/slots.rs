@@ -1,5 +1,6 @@
 //! Which of the input's spill slots are still to be read, so that states carry no others.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::Machine;
@@ -7,42 +8,60 @@ use super::state::Purpose;
 use crate::check::semantics::{Effect, SlotPart, Term};
 use crate::ids::BlockId;
 
-/// Each block with each part that some path from its end restores before saving.
-pub(super) struct LiveSlots(FxHashSet<(BlockId, SlotPart)>);
+pub(super) struct LiveSlots {
+    numbers: FxHashMap<SlotPart, usize>,
+    /// By block, the parts that some path from its end restores before saving.
+    live: Vec<FixedBitSet>,
+}
 
 impl LiveSlots {
     pub(super) fn new(machine: &Machine<'_>) -> Self {
         let code = &machine.input.func.code;
-        let (mut saved, mut needed) = (FxHashSet::default(), Vec::new());
-        let mut predecessors: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
+        let (mut numbers, mut saved, mut needed) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
+        let mut number = |part| {
+            let next = numbers.len();
+            *numbers.entry(part).or_insert(next)
+        };
+        let mut predecessors = vec![Vec::new(); code.blocks().count()];
         for block in code.blocks() {
             for effect in
                 machine.input.block(block).iter().filter_map(|&id| machine.replaceable(id)).flatten()
             {
                 match effect {
-                    Effect::Save(part, _) => drop(saved.insert((block, part))),
+                    Effect::Save(part, _) => drop(saved.insert((block, number(part)))),
                     Effect::Set(_, Term::Saved(part)) | Effect::SetAllLanes(_, Term::Saved(part))
-                        if !saved.contains(&(block, part)) =>
+                        if !saved.contains(&(block, number(part))) =>
                     {
-                        needed.push((block, part));
+                        needed.push((block, number(part)));
                     }
                     _ => {}
                 }
             }
-            code[block].successors.iter().for_each(|&next| predecessors.entry(next).or_default().push(block));
+            code[block].successors.iter().for_each(|&next| predecessors[next.index()].push(block));
         }
-        let mut live = FxHashSet::default();
+        let mut live = vec![FixedBitSet::new(); predecessors.len()];
         while let Some((block, part)) = needed.pop() {
-            let earlier = predecessors.get(&block).into_iter().flatten().map(|&earlier| (earlier, part));
-            needed.extend(earlier.filter(|&key| live.insert(key) && !saved.contains(&key)));
+            for &earlier in &predecessors[block.index()] {
+                let known = &mut live[earlier.index()];
+                known.grow(part + 1);
+                if !known.put(part) && !saved.contains(&(earlier, part)) {
+                    needed.push((earlier, part));
+                }
+            }
         }
-        Self(live)
+        Self { numbers, live }
     }
 
     /// Call this at the end of `block`.
     pub(super) fn forget_dead(&self, machine: &mut Machine<'_>, block: BlockId) {
         let Machine { state, layout, .. } = machine;
-        state.slots.retain(|&(part, _), _| self.0.contains(&(block, part)));
+        let count = state.slots.len();
+        state.slots.retain(|(part, _), _| {
+            self.numbers.get(part).is_some_and(|&part| self.live[block.index()].contains(part))
+        });
+        if state.slots.len() == count && count > 0 {
+            return;
+        }
         let address = |part: SlotPart| Some(layout.address(part.object)?.plus(part.offset));
         let kept: FxHashSet<_> = state.slots.keys().filter_map(|&(part, _)| address(part)).collect();
         state.memory.retain(|address, stored| stored.purpose != Purpose::Spill || kept.contains(address));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unwind::Rules;
 use super::value::{Node, NodeId, Value, Values};
@@ -96,11 +96,11 @@ impl State {
         near.filter(|(at, stored)| at.plus(stored.size) > address).map(|(at, _)| at).collect()
     }
 
-    /// Keeps the equalities that hold both here and in `other`, on entry to `block`.
-    pub(super) fn merged(&self, other: &Self, block: BlockId, values: &mut Values) -> Self {
-        let mut merger = Merger { block, names: FxHashMap::default() };
-        let mut merged = self.clone();
-        merged.level.at_move = self.level.at_move.or(other.level.at_move);
+    /// Keeps the equalities that hold both here and in `other`.
+    pub(super) fn merged(self, other: &Self, meeting: &Meeting<'_>, values: &mut Values) -> Self {
+        let mut merger = Merger { meeting, names: FxHashMap::default(), reused: FxHashSet::default() };
+        let mut merged = self;
+        merged.level.at_move = merged.level.at_move.or(other.level.at_move);
         merged.is_signed |= other.is_signed;
         merged.is_murky |= other.is_murky;
         for (cell, theirs) in merged.cells.iter_mut().zip(&other.cells) {
@@ -109,12 +109,10 @@ impl State {
             cell.have = if both_agree { cell.want } else { merger.merge(values, cell.have, theirs.have) };
             cell.writer = cell.writer.or(theirs.writer);
         }
-        for (&address, &theirs) in &other.memory {
-            let untouched = || Stored { value: values.atom(Node::Initial(address)), ..theirs };
-            merged.memory.entry(address).or_insert_with(untouched);
-        }
-        for (&address, stored) in &mut merged.memory {
-            let theirs = other.memory.get(&address);
+        let untouched = |address, theirs| Stored { value: values.atom(Node::Initial(address)), ..theirs };
+        add_missing(&mut merged.memory, &other.memory, untouched);
+        add_missing(&mut merged.slots, &other.slots, |key, _| key.1);
+        for (address, stored, theirs) in joined(&mut merged.memory, &other.memory) {
             let value = match theirs {
                 Some(theirs) if theirs.size == stored.size => theirs.value,
                 Some(theirs) => values.atom(Node::Garbage(theirs.writer, u32::MAX)),
@@ -123,30 +121,67 @@ impl State {
             stored.value = merger.merge(values, stored.value, value);
             stored.outlived_mask |= theirs.is_some_and(|theirs| theirs.outlived_mask);
         }
-        for &key in other.slots.keys() {
-            merged.slots.entry(key).or_insert(key.1);
-        }
-        for (key, value) in &mut merged.slots {
-            *value = merger.merge(values, *value, other.slots.get(key).copied().unwrap_or(key.1));
+        for (key, value, theirs) in joined(&mut merged.slots, &other.slots) {
+            *value = merger.merge(values, *value, theirs.copied().unwrap_or(key.1));
         }
         merged
     }
 }
 
+/// These two go through both maps in step, which is much quicker than a look-up for each key.
+fn add_missing<K: Copy + Ord, V: Copy>(
+    ours: &mut BTreeMap<K, V>,
+    theirs: &BTreeMap<K, V>,
+    mut lacking: impl FnMut(K, V) -> V,
+) {
+    let mut own = ours.keys().peekable();
+    let is_new = |(key, _): &(&K, &V)| {
+        while own.next_if(|known| known < key).is_some() {}
+        own.next_if_eq(key).is_none()
+    };
+    let new: Vec<_> = theirs.iter().filter(is_new).map(|(&key, &value)| (key, lacking(key, value))).collect();
+    ours.extend(new);
+}
+
+/// Each entry of `ours`, with that of `theirs` if there is one. `theirs` has no other keys.
+fn joined<'a, K: Copy + Ord, V>(
+    ours: &'a mut BTreeMap<K, V>,
+    theirs: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (K, &'a mut V, Option<&'a V>)> {
+    let mut theirs = theirs.iter().peekable();
+    ours.iter_mut().map(move |(key, value)| {
+        (*key, value, theirs.next_if(|(other, _)| *other == key).map(|(_, value)| value))
+    })
+}
+
+/// Where two states meet.
+pub(super) struct Meeting<'a> {
+    pub(super) block: BlockId,
+    /// The block has merged before, so its own names may be about.
+    pub(super) is_repeated: bool,
+    /// Whether a block's names can only be in the state that arrives. Such a name may stand for the merged value too,
+    /// which spares a chain of blocks a new name for every slot in each.
+    pub(super) is_one_sided: &'a dyn Fn(BlockId) -> bool,
+}
+
 const LARGEST_STORE: i64 = 64;
 
 /// Gives one new name to all the places that hold the same pair of values, up to a constant.
-struct Merger {
-    block: BlockId,
+struct Merger<'a> {
+    meeting: &'a Meeting<'a>,
+    reused: FxHashSet<NodeId>,
     /// Each name, with the constant of the first value that got it.
     names: FxHashMap<(NodeId, NodeId, i64), (Value, i64)>,
 }
 
-impl Merger {
+impl Merger<'_> {
     /// This block's own names stand for the last trip round a loop, so they are never kept.
     fn is_own(&self, values: &Values, value: Value) -> bool {
+        if !self.meeting.is_repeated {
+            return false;
+        }
         match values.node(value) {
-            Node::Merged(block, _) => *block == self.block,
+            Node::Merged(block, _) => *block == self.meeting.block,
             Node::Lanes(lanes) => lanes.as_flattened().iter().any(|&lane| self.is_own(values, lane)),
             _ => false,
         }
@@ -164,9 +199,13 @@ impl Merger {
             if let Some(&absorbing) = pair.iter().find(|value| value.absorbs()) {
                 return absorbing;
             }
-            let fresh = Node::Merged(self.block, self.names.len() as u32);
+            let fresh = Node::Merged(self.meeting.block, self.names.len() as u32);
             let key = (old.node, new.node, new.offset.wrapping_sub(old.offset));
-            let (name, first) = *self.names.entry(key).or_insert_with(|| (values.atom(fresh), old.offset));
+            let (name, first) = *self.names.entry(key).or_insert_with(|| {
+                let is_free =
+                    matches!(values.node(new), Node::Merged(block, _) if (self.meeting.is_one_sided)(*block));
+                (if is_free && self.reused.insert(new.node) { new } else { values.atom(fresh) }, old.offset)
+            });
             name.plus(old.offset.wrapping_sub(first))
         })
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::listing::Draft;
 use super::machine::{History, Machine};
 use super::slots::LiveSlots;
-use super::state::State;
+use super::state::{Meeting, State};
 use super::{Kind, Origin, Rule};
 use crate::ids::{BlockId, InstId};
 use crate::mir::Code;
@@ -46,6 +46,8 @@ struct Progress {
     rank: Option<usize>,
     is_loop_head: bool,
     entry: Option<Rc<State>>,
+    /// The ranks of the blocks that have reached it in this sweep, in order.
+    arrivals: Vec<usize>,
     /// For each instruction of the output, the input's that it is or replaces.
     inputs: Vec<Option<InstId>>,
 }
@@ -78,7 +80,8 @@ impl Machine<'_> {
         self.skipped.clear();
         let (code, realigned) = (&self.input.func.code, self.layout.realigned);
         let mut is_settled = true;
-        self.arrive(code.entry(), &mut blocks[0], Rc::new(self.entry.clone()));
+        blocks.iter_mut().for_each(|progress| progress.arrivals.clear());
+        self.arrive((0, code.entry()), blocks, Rc::new(self.entry.clone()));
         for &block in order {
             let here = &mut blocks[block.index()];
             let entry = if here.is_loop_head { here.entry.clone() } else { here.entry.take() };
@@ -104,8 +107,9 @@ impl Machine<'_> {
                     .entry
                     .iter()
                     .for_each(|known| self.check_levels((block, successor), known.level, state.level));
-                let is_news = self.arrive(successor, there, Rc::clone(state));
-                is_settled &= !is_news || there.rank > rank;
+                let is_ahead = there.rank > rank;
+                is_settled &=
+                    !self.arrive((rank.unwrap_or(0), successor), blocks, Rc::clone(state)) || is_ahead;
             }
         }
         is_settled
@@ -128,13 +132,23 @@ impl Machine<'_> {
     }
 
     /// Whether `state` changes what is known on entry to the block.
-    fn arrive(&mut self, block: BlockId, progress: &mut Progress, state: Rc<State>) -> bool {
-        let state = match &progress.entry {
-            Some(known) => Rc::new(known.merged(&state, block, &mut self.values)),
+    fn arrive(&mut self, (from, block): (usize, BlockId), blocks: &mut [Progress], state: Rc<State>) -> bool {
+        let progress = &mut blocks[block.index()];
+        let (known, is_loop_head, last) =
+            (progress.entry.take(), progress.is_loop_head, progress.arrivals.last().copied());
+        let (earlier, is_repeated) =
+            (known.clone().filter(|_| is_loop_head), is_loop_head || progress.arrivals.len() > 1);
+        progress.arrivals.push(from);
+        // A state has no name from a block that comes later in the order, since a loop's head keeps none of those.
+        let is_one_sided =
+            |owner: BlockId| !is_loop_head && owner != block && blocks[owner.index()].rank > last;
+        let meeting = Meeting { block, is_repeated, is_one_sided: &is_one_sided };
+        let state = match known {
+            Some(known) => Rc::new(Rc::unwrap_or_clone(known).merged(&state, &meeting, &mut self.values)),
             None => state,
         };
-        let is_news = progress.is_loop_head && progress.entry.as_ref() != Some(&state);
-        progress.entry = Some(state);
+        let is_news = is_loop_head && earlier.as_ref() != Some(&state);
+        blocks[block.index()].entry = Some(state);
         is_news
     }
 

@@ -1,6 +1,7 @@
 //! A function under edit. Code changes only through here, so that the trace misses none of it.
 
 mod loops;
+mod pool;
 
 use std::ops::Deref;
 
@@ -84,6 +85,8 @@ pub(crate) struct Editor {
     pub(crate) recorder: Option<Recorder>,
     /// Those that are still straight code.
     loops: Vec<Vec<loops::Part>>,
+    /// Made when the first word is asked for.
+    pool: Option<pool::Pool>,
 }
 
 impl Deref for Editor {
@@ -123,7 +126,7 @@ impl Editor {
 
 impl Editor {
     pub(crate) fn new(func: Function) -> Self {
-        Self { func, recorder: None, loops: Vec::new() }
+        Self { func, recorder: None, loops: Vec::new(), pool: None }
     }
 
     pub(crate) fn into_function(self) -> Function {

@@ -75,10 +75,14 @@ pub struct Contents {
 impl Contents {
     /// The bytes for each purpose that has any, the most first.
     pub fn totals(&self) -> Vec<(Purpose, i64)> {
-        let mut totals = std::collections::BTreeMap::new();
-        self.parts.iter().for_each(|part| *totals.entry(part.purpose).or_insert(0) += part.size);
-        let mut totals = Vec::from_iter(totals);
-        totals.sort_by_key(|&(_, size)| -size);
+        let mut totals: Vec<(Purpose, i64)> = Vec::new();
+        for part in &self.parts {
+            match totals.iter_mut().find(|(purpose, _)| *purpose == part.purpose) {
+                Some((_, size)) => *size += part.size,
+                None => totals.push((part.purpose, part.size)),
+            }
+        }
+        tiny_sort::stable::sort_by_key(&mut totals, |&(purpose, size)| (-size, purpose));
         totals
     }
 }
@@ -115,7 +119,7 @@ pub fn contents(trace: &Trace) -> Option<Contents> {
             _ => contents.outside.push(part),
         }
     }
-    inside.sort_by_key(|part| (part.offset, part.purpose));
+    tiny_sort::stable::sort_by_key(&mut inside, |part| (part.offset, part.purpose));
     // With objects of variable size, each call makes its own room.
     let is_dynamic = frame.objects.iter().any(|object| object.usage == ObjectUse::VariableSized);
     let outgoing = if is_dynamic { 0 } else { frame.outgoing } + frame.lent;

@@ -1,5 +1,7 @@
 //! Finds the step that a page is about.
 
+use serde::{Deserialize, Serialize};
+
 use super::required;
 use crate::error::Result;
 use crate::mir::yaml::Node;
@@ -7,7 +9,7 @@ use crate::trace::{Event, InstId, Trace};
 use crate::{Error, Location};
 
 /// The `nth` event of a kind, among those whose instruction has the text `on`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Cue {
     pub(super) kind: String,
     nth: usize,

@@ -279,7 +279,7 @@ impl<'a> MachineFunction<'a> {
             let outcome =
                 job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
             let recorder = job.editor.recorder.take().expect("attached above");
-            let mut trace = recorder.finish(&job.editor, &job.target.pointers(&job.editor), outcome);
+            let mut trace = recorder.finish(&job.editor, &job.target.pointers(&job.editor), outcome)?;
             if trace.frame.laid_out_at.is_some() {
                 trace.caveats = job.caveats();
             }

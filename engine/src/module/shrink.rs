@@ -233,7 +233,7 @@ impl MachineFunction<'_> {
 impl Bench<'_, '_> {
     /// None if the compiler takes the function, and has no fault in it.
     fn why_not(&self) -> Option<Error> {
-        if self.compiler.is_none() {
+        if self.compiler.is_none() || self.judged_bytes == 0 {
             return Some(Error::unsupported(
                 "a test for this fault. It goes away with `llc -run-pass` on valid MIR, so it comes from state that \
                  MIR does not print, or from `killed` flags or live-ins that are wrong before the pass",

@@ -100,7 +100,7 @@ impl<'a> MachineFunction<'a> {
             (input.subtarget, input.facts.entry),
             heading,
             input.is_prepared,
-        );
+        )?;
         Ok(Trace { warnings, ..input.facts.added_to(trace) })
     }
 
@@ -116,7 +116,7 @@ impl<'a> MachineFunction<'a> {
         Ok(Trace {
             warnings,
             capture: Some(capture),
-            ..input.facts.added_to(observe::walk(input.func, heading, lack))
+            ..input.facts.added_to(observe::walk(input.func, heading, lack)?)
         })
     }
 

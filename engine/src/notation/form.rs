@@ -7,6 +7,8 @@ use super::{Notation, matches};
 /// One way to write an opcode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Form {
+    /// The opcode, or a dot and the name of a part that several share.
+    pub(super) name: String,
     /// Tests of its operands, which must all hold.
     pub(super) when: String,
     pub(super) text: String,
@@ -41,7 +43,7 @@ impl Speller<'_> {
     /// The form counts its operands from `first`.
     fn expand(&mut self, name: &str, first: usize) -> Option<()> {
         let (notation, done) = (self.notation, self.pieces.len());
-        for form in notation.forms.get(name)? {
+        for form in notation.forms.iter().filter(|form| form.name == name) {
             if form.when.split_whitespace().all(|test| self.holds(test, first) == Some(true)) {
                 (form.text != "-").then_some(())?;
                 if self.fill(&form.text, first).is_some() {

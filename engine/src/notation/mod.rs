@@ -3,8 +3,6 @@
 mod form;
 mod table;
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
@@ -15,10 +13,10 @@ use crate::trace::Version;
 /// What there is to know about the opcodes and the registers of one trace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notation {
-    /// By a register's name in MIR.
-    names: BTreeMap<String, String>,
-    /// By opcode, or by a dot and the name of a part that several share. The first that applies is taken.
-    forms: BTreeMap<String, Vec<Form>>,
+    /// Each register's names in MIR and in assembly, sorted.
+    names: Vec<(String, String)>,
+    /// The first that applies is taken.
+    forms: Vec<Form>,
     /// Patterns for mnemonics or opcodes, each with a sentence.
     words: Vec<(String, String)>,
     /// Patterns for registers, each with a phrase.
@@ -42,7 +40,7 @@ fn is_flag(word: &str) -> bool {
 impl Notation {
     /// A register's name in assembly, from its name in MIR.
     pub fn register(&self, name: &str) -> Option<&str> {
-        self.names.get(name).map(String::as_str)
+        Some(&self.names[self.names.binary_search_by_key(&name, |(own, _)| own).ok()?].1)
     }
 
     /// What the calling convention uses a register for, from its name in MIR.
@@ -64,7 +62,7 @@ impl Notation {
 
     /// The opcode's most general mnemonic.
     pub fn mnemonic(&self, opcode: &str) -> Option<&str> {
-        let text = &self.forms.get(opcode)?.last()?.text;
+        let text = &self.forms.iter().rfind(|form| form.name == opcode)?.text;
         text.split([' ', '<']).next().map(|word| word.trim_end_matches('.'))
     }
 

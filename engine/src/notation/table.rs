@@ -51,11 +51,12 @@ impl Notation {
                     for name in
                         parts.chain(opcodes.iter().copied().filter(|opcode| matches(columns[0], opcode)))
                     {
-                        let forms = named(text, name, mnemonics.get(name).copied())
-                            .map(|text| Form { when: when.into(), text });
-                        forms
-                            .into_iter()
-                            .for_each(|form| notation.forms.entry(name.into()).or_default().push(form));
+                        let text = named(text, name, mnemonics.get(name).copied());
+                        notation.forms.extend(text.map(|text| Form {
+                            name: name.into(),
+                            when: when.into(),
+                            text,
+                        }));
                     }
                 }
                 _ => {}
@@ -73,8 +74,9 @@ impl Notation {
         for register in &trace.registers {
             let name = register.name.trim_start_matches('$');
             let own = abi_names.get(name).map(|name| name.to_string()).or_else(|| in_series(name, series));
-            notation.names.insert(register.name.to_string(), own.unwrap_or_else(|| name.into()));
+            notation.names.push((register.name.to_string(), own.unwrap_or_else(|| name.into())));
         }
+        notation.names.sort();
         notation
     }
 }

@@ -9,7 +9,7 @@ use crate::scavenger::Scavenger;
 use crate::trace::{Event, Heading, Recorder, Trace};
 
 /// `lack` says why there is no result.
-pub(crate) fn walk(mut func: Function, heading: Heading, lack: Error) -> Trace {
+pub(crate) fn walk(mut func: Function, heading: Heading, lack: Error) -> Result<Trace, Error> {
     assume_saves(&mut func);
     let (switches, mut classes) = (heading.switches, Classes::default());
     let mut ed = Editor::new(func);

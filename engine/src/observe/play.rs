@@ -25,7 +25,7 @@ pub(crate) fn observe(
     (subtarget, entry): (&Subtarget<'_>, i64),
     heading: Heading,
     knows_pointers: bool,
-) -> Trace {
+) -> crate::error::Result<Trace> {
     let result = print::function(&after);
     // The search that is run here is that of the elimination since LLVM 17. Another one's reasons are not known.
     let is_other_search = heading.pass == Pass::PostRaPseudos

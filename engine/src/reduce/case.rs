@@ -38,6 +38,8 @@ pub(crate) struct Case {
     pub(crate) context: Context,
     /// One of the function's returns, to end a block that has lost its branches.
     pub(super) exit: Option<Inst>,
+    /// Not every machine has call markers that llc's verifier knows.
+    pub(super) has_call_markers: bool,
 }
 
 impl Case {
@@ -63,7 +65,13 @@ impl Case {
             .for_each(|(each, number)| each.name = smol_str::format_smolstr!("{number}"));
         let is_exit = |inst: &&Inst| inst.traits.contains(Traits::EXIT) && !inst.is(Traits::CALL);
         let exit = code.all_insts().map(|id| &code[id]).find(is_exit).cloned();
-        Self { func: own, pieces: code.blocks().map(piece).collect(), context: Context::new(setup, ir), exit }
+        Self {
+            func: own,
+            pieces: code.blocks().map(piece).collect(),
+            context: Context::new(setup, ir),
+            exit,
+            has_call_markers: code.all_insts().any(|id| code[id].is_call_frame()),
+        }
     }
 
     pub(super) fn insts(&self) -> impl Iterator<Item = &Inst> {

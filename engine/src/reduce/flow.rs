@@ -84,7 +84,7 @@ impl Case {
         self.pieces.retain(|piece| mentions.contains_key(&piece.id));
         let falls_rightly =
             self.pieces.windows(2).all(|pair| pair[0].falls_to.is_none_or(|next| next == pair[1].id));
-        falls_rightly && self.has_paired_call_frames()
+        falls_rightly && (!self.has_call_markers || self.has_paired_call_frames())
     }
 
     /// Whether each call sequence that opens is closed, on every path.

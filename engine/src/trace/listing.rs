@@ -40,7 +40,7 @@ struct Chunk {
 impl Chunk {
     fn new(trace: &Trace, rows: &[(Row, Range<usize>)]) -> Self {
         let sorted = |mut list: Vec<usize>| {
-            list.sort();
+            tiny_sort::stable::sort(&mut list);
             list
         };
         let mut touched = Vec::new();

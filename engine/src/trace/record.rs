@@ -14,6 +14,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::ids::{BlockId, InstId, ObjectId, RegId, RequestId};
+use crate::limits::{self, MAX_TRACE_BYTES};
 use crate::liveness::{self, Position};
 use crate::mir::{Function, ObjectKind};
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
@@ -59,6 +60,8 @@ pub(crate) struct Recorder {
     open_accesses: Vec<Option<AccessId>>,
     /// For each object, the first step that had it.
     objects_since: Vec<usize>,
+    /// About what the trace takes. Past the limit, only what keeps the ids in step is recorded.
+    pub(super) bytes: usize,
 }
 
 impl Recorder {
@@ -112,6 +115,7 @@ impl Recorder {
             open_requests: Vec::new(),
             open_accesses: Vec::new(),
             objects_since: Vec::new(),
+            bytes: 0,
         };
         for bank in &func.regs().banks {
             let cells = bank.cells.iter().map(|(reg, label)| (recorder.reg(*reg), label.clone())).collect();
@@ -133,6 +137,10 @@ impl Recorder {
             });
             RegId::new(self.trace.registers.len() - 1)
         })
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.bytes > MAX_TRACE_BYTES
     }
 
     /// The index that the next step will have.
@@ -243,9 +251,13 @@ impl Recorder {
 
     pub(crate) fn step(&mut self, func: &Function, event: Event, line: Option<InstId>) {
         let now = self.now();
+        if self.is_full() {
+            return;
+        }
         if now.is_multiple_of(CHECKPOINT_INTERVAL) {
             // A holder that changed since the last step is set again by this one.
-            let live = self.shown.iter().map(|unit| (unit, self.holders[unit.index()])).collect();
+            let live: Vec<_> = self.shown.iter().map(|unit| (unit, self.holders[unit.index()])).collect();
+            self.bytes += size_of_val(live.as_slice());
             self.trace.checkpoints.push(Checkpoint { live, loans: self.shown_loans.clone() });
         }
         if event == Event::Layout {
@@ -270,7 +282,7 @@ impl Recorder {
                 direction: position.direction(),
             }
         });
-        self.trace.steps.push(Step {
+        let step = self.trace.steps.push_mut(Step {
             event,
             cursor,
             line,
@@ -281,6 +293,10 @@ impl Recorder {
             held: held.map(|unit| (unit, self.holders[unit.index()])).collect(),
             loans: (self.loans != self.shown_loans).then(|| self.loans.clone()),
         });
+        step.held.shrink_to_fit();
+        self.bytes += size_of::<Step>()
+            + size_of_val(step.held.as_slice())
+            + size_of::<Unit>() * (step.gained.len() + step.lost.len());
         self.shown = self.live.clone();
         self.shown_loans.clone_from(&self.loans);
     }
@@ -309,7 +325,13 @@ impl Recorder {
         func: &Function,
         pointers: &[(&str, Reg, i64)],
         outcome: Result<String>,
-    ) -> Trace {
+    ) -> Result<Trace> {
+        limits::require(
+            self.bytes,
+            MAX_TRACE_BYTES,
+            "bytes of trace (`regscope run` and `check` need none)",
+            None,
+        )?;
         self.blame(failure::Cause::Other);
         if outcome.is_ok() {
             self.trace.cause = None;
@@ -359,7 +381,7 @@ impl Recorder {
             let reason = func.reserved.reasons().iter().find(|(other, _)| self.file.overlap(reg, *other));
             self.trace.registers[id.index()].reserved = reason.map(|(_, why)| SmolStr::new_static(why));
         }
-        self.trace
+        Ok(self.trace)
     }
 
     fn frame_object(&mut self, func: &Function, id: ObjectId) -> FrameObject {

@@ -7,7 +7,7 @@ use crate::mir::{Function, Operand, Traits, print};
 impl Recorder {
     pub(crate) fn added(&mut self, func: &Function, id: InstId) {
         let inst = &func.code[id];
-        let versions = vec![self.version(func, id)];
+        let versions = if self.is_full() { Vec::new() } else { vec![self.version(func, id)] };
         debug_assert_eq!(id.index(), self.trace.lines.len());
         self.trace.lines.push(Line {
             block: func.code.block_of(id),
@@ -20,6 +20,9 @@ impl Recorder {
     }
 
     pub(crate) fn changed(&mut self, func: &Function, id: InstId) {
+        if self.is_full() {
+            return;
+        }
         let mut version = self.version(func, id);
         let versions = &mut self.trace.lines[id.index()].versions;
         versions.pop_if(|last| last.since == version.since);
@@ -30,6 +33,7 @@ impl Recorder {
                     Some(old.was.as_ref().unwrap_or(&old.text)).filter(|first| **first != new.text).cloned();
             }
         }
+        versions.reserve_exact(1);
         versions.push(version);
     }
 
@@ -58,6 +62,7 @@ impl Recorder {
             text.push('\n');
         }
         text.pop();
+        text.shrink_to_fit();
         let is_real = !inst.is(Traits::DEBUG);
         let operands = inst.operands.iter().enumerate();
         let operands =
@@ -70,6 +75,7 @@ impl Recorder {
                 masks.len() - 1
             })
         });
+        self.bytes += size_of::<Version>() + text.len() + size_of::<Token>() * inst.operands.len();
         Version {
             since: self.now(),
             modifiers: modifiers.into(),

@@ -7,7 +7,10 @@ use crate::regs::{Reg, Unit};
 
 impl Recorder {
     /// Opens a request inside the one that is open, and adds the steps that ask, skip and decide.
-    pub(crate) fn open_request(&mut self, func: &Function, request: Request) -> RequestId {
+    pub(crate) fn open_request(&mut self, func: &Function, mut request: Request) -> RequestId {
+        request.candidates.truncate(if self.is_full() { 0 } else { usize::MAX });
+        request.candidates.shrink_to_fit();
+        self.bytes += size_of::<Request>() + size_of_val(request.candidates.as_slice());
         let (id, asker) = (RequestId::new(self.trace.requests.len()), request.asker);
         let events = [
             Some(Event::Ask { request: id }),

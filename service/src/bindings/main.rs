@@ -4,7 +4,6 @@ pub mod api;
 
 use std::cell::{OnceCell, RefCell};
 
-use regscope_engine::lesson::Lesson;
 use regscope_engine::{Link, Machine};
 use regscope_service::{Missing, Service, recording};
 use wasm_bindgen::prelude::*;
@@ -37,24 +36,18 @@ pub fn answer(
 ) -> Result<Option<String>, JsError> {
     thread_local!(static SERVICE: RefCell<Service> = RefCell::default());
     let (request, texts) = (serde_json::from_str(request)?, [str::from_utf8(text)?, str::from_utf8(after)?]);
-    let mut send = |message: &[u8]| drop(send.call1(&JsValue::NULL, &js_sys::Uint8Array::from(message)));
+    let mut send = |message: &str| drop(send.call1(&JsValue::NULL, &message.into()));
     Ok(SERVICE
         .with_borrow_mut(|service| service.answer(&request, texts, &mut send))
         .err()
         .map(|Missing(name)| name.into()))
 }
 
-fn recorded(links: impl IntoIterator<Item = Link>) -> Result<String, JsError> {
-    recording::record(links)
+/// Records the view of each link's fragment, and a lesson file.
+#[wasm_bindgen]
+pub fn record(fragments: Vec<String>, lesson: Option<String>) -> Result<String, JsError> {
+    let links: Vec<Link> =
+        fragments.iter().map(|fragment| Link::from_fragment(fragment)).collect::<Result<_, _>>()?;
+    recording::record(&links, lesson.as_deref())
         .map_err(|Missing(name)| JsError::new(&format!("supply the machine `{name}` first")))
-}
-
-#[wasm_bindgen(js_name = recordLink)]
-pub fn record_link(fragment: &str) -> Result<String, JsError> {
-    recorded([Link::from_fragment(fragment)?])
-}
-
-#[wasm_bindgen(js_name = recordLesson)]
-pub fn record_lesson(file: &str) -> Result<String, JsError> {
-    recorded(Lesson::read(file)?.pages.iter().map(recording::link_of))
 }

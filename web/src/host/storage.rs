@@ -156,7 +156,7 @@ fn pack_and_save(store: Store) {
     let mut rest = link.clone();
     (rest.text, rest.after) = Default::default();
     let save = move |part| {
-        if let Part::Text(line) = part {
+        if let Part::Packed(line) = part {
             draft.take_line(line);
         }
         save_drafts(&store);

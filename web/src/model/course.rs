@@ -66,12 +66,6 @@ impl Course {
         }
     }
 
-    /// None if there is no such lesson or page.
-    pub(crate) fn resume(file: &str, index: usize) -> Option<Self> {
-        let lesson = Lesson::read(file).ok().filter(|lesson| index < lesson.pages.len())?;
-        Some(Self { index, ..Self::new(file, lesson) })
-    }
-
     pub(crate) fn page(&self) -> &Page {
         &self.lesson.pages[self.index]
     }
@@ -112,7 +106,8 @@ mod tests {
         for (name, title) in COURSE {
             let path = format!("{}/lessons/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
             let mut session = Session::default();
-            session.act(Action::Teach(std::fs::read_to_string(path).unwrap()));
+            let file = std::fs::read_to_string(path).unwrap();
+            session.act(Action::Learn(file.clone(), Lesson::read(&file), None));
             let lesson = session
                 .course
                 .as_ref()

@@ -31,7 +31,7 @@ impl Picture {
             .filter(|&at| frame.place(&objects[at]).is_some() && objects[at].size > 0)
             .collect();
         let place = |at: usize| frame.place(&objects[at]).unwrap_or(0);
-        order.sort_by_key(|&at| place(at));
+        tiny_sort::stable::sort_by_key(&mut order, |&at| place(at));
         let crowded = order.len() > MOST_BOXES;
         let stands_alone =
             |at: usize| focus.contains(&at) || matches!(objects[at].usage, ObjectUse::Emergency(_));

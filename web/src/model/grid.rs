@@ -89,7 +89,7 @@ impl<'a> Grid<'a> {
                 request.candidates.iter().filter(|c| request.reveals(c.verdict, scene.step))
             })
             .collect();
-        shown.sort_by_key(|candidate| candidate.verdict != Verdict::Chosen);
+        tiny_sort::stable::sort_by_key(&mut shown, |candidate| candidate.verdict != Verdict::Chosen);
         let candidates = shown
             .iter()
             .rev()
@@ -164,7 +164,7 @@ impl<'a> Grid<'a> {
     /// Such as "○104 ◐112", or "× reserved" if they all are.
     pub(crate) fn summary(&self, regs: impl Iterator<Item = RegId>) -> (Option<Status>, String) {
         let mut statuses: Vec<Status> = regs.map(|reg| self.status(reg)).collect();
-        statuses.sort();
+        tiny_sort::stable::sort(&mut statuses);
         let runs: Vec<&[Status]> = statuses.chunk_by(|a, b| a == b).collect();
         match runs[..] {
             [&[only, ..]] => (Some(only), format!("{} {}", only.glyph(), only.label())),

@@ -46,7 +46,7 @@ fn list(scene: &Scene, contents: &Contents, store: &Store) -> Html {
     let totals: Vec<String> =
         contents.totals().iter().map(|(purpose, size)| format!("{size} {purpose}")).collect();
     let mut sizes: Vec<i64> = contents.parts.iter().map(|part| part.size).collect();
-    sizes.sort_unstable();
+    tiny_sort::stable::sort(&mut sizes);
     let least = sizes[sizes.len().saturating_sub(LISTED)..].first().copied().unwrap_or(0);
     let row = |part: &regscope_engine::explain::Part| {
         let object = part.object.map(ObjectId::index);
@@ -177,7 +177,7 @@ fn picture(scene: &Scene, store: &Store) -> Html {
     let picture = Picture::new(trace, &focus, access.map(target));
     let left = |address| format!("left: {:.2}%", picture.position(address));
     let mut pointers: Vec<_> = trace.frame.pointers.iter().collect();
-    pointers.sort_by_key(|pointer| frame.aim(pointer));
+    tiny_sort::stable::sort_by_key(&mut pointers, |pointer| frame.aim(pointer));
     html! {
         <>
             <div class="pointers">

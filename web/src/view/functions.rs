@@ -56,7 +56,7 @@ fn Functions(FunctionsProps { file, chosen, store }: &FunctionsProps) -> Html {
         }).collect();
         // Sorting as the marks come in would move rows from under the pointer.
         if marks.len() == count {
-            found.sort_by_key(|&(mark, index, _)| (std::cmp::Reverse(mark), index));
+            tiny_sort::stable::sort_by_key(&mut found, |&(mark, index, _)| (std::cmp::Reverse(mark), index));
         }
         let entry = |&(mark, index, name): &(Mark, usize, &str)| {
             let (store, (glyph, word)) = (store.clone(), mark.label());

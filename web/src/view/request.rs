@@ -138,7 +138,9 @@ fn losers(scene: &Scene, request: &Request, store: &Store) -> Html {
         candidate.verdict != Verdict::Chosen && request.reveals(candidate.verdict, scene.step)
     };
     let mut losers: Vec<&Candidate> = request.candidates.iter().filter(is_loser).collect();
-    losers.sort_by_key(|candidate| (rank(candidate.verdict), candidate.verdict.label()));
+    tiny_sort::stable::sort_by_key(&mut losers, |candidate| {
+        (rank(candidate.verdict), candidate.verdict.label())
+    });
     let chip = |candidate: &&Candidate| {
         let reg = candidate.reg;
         html! {

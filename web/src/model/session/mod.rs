@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use regscope_engine::check::Report;
-use regscope_engine::lesson::{Ask, Guess};
+use regscope_engine::lesson::{Ask, Guess, Lesson};
 use regscope_engine::trace::{InstId, RegId, Source};
 use regscope_engine::{Error, Link, Machine, Options};
 use regscope_service::compare::{Comparison, Rival};
@@ -74,14 +74,16 @@ pub(crate) enum Action {
         index: usize,
         reader: bool,
     },
-    /// A lesson file's text.
+    /// A lesson file's text, which the store has the engine read.
     Teach(String),
+    /// A lesson with its file, and the exercise that it is.
+    Learn(String, Result<Lesson, Error>, Option<Exercise>),
+    /// Takes up a lesson at a page, in the view that is on show.
+    Resume(Box<Course>),
     /// To a page of the lesson.
     Turn(usize),
     ShowAnswer,
     LeaveLesson,
-    /// An exercise, with its lesson file.
-    Practise(Exercise, String),
     Guess(Guess),
     /// What another tab or an earlier visit has done.
     Progress(Progress),
@@ -318,9 +320,7 @@ impl Session {
                 self.rerun();
             }
             Action::Load(text) => {
-                let fragment = text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'));
-                let link = fragment.and_then(|fragment| Link::from_fragment(fragment).ok());
-                let link = link.unwrap_or_else(|| self.users_own(text));
+                let link = link_in(&text).unwrap_or_else(|| self.users_own(text));
                 self.is_assembly |= link.assembly;
                 self.show(&link, Origin::Given);
                 self.wish.seeks = link.function.is_none() && link.step.is_none();
@@ -388,11 +388,12 @@ impl Session {
                     scene.show(&checked.report, index, reader);
                 }
             }
-            Action::Teach(file) => self.teach(&file, None),
+            Action::Teach(_) => {}
+            Action::Learn(file, lesson, exercise) => self.teach(&file, lesson, exercise),
+            Action::Resume(course) => self.resume(*course),
             Action::Turn(index) => self.turn(index),
             Action::ShowAnswer => self.show_answer(),
             Action::LeaveLesson => self.course = None,
-            Action::Practise(exercise, file) => self.teach(&file, Some(exercise)),
             Action::Guess(guess) => self.guess(&guess),
             Action::Progress(progress) => {
                 progress.all().iter().for_each(|entry| self.progress.note(entry.clone()))
@@ -434,8 +435,6 @@ impl Session {
     }
 
     fn show(&mut self, link: &Link, origin: Origin) {
-        let resume = |file| Course::resume(file, link.page?.checked_sub(1)?);
-        let exercise = link.practice.as_ref().and_then(|name| name.parse().ok());
         *self = Self {
             // The old picture stays until there is a new one, so that the page does not flash.
             scene: self.scene.clone().map_err(|_| None),
@@ -459,7 +458,6 @@ impl Session {
                 edit: None,
                 seeks: false,
             },
-            course: link.lesson.as_deref().and_then(resume).map(|course| Course { exercise, ..course }),
             ..self.emptied()
         };
     }
@@ -506,6 +504,11 @@ impl Session {
         scene.go(step);
         true
     }
+}
+
+/// A view that was too large for a link comes as a file.
+pub(crate) fn link_in(text: &str) -> Option<Link> {
+    Link::from_fragment(text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'))?).ok()
 }
 
 /// Whether an edit leaves less than half of a text that was worth keeping.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use regscope_engine::Error;
 use regscope_engine::lesson::{Ask, Guess, Lesson};
 use regscope_engine::trace::RegId;
 use regscope_service::practice::Exercise;
@@ -11,11 +12,12 @@ use regscope_service::recording::link_of;
 use super::{Origin, Session};
 use crate::model::course::{self, Answer, Course};
 use crate::model::progress::Entry;
+use crate::model::run::Move;
 use crate::model::scene::Posed;
 
 impl Session {
-    pub(super) fn teach(&mut self, file: &str, exercise: Option<Exercise>) {
-        match Lesson::read(file) {
+    pub(super) fn teach(&mut self, file: &str, lesson: Result<Lesson, Error>, exercise: Option<Exercise>) {
+        match lesson {
             Ok(lesson) => {
                 let warnings: Vec<String> = lesson.warnings.iter().map(course::located).collect();
                 // A set opens in assembly, and then stays as the learner has it.
@@ -29,6 +31,18 @@ impl Session {
             Err(error) => {
                 self.notice = Some(format!("This lesson cannot be read. {}", course::located(&error)))
             }
+        }
+    }
+
+    /// The lesson may come before the run, or after it.
+    pub(super) fn resume(&mut self, course: Course) {
+        self.course = Some(course);
+        if let Some(step) =
+            self.scene.as_ref().ok().map(|scene| scene.step).filter(|_| self.work < Some(Work::Run))
+        {
+            self.go_to_cue();
+            self.go(Move::To(step));
+            self.pose_question();
         }
     }
 

@@ -13,8 +13,11 @@ impl Session {
         self.apply(action);
         let (Some(query), before) = (self.query(), self.clone()) else { return Vec::new() };
         let (mut reader, mut left) = (Reader::default(), Vec::new());
-        let mut hear = |message: &[u8]| {
-            reader.read(message).into_iter().for_each(|part| self.apply(Action::Hear(part)));
+        let mut hear = |message: &str| {
+            reader
+                .read(serde_json::from_str(message).unwrap())
+                .into_iter()
+                .for_each(|part| self.apply(Action::Hear(part)));
             left.push(self.work);
         };
         Service::default().answer(&Request::View(query.into()), before.texts(), &mut hear).unwrap();
@@ -130,13 +133,13 @@ fn a_large_input_comes_in_parts() {
 fn an_example_opens_from_its_recording_as_from_the_engine() {
     for (index, example) in EXAMPLES.iter().enumerate() {
         let recorded: serde_json::Value =
-            serde_json::from_str(&recording::record([example.link()]).unwrap()).unwrap();
+            serde_json::from_str(&recording::record(&[example.link()], None).unwrap()).unwrap();
         let mut session = Session::default();
         session.apply(Action::OpenExample(index));
         let request = serde_json::to_string(&Request::View(session.query().unwrap().into())).unwrap();
         let answer = recorded[recording::key(&request, session.texts()).unwrap()].to_string();
         Reader::default()
-            .read(answer.as_bytes())
+            .read(serde_json::from_str(&answer).unwrap())
             .into_iter()
             .for_each(|part| session.apply(Action::Hear(part)));
         let live = after([Action::OpenExample(index)]);

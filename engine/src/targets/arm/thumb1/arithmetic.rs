@@ -1,7 +1,7 @@
 //! Adds a constant to a register: with a few immediates if they suffice, else through a register.
 
+use super::Thumb1;
 use super::opcodes::flag_setting;
-use super::{Thumb1, constants};
 use crate::edit::{Editor, Spot};
 use crate::error::{Error, Result};
 use crate::mir::{Flags, Inst, Register};
@@ -124,7 +124,7 @@ impl Thumb1<'_> {
         } else if self.subtarget.execute_only {
             Inst::new("t2MOVi32imm").def(to).imm(value)
         } else {
-            always(Inst::new("tLDRpci").def(to).text(constants::word(ed, word)?))
+            always(Inst::new("tLDRpci").def(to).text(ed.pool_word(word)?))
         };
         ed.emit(spot, load);
         Ok(())

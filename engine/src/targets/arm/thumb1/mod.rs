@@ -1,7 +1,6 @@
 //! Thumb1's frame code. Its instructions name few registers and have small, unsigned offsets.
 
 mod arithmetic;
-mod constants;
 mod elimination;
 mod frame;
 mod opcodes;
