@@ -1,4 +1,4 @@
-# Publishes the static site. In the repository's settings, set the source of Pages to GitHub Actions.
+# Tests the site, and then publishes it. In the repository's settings, set the source of Pages to GitHub Actions.
 name: Pages
 
 on:
@@ -16,14 +16,14 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       # Trunk takes minutes to compile.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .tools
-          key: tools-${{ runner.os }}-${{ hashFiles('dev') }}
+          key: tools-${{ runner.os }}-${{ hashFiles('dev', 'Cargo.lock') }}
       - run: rustup update stable && rustup default stable
-      - run: ./dev build
+      - run: ./dev test
       - uses: actions/upload-pages-artifact@v4
         with:
           path: dist

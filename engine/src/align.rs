@@ -19,7 +19,8 @@ use crate::trace::{Source, Trace};
 const MOST_MATCHED: usize = 10_000;
 
 /// A result, ready to be lined up with another.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Listing {
     /// Each block's label and instructions. For a run that failed, as it left them.
@@ -31,7 +32,8 @@ pub struct Listing {
 }
 
 /// One instruction of a result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Line {
     /// As MIR, without comments, memory operands and the debug location.
@@ -42,13 +44,14 @@ pub struct Line {
     pub number: Option<u32>,
     /// Whether it saves a borrowed register in an emergency slot.
     pub is_emergency_store: bool,
-    #[serde(skip)]
+    #[cfg_attr(feature = "wire", borsh(skip))]
     key: Key,
     is_note: bool,
 }
 
 /// How the two sides of a [`Row`] compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub enum Likeness {
     /// The same instruction.
@@ -60,7 +63,8 @@ pub enum Likeness {
 }
 
 /// Two instructions that stand side by side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Row {
     /// Each one's position in its block. None where that side has nothing.
@@ -71,6 +75,7 @@ pub struct Row {
 
 /// What a log says that the pass made of a function.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct LoggedResult {
     /// The dump from after the pass. [`Module::read`](crate::Module::read) takes it.
@@ -84,6 +89,7 @@ pub struct LoggedResult {
 
 /// Two instructions that should be the same. One is empty if its side has nothing there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Difference {
     /// The log's instruction.

@@ -8,6 +8,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Whose problem an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum ErrorKind {
     /// LLVM itself fails on this input. The message is llc's own.
@@ -20,6 +21,7 @@ pub enum ErrorKind {
 
 /// A place in the input text. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub struct Location {
     /// The line number.
     pub line: u32,
@@ -40,6 +42,7 @@ impl Location {
 
 /// Why a file could not be read, or a function could not be finished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Error {

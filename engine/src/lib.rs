@@ -50,6 +50,8 @@ mod scavenger;
 mod targets;
 pub mod trace;
 mod warning;
+#[cfg(feature = "wire")]
+mod wire;
 
 pub use align::{Difference, LoggedResult};
 pub use error::{Error, ErrorKind, Location};

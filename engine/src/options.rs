@@ -10,6 +10,7 @@ use crate::machine::Machine;
 
 /// Which way a walk or a search goes through a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Direction {
     /// From the end, with liveness from the block's live-outs.
@@ -20,6 +21,7 @@ pub enum Direction {
 
 /// The LLVM pass to replay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub enum Pass {
     /// Callee saves, layout, prologue, epilogue and frame-index elimination.
@@ -119,6 +121,7 @@ impl Options {
 
 /// Changes to a run that ask "what if?".
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct WhatIf {
@@ -130,6 +133,7 @@ pub struct WhatIf {
 
 /// The switches that a run really used. [`Options`] describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Switches {

@@ -2,7 +2,7 @@
 #![no_main]
 
 use regscope_engine::Link;
-use regscope_fuzz::exercise;
+use regscope_fuzz::{exercise, exercise_pair};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let link = match serde_json::from_slice::<Link>(bytes) {
@@ -17,12 +17,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         },
     };
     exercise(&link.text, &link.options, |_| true);
-    let Ok([before, after]) = regscope_engine::Module::read(link.text)
-        .and_then(|before| Ok([before, regscope_engine::Module::read(link.after)?]))
-    else {
-        return;
-    };
-    for function in before.functions() {
-        drop(function.check_against(&after, &link.options));
-    }
+    exercise_pair(&link.text, &link.after, &link.options);
 });

@@ -1,6 +1,7 @@
 //! What the fuzz targets do with a text: everything that the page and the command line would.
 
-use regscope_engine::{Direction, Form, Module, Options, explain};
+use regscope_engine::trace::Trace;
+use regscope_engine::{Direction, Form, MachineFunction, Module, Options, explain};
 
 /// A file of many functions says no more than its first few.
 const FUNCTIONS: usize = 3;
@@ -32,13 +33,34 @@ pub fn exercise(text: &str, options: &Options, wanted: fn(Form) -> bool) {
         }
         let Ok(trace) = function.trace(options) else { continue };
         assert_eq!(trace.outcome, result, "tracing changed the result");
-        explain::transcript(&trace, true);
-        trace.state(trace.highlight());
+        show(function, &trace, options);
         drop(function.check(options));
         function.logged_result(options);
         // Each assumption costs several runs.
         if text.len().is_multiple_of(7) {
             function.assumptions(options);
+            function.excerpt(None, options);
+        } else if text.len().is_multiple_of(31) && text.len() < 2000 {
+            drop(function.reduce(options, None));
         }
+    }
+}
+
+/// Observes and checks an output.
+pub fn exercise_pair(before: &str, after: &str, options: &Options) {
+    let (Ok(before), Ok(after)) = (Module::read(before), Module::read(after)) else { return };
+    for function in before.functions().take(FUNCTIONS) {
+        drop(function.check_against(&after, options));
+        function.view(Some(&after), options).iter().for_each(|trace| show(function, trace, options));
+    }
+}
+
+fn show(function: MachineFunction<'_>, trace: &Trace, options: &Options) {
+    explain::transcript(trace, true);
+    explain::contents(trace);
+    trace.state(trace.highlight());
+    let notation = function.notation(trace, options);
+    for version in trace.lines.iter().flat_map(|line| &line.versions).take(20) {
+        notation.words(version);
     }
 }

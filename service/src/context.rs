@@ -1,12 +1,12 @@
 //! What the text around a function offers, and what it leaves open.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::trace::{Source, Trace};
 use regscope_engine::{
     Assumption, Error, ErrorKind, LoggedResult, MachineFunction, Module, Options, RunCommand, Warning,
 };
-use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Context {
     pub run_lines: Vec<RunCommand>,
     pub warnings: Vec<Warning>,

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::trace::{Bank, RegId, Trace, Unit, Verdict};
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
 /// Cells fold in aligned eights, so that the columns still line up.
 const FOLD: usize = 8;
@@ -12,7 +12,7 @@ const FOLD: usize = 8;
 const SMALL_BANK: usize = 32;
 
 /// Neighbouring cells of a bank. Folding is fixed for the whole run, so the grid never jumps.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Group {
     pub cells: Range<usize>,
     pub folds: bool,

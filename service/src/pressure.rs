@@ -1,14 +1,14 @@
 //! How many registers are free at each place in a function.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::trace::{Event, InstId, Trace, Unit};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 /// The most rows that a strip draws. A longer function shares them out.
 const ROWS: usize = 160;
 
 /// From the least to the most worth a look.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub enum Mark {
     Request,
     Spill,
@@ -16,7 +16,7 @@ pub enum Mark {
     Trouble,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Row {
     /// The fewest over its instructions, and the step that crosses that one.
     pub free: usize,
@@ -25,7 +25,7 @@ pub struct Row {
     pub mark: Option<(Mark, usize)>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, BorshSerialize, BorshDeserialize)]
 pub struct Pressure {
     pub rows: Vec<Row>,
     /// The registers that count: the allocatable ones of the bank that requests draw on.

@@ -1,5 +1,6 @@
 //! What the page may ask, and what it hears back. Each request comes with two texts: the input, and a compiler's output.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::check::{Report, Unwind};
 use regscope_engine::lesson::Lesson;
 use regscope_engine::notation::Notation;
@@ -23,7 +24,7 @@ pub enum Work {
 }
 
 /// A function of the input, and how to run it.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Subject {
     pub function: usize,
     pub options: Options,
@@ -71,13 +72,13 @@ pub enum Request {
     Exercise(String),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub struct Heading {
     pub name: String,
     pub line: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Index {
     pub functions: Vec<Heading>,
     /// The one that was wanted.
@@ -85,7 +86,7 @@ pub struct Index {
 }
 
 /// A trace without its result's text, and with what takes a pass over all of it.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Traced {
     pub trace: Trace,
     /// For each bank, its cells in groups that fold or do not.
@@ -94,7 +95,7 @@ pub struct Traced {
     pub notation: Notation,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Checked {
     /// Without its origins.
     pub report: Report,
@@ -102,7 +103,7 @@ pub struct Checked {
     pub unwinds: Vec<((usize, usize), Unwind)>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Shared {
     /// The two texts with this function alone, if there are others and it runs the same without them.
     pub excerpt: Option<(String, String)>,
@@ -110,7 +111,7 @@ pub struct Shared {
     pub result: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct BugReport {
     pub diagnosis: String,
     pub test: String,
@@ -121,7 +122,8 @@ pub struct BugReport {
 }
 
 /// A message is a list of these.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
+#[expect(clippy::large_enum_variant, reason = "a message has only a few")]
 pub enum Part {
     /// Whether the engine is still on its way. It never sends this itself.
     Loading(bool),
@@ -130,9 +132,9 @@ pub enum Part {
     Read(Result<Index, Error>),
     /// Some of the trace that the next `Ran` has.
     Bulk(Bulk),
-    Ran(Box<Subject>, Result<Box<Traced>, Error>),
-    Checked(Option<Box<Context>>, Option<Box<Checked>>),
-    Compared(Option<Result<Box<Comparison>, Error>>),
+    Ran(Subject, Result<Traced, Error>),
+    Checked(Context, Option<Checked>),
+    Compared(Option<Result<Comparison, Error>>),
     /// For the next few functions.
     Marks(Vec<Mark>),
     Shared(Shared),
@@ -143,13 +145,16 @@ pub enum Part {
     Packed(Option<String>),
 }
 
-/// Takes the messages of one answer.
+/// Reads the messages of one answer.
 #[derive(Default)]
 pub struct Reader(Option<Bulk>);
 
 impl Reader {
     /// It keeps each `Bulk` back, for the trace that follows.
-    pub fn read(&mut self, parts: Vec<Part>) -> Vec<Part> {
+    pub fn read(&mut self, message: &[u8]) -> Vec<Part> {
+        let parts = borsh::from_slice(message).unwrap_or_else(|_| {
+            vec![Part::Trouble("The engine is of another release. Reload the page.".into())]
+        });
         let whole = |mut part| {
             match &mut part {
                 Part::Bulk(more) => self.0.get_or_insert_default().append(std::mem::take(more)),

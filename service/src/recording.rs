@@ -1,9 +1,10 @@
 //! Answers that are made ahead of time, so that a view can open without the engine.
 //!
-//! A recording is a JSON object that has each answer's parts under the key of its request.
+//! A recording is a JSON object that has each answer's messages, in base64, under the key of its request.
 
 use std::hash::Hasher;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use regscope_engine::Link;
 use regscope_engine::lesson::{Lesson, Page};
 use serde_json::{Map, Value};
@@ -57,11 +58,9 @@ pub fn record(links: &[Link], lesson: Option<&str>) -> Result<String, Missing> {
         let Some(key) = serde_json::to_string(&request).ok().and_then(|json| key(&json, texts)) else {
             continue;
         };
-        let mut parts = Vec::new();
-        service.answer(&request, texts, &mut |message| {
-            parts.extend(serde_json::from_str::<Vec<Value>>(message).unwrap_or_default())
-        })?;
-        answers.insert(key, parts.into());
+        let mut messages = Vec::new();
+        service.answer(&request, texts, &mut |message| messages.push(BASE64_STANDARD.encode(message)))?;
+        answers.insert(key, messages.into());
     }
     Ok(Value::from(answers).to_string())
 }

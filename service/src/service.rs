@@ -58,7 +58,7 @@ impl<'a> Texts<'a> {
 /// Gathers parts into messages, so that quick work comes all at once.
 pub(crate) struct Outbox<'a> {
     parts: Vec<Part>,
-    send: &'a mut dyn FnMut(&str),
+    send: &'a mut dyn FnMut(&[u8]),
 }
 
 impl Outbox<'_> {
@@ -68,9 +68,7 @@ impl Outbox<'_> {
 
     pub(crate) fn flush(&mut self) {
         if !self.parts.is_empty() {
-            (self.send)(
-                &serde_json::to_string(&std::mem::take(&mut self.parts)).expect("every part is plain data"),
-            );
+            (self.send)(&borsh::to_vec(&std::mem::take(&mut self.parts)).expect("every part is plain data"));
         }
     }
 }
@@ -84,7 +82,7 @@ impl Service {
         &mut self,
         request: &Request,
         raw: [&str; 2],
-        send: &mut dyn FnMut(&str),
+        send: &mut dyn FnMut(&[u8]),
     ) -> Result<(), Missing> {
         let mut out = Outbox { parts: Vec::new(), send };
         match request {

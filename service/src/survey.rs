@@ -1,11 +1,11 @@
 //! What each function of a file does with the scavenger.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::trace::Source;
 use regscope_engine::{ErrorKind, MachineFunction, Module, Options};
-use serde::{Deserialize, Serialize};
 
 /// From the least to the most worth a look.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub enum Mark {
     Plain,
     Refused,

@@ -49,7 +49,7 @@ pub(crate) fn answer(texts: Texts<'_>, query: &Query, out: &mut Outbox<'_>) -> R
     if query.from >= Work::Check {
         let context = Context::new(module, function, &subject.options, viewed.as_ref().map_err(Some));
         let report = viewed.as_ref().ok().and_then(|trace| check(texts, function, &subject, trace).ok());
-        out.add(Part::Checked(Some(context.into()), report.map(|report| abridged(report).into())));
+        out.add(Part::Checked(context, report.map(abridged)));
     }
     let rival = query
         .rival
@@ -62,7 +62,6 @@ pub(crate) fn answer(texts: Texts<'_>, query: &Query, out: &mut Outbox<'_>) -> R
     let compare = |rival| {
         let given = if rival == Rival::Pasted { texts.given()? } else { module };
         Comparison::new(function, &subject.options, &function.trace(&subject.options)?, rival, given)
-            .map(Box::new)
     };
     out.add(Part::Compared(rival.filter(|_| viewed.is_ok()).map(compare)));
     Ok(())
@@ -101,9 +100,9 @@ fn send(
         }
         let mut trace = whole.clone();
         trace.outcome.iter_mut().for_each(String::clear);
-        Box::new(Traced { trace, groups, pressure, notation })
+        Traced { trace, groups, pressure, notation }
     });
-    out.add(Part::Ran(subject.clone().into(), traced));
+    out.add(Part::Ran(subject.clone(), traced));
     if is_heavy {
         out.flush();
     }

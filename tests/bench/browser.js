@@ -1,11 +1,18 @@
 // The benchmark's half in Chromium. It takes lists of files as JSON, and prints milliseconds as JSON.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
+import sirv from "sirv";
 
 const REPEATS = 3;
 const MOVES = 200;
 
 /** @type {{ open: string[], step: string[] }} */
 const files = JSON.parse(process.argv[2]);
+const server = createServer(sirv("dist")).listen(0, "127.0.0.1");
+await once(server, "listening");
+const site = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}/`;
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || undefined });
 
 /**
@@ -15,11 +22,19 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || 
  */
 async function open(file) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  await page.route("**", (route) => route.fulfill({ path: `dist${new URL(route.request().url()).pathname}` }));
-  await page.goto("http://localhost/index.html");
+  await page.addInitScript(() => localStorage.setItem("regscope.notation", "mir"));
+  await page.goto(site);
   await page.locator(".sentence").waitFor();
   const input = await page.evaluateHandle(() => Object.assign(document.createElement("input"), { type: "file" }));
   await input.setInputFiles(file);
+  // A drag passes over the page first, which starts the engine.
+  await input.evaluate(({ files }) => {
+    const dataTransfer = new DataTransfer();
+    [...(files ?? [])].forEach((each) => dataTransfer.items.add(each));
+    document.querySelector(".regscope")?.dispatchEvent(new DragEvent("dragover", { dataTransfer, bubbles: true }));
+  });
+  await page.waitForTimeout(300);
+  await page.evaluate(() => performance.mark("drop"));
   const ms = await input.evaluate(async ({ files }) => {
     const frame = () => new Promise(requestAnimationFrame);
     const dataTransfer = new DataTransfer();
@@ -30,7 +45,9 @@ async function open(file) {
     await new Promise((resolve) => setTimeout(resolve));
     return performance.now() - start;
   });
-  await page.locator(".toolbar .verdict").waitFor();
+  await page.locator(".panes[aria-busy=false]").waitFor({ timeout: 120_000 });
+  // The draft is saved a moment later, which counts too.
+  await page.waitForTimeout(2500);
   return { page, ms };
 }
 
@@ -71,7 +88,7 @@ async function timeMoves({ moves, jump }) {
 function longestTask() {
   const observer = new PerformanceObserver(() => {});
   observer.observe({ type: "longtask", buffered: true });
-  return Math.max(0, ...observer.takeRecords().map((task) => task.duration));
+  return Math.max(0, ...observer.takeRecords().filter((task) => task.startTime + task.duration > performance.getEntriesByName("drop")[0].startTime).map((task) => task.duration));
 }
 
 /**
@@ -97,13 +114,28 @@ async function timeKeys(page) {
   }, "# a remark, typed into the input");
 }
 
-/** @type {{ open: number[], key: number[], step: { step: number, jump: number, stall: number }[] }} */
-const found = { open: [], key: [], step: [] };
+/**
+ * What an embedded lesson has fetched by its first step, gzipped.
+ * @returns {Promise<number>}
+ */
+async function lessonBytes() {
+  const page = await browser.newPage();
+  /** @type {Promise<Buffer>[]} */
+  const bodies = [];
+  page.on("response", (response) => bodies.push(response.body()));
+  await page.goto(`${site}?embed&lesson=first-spill`);
+  await page.locator(".sentence").waitFor();
+  return (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body, { level: 9 }).length, 0);
+}
+
+/** @type {{ bytes: number, stall: number[], open: number[], key: number[], step: { step: number, jump: number, stall: number }[] }} */
+const found = { bytes: await lessonBytes(), stall: [], open: [], key: [], step: [] };
 for (const file of files.open) {
   let best = Infinity;
   for (let repeat = 0; repeat < REPEATS; repeat++) {
     const { page, ms } = await open(file);
     best = Math.min(best, ms);
+    if (repeat === 0) found.stall.push(await page.evaluate(longestTask));
     if (repeat === 0) found.key.push(await timeKeys(page));
     await page.close();
   }
@@ -119,4 +151,5 @@ for (const file of files.step) {
   await page.close();
 }
 await browser.close();
+server.close();
 console.log(JSON.stringify(found));

@@ -1,18 +1,21 @@
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { element, test } from "./host.js";
+import { test } from "./host.js";
 
 /** docs/performance.md has the profile. */
-const BUDGET_KB = 1050;
+const BUDGET_KB = 400;
 
-test("an embed's download stays within its budget", async ({ page, host }) => {
-  const bodies = [];
-  page.on("response", (response) => response.url().startsWith(host.url) && bodies.push(response.body()));
-  await host.open(element());
+test("an embedded lesson shows its first step within the budget, and plays to its end with no engine", async ({ page, host }) => {
+  const responses = [];
+  page.on("response", (response) => response.url().startsWith(host.url) && responses.push(response));
+  await host.open('<reg-scope lesson="first-spill"></reg-scope>');
   await expect(page.locator(".verdict")).toContainText("sound");
-  const sizes = (await Promise.all(bodies)).map((body) => gzipSync(body, { level: 9 }).length);
+  const sizes = await Promise.all(responses.map(async (response) => gzipSync(await response.body(), { level: 9 }).length));
   const kilobytes = Math.ceil(sizes.reduce((sum, size) => sum + size) / 1000);
-  console.log(`An embed downloads ${kilobytes} kB in ${sizes.length} files, gzipped.`);
+  console.log(`An embedded lesson downloads ${kilobytes} kB in ${sizes.length} files, gzipped.`);
   expect(kilobytes).toBeGreaterThan(100);
   expect(kilobytes).toBeLessThanOrEqual(BUDGET_KB);
+  for (let turn = 0; turn < 6; turn++) await page.getByRole("button", { name: "Continue" }).click();
+  await expect(page.locator(".sentence")).toContainText("Done");
+  expect(responses.length).toBe(sizes.length);
 });

@@ -56,7 +56,7 @@ export const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   serving: async ({}, use) => {
     const servers = [];
-    await use(async (folder = inRepository("dist")) => servers[servers.push(await serve(folder)) - 1]);
+    await use(async (folder = inRepository(process.env.REGSCOPE_SITE ?? "dist")) => servers[servers.push(await serve(folder)) - 1]);
     servers.forEach((server) => server.close());
   },
 

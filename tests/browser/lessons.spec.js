@@ -1,13 +1,13 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, cell, lines, open, registers, sentence } from "./page.js";
+import { button, cell, lines, open, registers, sentence, settled } from "./page.js";
 
 const folder = new URL("../../web/lessons/", import.meta.url);
 
-/** The registers that the notes say are right, question by question. */
+/** What the notes say is right, question by question: a register, or the buttons to press. */
 const ANSWERS = {
-  "far-slot": ["$x12"],
-  "first-spill": ["$x16"],
+  "far-slot": [["It does not"], "$x12"],
+  "first-spill": ["$x16", [/^Pick sw a0/]],
   "kill-flags": ["$vgpr1", "$vgpr3"],
   "exclude-scavenged": ["$vgpr0", "$vgpr1"],
   "two-slots": ["$r2d", "$r2d"],
@@ -17,6 +17,8 @@ const ANSWERS = {
   "carry-fallback": ["$sgpr7"],
   "call-sequence": ["$lr"],
   failure: ["$x11"],
+  "own-output": [[/^%rbx:/, "Check"]],
+  miscompile: [["Pick sub t1, sp, a0"]],
 };
 
 for (const name of readdirSync(folder).map((file) => file.replace(".yaml", ""))) {
@@ -28,7 +30,11 @@ for (const name of readdirSync(folder).map((file) => file.replace(".yaml", "")))
     for (let at = 1; at <= pages; at++) {
       await expect(progress).toHaveText(`${at} of ${pages}`);
       await expect(page.getByRole("alert")).toHaveCount(0);
-      if (await question.count()) {
+      await settled(page);
+      if (Array.isArray(answers[0]) && (await question.count())) {
+        for (const name of answers.shift()) await button(page, name).click();
+        await expect(question).toContainText("Right");
+      } else if (await question.count()) {
         const wrong = page.locator('.cell[data-reg][data-status="reserved"]').last();
         await (await wrong.count() ? wrong : page.locator(".cell[data-reg]").last()).click();
         await expect(question).toContainText("Not that one");
@@ -50,11 +56,11 @@ test("a wrong pick gets that register's real reason, and terms have tips", async
   await page.keyboard.press("Escape");
   for (let turn = 0; turn < 3; turn++) await button(page, "Continue").click();
   await cell(page, "$x10").click();
-  await expect(page.locator(".question")).toContainText("$x10 is an operand of SW (line 17)");
+  await expect(page.locator(".question")).toContainText("a0 is an operand of sw (line 17)");
   await cell(page, "$x11").click();
-  await expect(page.locator(".question")).toContainText("$x11 is touched by ADD");
+  await expect(page.locator(".question")).toContainText("a1 is touched by add");
   await button(page, "Show me").click();
-  await expect(sentence(page)).toContainText("$x16 is the first");
+  await expect(sentence(page)).toContainText("a6 is the first");
 });
 
 const taught = readFileSync(new URL("far-slot.yaml", folder), "utf8");
@@ -68,6 +74,7 @@ async function turnTo(page, lesson, number) {
   await page.goto(`/?lesson=${lesson}`);
   for (let at = 1; at < number; at++) await button(page, "Continue").click();
   await expect(page.locator(".progress")).toHaveText(new RegExp(`^${number} of`));
+  await settled(page);
 }
 
 test("a teacher's own file loads, and stays text", async ({ page }) => {
@@ -81,7 +88,7 @@ const withPage = (...keys) => taught.replace("pages:\n", `pages:\n  - at: start\
 
 /** Each has the file, a text on the line at fault, and what the message says. */
 const MISTAKES = {
-  "a later version": [taught.replace("version: 1", "version: 7"), "version: 7", "must say version: 1"],
+  "a later version": [taught.replace("version: 2", "version: 7"), "version: 7", "must say version: 1"],
   "options as a list": [withPage("say: Hello.", "options: [walk, forward]"), "options: [", "because it is a list"],
   "an unknown select": [withPage("say: Hello.", "select: $x99"), "$x99", "$x99 is not a register"],
   "then with no question": [withPage("say: Hello.", "then: Orphan."), "Orphan", "has no question"],
@@ -152,7 +159,7 @@ test.describe("the screen shows what the note says", () => {
     await turnTo(page, "first-spill", 2);
     await expect(page.locator(".lesson")).toContainText("+13 implicit");
     await button(page, "+13 implicit").click();
-    await expect(lines(page, "original").last()).toContainText("$x31");
+    await expect(lines(page, "original").last()).toContainText("t6");
   });
 
   test("a register that was only read", async ({ page }) => {

@@ -10,6 +10,9 @@ export const sentence = (page) => page.locator(".sentence[aria-live]");
 export const verdict = (page) => page.locator(".toolbar .verdict");
 export const position = (page) => page.locator(".position");
 
+/** Waits until the engine has answered. */
+export const settled = (page) => expect(page.locator(".panes")).toHaveAttribute("aria-busy", "false");
+
 export async function open(page) {
   page.on("pageerror", (error) => {
     throw error;
@@ -38,7 +41,10 @@ export async function pasteInto(box, text) {
   }, text);
 }
 
-export const paste = async (page, text) => pasteInto(await edit(page), text);
+export async function paste(page, text) {
+  await pasteInto(await edit(page), text);
+  await settled(page);
+}
 
 /** What Ctrl+C would take from an editor. */
 export const selected = (box) =>
@@ -75,6 +81,7 @@ export async function drop(page, files, target = page.locator(".regscope")) {
 
 export async function example(page, label) {
   await page.getByLabel("Examples").selectOption({ label });
+  await settled(page);
 }
 
 /** The registers whose cells have an attribute value, in the grid's order. */

@@ -1,12 +1,11 @@
 import { expect, test } from "@playwright/test";
-import { button, cell, example, open, sentence } from "./page.js";
+import { button, cell, open, sentence } from "./page.js";
 
 test("the README's picture", async ({ page }) => {
   await open(page);
-  await example(page, "Already scavenged");
-  await button(page, "Next spill").click();
-  await button(page, "Next step").click();
-  await cell(page, "$vgpr0").click();
-  await expect(sentence(page)).toContainText("The restore of $vgpr1");
+  await button(page, "Assembly").click();
+  await cell(page, "$x10").click();
+  await page.locator(".token", { hasText: "lui" }).hover();
+  await expect(sentence(page)).toContainText("restore of s0");
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, animations: "disabled" });
 });

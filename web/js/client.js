@@ -4,7 +4,8 @@ import { recordedAnswer } from "./recordings.js";
 /**
  * @typedef {import("./engine.js").Question} Question
  * @typedef {import("./engine.js").Send} Send
- * @typedef {{ question: Question, tell: (parts: unknown) => void, isCancelled: boolean }} Job
+ * @typedef {(news: Uint8Array | string | boolean) => void} Tell A message, or trouble, or whether the engine is loading.
+ * @typedef {{ question: Question, tell: Tell, isCancelled: boolean }} Job
  * @typedef {{ serve: (question: Question, send: Send) => Promise<string | undefined>, stop?: () => void }} Runner
  */
 
@@ -55,7 +56,7 @@ async function inThisThread() {
     async serve(question, send) {
       // The page gets to draw first. And the views must not be called from inside the engine.
       await new Promise((resolve) => setTimeout(resolve, 20));
-      /** @type {string[]} */
+      /** @type {Uint8Array[]} */
       const messages = [];
       const trouble = await serve(question, (message) => messages.push(message));
       messages.forEach((message) => send(message));
@@ -82,15 +83,15 @@ async function work() {
     const [job] = queue;
     const { question, tell } = job;
     const isCold = !runner;
-    if (isCold) tell([{ Loading: true }]);
+    if (isCold) tell(true);
     const serve = (/** @type {Runner} */ started) => {
-      if (isCold) tell([{ Loading: false }]);
-      return job.isCancelled ? undefined : started.serve(question, (message) => job.isCancelled || tell(JSON.parse(message)));
+      if (isCold) tell(false);
+      return job.isCancelled ? undefined : started.serve(question, tell);
     };
     const trouble = await start()
       .then(serve)
       .catch((error) => `regscope's engine could not be loaded: ${error}`);
-    if (trouble) tell([{ Trouble: trouble }]);
+    if (trouble) tell(trouble);
   }
 }
 
@@ -99,15 +100,15 @@ async function work() {
  * @param {string | undefined} key What a recording would have it under.
  * @param {Uint8Array} text A view of the caller's memory, as is `after`.
  * @param {Uint8Array} after
- * @param {(parts: unknown) => void} onMessage
+ * @param {Tell} onMessage
  * @returns {() => void} Cancels it.
  */
 export function ask(request, key, text, after, onMessage) {
   const question = { request, text: text.slice(), after: after.slice() };
   /** @type {Job} */
-  const job = { question, tell: (parts) => job.isCancelled || onMessage(parts), isCancelled: false };
-  Promise.resolve(key && recordedAnswer(key)).then((recorded) => {
-    if (recorded) job.tell(recorded);
+  const job = { question, tell: (news) => job.isCancelled || onMessage(news), isCancelled: false };
+  recordedAnswer(key).then((recorded) => {
+    if (recorded) recorded.forEach((message) => job.tell(message));
     else if (!job.isCancelled && queue.push(job) === 1) work();
   });
   return () => {

@@ -17,7 +17,7 @@ import { binaryAt, textAt } from "./files.js";
  * @property {() => import("./regscope.d.ts").TraceResult} trace
  * @property {(after?: string) => import("./regscope.d.ts").CheckResult} check
  *
- * @typedef {(message: string) => void} Send A message is a list of parts, in JSON.
+ * @typedef {(message: Uint8Array) => void} Send
  * @typedef {{ request: string, text: Uint8Array, after: Uint8Array }} Question
  * @typedef {{ exports: Exports, supply: (name: string) => Promise<void>, panic: string }} Engine
  */

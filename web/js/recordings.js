@@ -30,11 +30,14 @@ const offered = new Set();
 export const offerRecording = (url) => void offered.add(objectAt(url));
 
 /**
- * @param {string} key
- * @returns {Promise<unknown>} Undefined if there is none.
+ * @param {string | undefined} key
+ * @returns {Promise<Uint8Array[] | undefined>} Its messages.
  */
 export async function recordedAnswer(key) {
+  if (!key) return;
   const name = (await loadIndex())[key];
-  const candidates = name ? [objectAt(new URL(`recorded/${name}.json`, import.meta.url))] : offered;
-  for (const file of candidates) if ((await file)?.[key]) return (await file)[key];
+  for (const file of name ? [objectAt(new URL(`recorded/${name}.json`, import.meta.url))] : offered) {
+    const messages = (await file)?.[key];
+    if (Array.isArray(messages)) return messages.map((text) => Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)));
+  }
 }

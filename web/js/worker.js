@@ -2,7 +2,7 @@
 import { loadEngine, serve } from "./engine.js";
 
 /** @type {import("./engine.js").Send} */
-const send = (message) => postMessage({ message });
+const send = (message) => postMessage({ message }, { transfer: [message.buffer] });
 
 addEventListener("message", async ({ data }) => postMessage({ trouble: await serve(data, send) }));
 loadEngine().then(

@@ -43,12 +43,13 @@ pub(crate) fn ask(
 ) -> Errand {
     let (json, mut reader) = (serde_json::to_string(request).unwrap_or_default(), Reader::default());
     let key = recording::key(&json, texts).filter(|_| matches!(request, Request::View(_) | Request::Lesson));
-    let on_message = Closure::<dyn FnMut(JsValue)>::new(move |message| {
-        // This takes far less code than reading the JSON here would.
-        let parts = serde_wasm_bindgen::from_value(message).unwrap_or_else(|_| {
-            vec![Part::Trouble("The engine is of another release. Reload the page.".into())]
-        });
-        Some(reader.read(parts)).filter(|parts| !parts.is_empty()).into_iter().for_each(&mut on_parts);
+    let on_message = Closure::<dyn FnMut(JsValue)>::new(move |message: JsValue| {
+        let parts = match (message.as_bool(), message.as_string()) {
+            (Some(is_loading), _) => vec![Part::Loading(is_loading)],
+            (_, Some(why)) => vec![Part::Trouble(why)],
+            _ => reader.read(&message.unchecked_into::<js_sys::Uint8Array>().to_vec()),
+        };
+        Some(parts).filter(|parts| !parts.is_empty()).into_iter().for_each(&mut on_parts);
     });
     Errand(Some(send(&json, key, texts[0].as_bytes(), texts[1].as_bytes(), on_message.into_js_value())))
 }

@@ -81,7 +81,9 @@ impl Store {
         if self.0.asked.borrow().0 == session.requests {
             return;
         }
-        let on_parts = move |parts: Vec<Part>| store.dispatch_all(parts.into_iter().map(Action::Hear));
+        let on_parts = move |parts: Vec<Part>| {
+            store.dispatch_all(parts.into_iter().map(|part| Action::Hear(part.into())))
+        };
         // The old work goes first, so that the new does not wait for it.
         self.0.asked.take();
         let errand =

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The result of checking one function.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Report {
     /// What the findings add up to.
@@ -24,6 +25,7 @@ pub struct Report {
 
 /// A rule that was not run, or not on all of the function.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Skipped {
     /// Which.
@@ -34,6 +36,7 @@ pub struct Skipped {
 
 /// A group of the checker's rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rule {
@@ -49,6 +52,7 @@ pub enum Rule {
 
 /// Whose result a [`Report`] is about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Judged {
@@ -63,6 +67,7 @@ pub enum Judged {
 
 /// Whether the output does what the input does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// It does, on every path.
@@ -75,6 +80,7 @@ pub enum Verdict {
 
 /// One thing that the checker noticed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Finding {
     /// What sort of thing.
@@ -93,6 +99,7 @@ pub struct Finding {
 
 /// What a [`Finding`] means for the verdict, gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     /// The verdict is [`Verdict::Wrong`].
@@ -108,6 +115,7 @@ pub enum Severity {
 
 /// The sorts of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -161,6 +169,7 @@ pub enum Kind {
 
 /// Which of the two functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Side {
     /// Before the pass.
@@ -171,6 +180,7 @@ pub enum Side {
 
 /// An instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Site {
     /// The output, except in warnings and for an instruction that the output lacks.
@@ -187,6 +197,7 @@ pub struct Site {
 
 /// Where an instruction of the output comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Origin {
@@ -204,6 +215,7 @@ pub struct Origin {
 
 /// What an unwinder is told at one place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Unwind {
     /// The CFA, as a register and an offset. None if it is an expression.

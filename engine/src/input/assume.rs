@@ -11,6 +11,7 @@ pub(crate) const YES_NO: &[&str] = &["yes", "no"];
 
 /// Where an [`Assumption`]'s value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
     /// The user chose it.
@@ -23,6 +24,7 @@ pub enum Basis {
 
 /// A fact that the pass needs and that a dump or a fragment does not state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Assumption {
     /// Its key in [`Options::assume`](crate::Options::assume).

@@ -1,7 +1,5 @@
 //! Finds the step that a page is about.
 
-use serde::{Deserialize, Serialize};
-
 use super::required;
 use crate::error::Result;
 use crate::mir::yaml::Node;
@@ -9,7 +7,8 @@ use crate::trace::{Event, InstId, Trace};
 use crate::{Error, Location};
 
 /// The `nth` event of a kind, among those whose instruction has the text `on`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub(super) struct Cue {
     pub(super) kind: String,
     nth: usize,

@@ -3,8 +3,6 @@
 mod cue;
 mod quiz;
 
-use serde::{Deserialize, Serialize};
-
 use self::cue::Cue;
 #[doc(hidden)]
 pub use self::quiz::{Ask, Guess, Quiz};
@@ -18,7 +16,8 @@ const VERSIONS: [i64; 2] = [1, 2];
 const OPTIONS: &str = "names with values, such as `{ walk: forward }`";
 
 /// A lesson file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Lesson {
     /// Its heading.
@@ -30,7 +29,8 @@ pub struct Lesson {
 }
 
 /// One note, with the run and the moment that it is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Page {
     /// The note. Code stands between backticks, and a line break parts paragraphs.

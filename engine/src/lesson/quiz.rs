@@ -1,7 +1,5 @@
 //! A page's question. The run has the answer, and the reason why any other is wrong.
 
-use serde::{Deserialize, Serialize};
-
 use super::Page;
 use crate::check::{Finding, Report, Severity};
 use crate::error::Result;
@@ -11,7 +9,8 @@ use crate::trace::{Access, Effect, Event, Holder, InstId, RegId, Request, Role, 
 use crate::{Error, align};
 
 /// What a question is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub enum Ask {
     /// Which registers are live at the cursor.
     Live,

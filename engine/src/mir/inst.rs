@@ -168,6 +168,7 @@ impl Operand {
 
 /// Why an instruction is there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Role {

@@ -84,6 +84,7 @@ pub(crate) struct Save {
 
 /// The part of a frame that holds its scalable objects. It is no part of the frame's size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct ScalableArea {
     /// The offset at which it is let into the frame. The scalable objects' offsets count from there, and whatever

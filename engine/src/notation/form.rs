@@ -1,11 +1,10 @@
 //! Fills in one line of a table with an instruction's operands.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Notation, matches};
 
 /// One way to write an opcode.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub(super) struct Form {
     /// The opcode, or a dot and the name of a part that several share.
     pub(super) name: String,

@@ -3,7 +3,6 @@
 mod form;
 mod table;
 
-use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 pub use self::form::Piece;
@@ -11,7 +10,8 @@ use self::form::{Form, Speller};
 use crate::trace::Version;
 
 /// What there is to know about the opcodes and the registers of one trace.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub struct Notation {
     /// Each register's names in MIR and in assembly, sorted.
     names: Vec<(String, String)>,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The smallest piece of a register file that can be live on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub struct Unit(pub(crate) u16);
 
 impl Unit {

@@ -1,12 +1,11 @@
 //! The long tables of a trace, apart from it, so that it can be sent in parts that are each quick to read.
 
-use serde::{Deserialize, Serialize};
-
 use super::state::Checkpoint;
 use super::{Access, Line, Request, Step, Trace};
 
 /// Some of the entries of each table.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub struct Bulk {
     lines: Vec<Line>,
     steps: Vec<Step>,

@@ -8,6 +8,7 @@ use super::{BlockId, InstId, RegId, Unit};
 
 /// What an operand does to its register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Effect {
     /// It reads the value.
@@ -22,6 +23,7 @@ pub enum Effect {
 
 /// One operand.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Token {
@@ -50,6 +52,7 @@ impl Token {
 
 /// An instruction's text from one step on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Version {
     /// The first step that shows it.
@@ -70,6 +73,7 @@ pub struct Version {
 
 /// An instruction through the whole run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Line {
@@ -106,6 +110,7 @@ impl Line {
 
 /// A basic block.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Block {

@@ -42,6 +42,7 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// A register that the trace mentions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Register {
     /// As MIR spells it, with the `$`.
@@ -54,6 +55,7 @@ pub struct Register {
 
 /// Registers that are drawn together. No two cells share a unit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Bank {
     /// Such as `VGPR`.
@@ -66,6 +68,7 @@ pub struct Bank {
 
 /// Where a trace's facts come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     /// regscope's model of the pass.
@@ -79,6 +82,7 @@ pub enum Source {
 
 /// One function's run, up to its end or its failure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Trace {

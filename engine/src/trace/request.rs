@@ -8,6 +8,7 @@ use crate::Direction;
 
 /// A register whose own value waits somewhere while the register does other work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Loan {
     /// The borrowed register.
@@ -20,6 +21,7 @@ pub struct Loan {
 
 /// What the forward search made of an earlier loan in its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum LoanRuling {
     /// The borrower still uses the register, so it is no candidate.
@@ -32,6 +34,7 @@ pub enum LoanRuling {
 
 /// The first reason that ruled a register out, or that it won.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's sentence names its fields")]
@@ -56,6 +59,7 @@ pub enum Verdict {
 
 /// One register of the requested class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Candidate {
     /// The register.
@@ -69,6 +73,7 @@ pub struct Candidate {
 
 /// Where a winner's own value goes and when it comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Spill {
@@ -80,6 +85,7 @@ pub struct Spill {
 
 /// One call to the scavenger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Request {
@@ -121,6 +127,7 @@ pub struct Request {
 
 /// What the scavenger's search makes of a request that a compiler answered otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Unconfirmed {

@@ -9,6 +9,7 @@ use super::{InstId, ObjectId, RegId, ScalableArea, Variable};
 
 /// What a stack object is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ObjectUse {
@@ -32,6 +33,7 @@ pub enum ObjectUse {
 
 /// A stack object with its final place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct FrameObject {
     /// Such as `%stack.0`.
@@ -51,6 +53,7 @@ pub struct FrameObject {
 
 /// Where a base register points once the prologue has run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Pointer {
     /// `SP`, `FP` or `BP`.
@@ -63,6 +66,7 @@ pub struct Pointer {
 
 /// A function's stack frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Frame {
@@ -121,6 +125,7 @@ impl Frame {
 
 /// How the target chose its number of emergency slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct SlotPlan {
     /// How many it set aside.
@@ -133,6 +138,7 @@ pub struct SlotPlan {
 
 /// The offsets that an instruction can encode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Reach {
     /// The lowest.
@@ -165,6 +171,7 @@ impl Reach {
 
 /// The address that one frame index stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Access {

@@ -10,6 +10,7 @@ pub(super) const CHECKPOINT_INTERVAL: usize = 128;
 
 /// The state just before a step whose index is a multiple of the interval.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub(crate) struct Checkpoint {
     pub(super) live: Vec<(Unit, Holder)>,
     pub(super) loans: Vec<Loan>,

@@ -8,6 +8,7 @@ use crate::Direction;
 
 /// The thing that a step shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's sentence names its fields")]
@@ -85,6 +86,7 @@ impl Event {
 
 /// Why a unit is live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum Holder {
     /// It is callee-saved and the prologue does not save it, so it still has the caller's value.
@@ -100,6 +102,7 @@ pub enum Holder {
 
 /// Why a register counts as live for an instruction, where that instruction's operands are not the reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 pub(crate) struct Mark {
     pub(crate) line: InstId,
     pub(crate) reg: RegId,
@@ -109,6 +112,7 @@ pub(crate) struct Mark {
 
 /// The gap that a walk has reached. Liveness belongs to gaps, not to instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Cursor {
     /// The block being walked.
@@ -121,6 +125,7 @@ pub struct Cursor {
 
 /// One stop of the timeline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Step {
     /// What happened.

@@ -3,6 +3,8 @@
 import hashlib
 import re
 import shutil
+import subprocess
+import tempfile
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -18,24 +20,18 @@ from sphinx.writers.html5 import HTML5Translator
 
 __version__ = "0.1.0"
 
-ATTRIBUTES = (
-    *("triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged"),
+# The attributes that are also the command line's options.
+FLAGS = (
+    *("triple", "cpu", "features", "pass", "walk", "scavenger", "exclude-scavenged", "function"),
     *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
-    *(
-        "function",
-        "select",
-        "after",
-        "step",
-        "src",
-        "lesson",
-        "link",
-        "panels",
-        "readonly",
-        "theme",
-    ),
+)
+ATTRIBUTES = (
+    *FLAGS,
+    *("machine", "select", "after", "step", "src", "lesson", "practice", "link", "panels"),
+    *("readonly", "theme", "assembly"),
 )
 # The attributes whose files are copied into the site, each with its extension.
-PUBLISHED = {"lesson": "yaml", "machine": "json", "after": "mir"}
+PUBLISHED = {"lesson": "yaml", "machine": "json", "after": "mir", "recording": "json"}
 OPTION = re.compile(r":([\w-]+):(.*)")
 URL = re.compile(r"(https?:)?//")
 INTERACTIVE_BUILDERS = ("html", "dirhtml", "singlehtml")
@@ -67,13 +63,33 @@ class RegscopeDirective(SphinxDirective):
         plain: nodes.Element
         if text:
             plain = nodes.literal_block(text, text, language="none")
-        elif "lesson" in files or options.keys() & {"src", "lesson", "link"}:
+        elif "lesson" in files or options.keys() & {"src", "lesson", "practice", "link"}:
             plain = nodes.paragraph(text="This regscope view needs a browser with JavaScript.")
         else:
-            raise self.error("a regscope block needs MIR, or one of `src`, `lesson` and `link`")
+            raise self.error("a regscope block needs MIR, or one of `src`, `lesson`, `practice` and `link`")
+        if text and (recording := self.record(text, options, files)):
+            files["recording"] = recording
         embed = Embed("", plain, options=options, files=files)
         self.set_source_info(embed)
         return [embed]
+
+    def record(self, text: str, options: dict[str, str], files: dict[str, str]) -> str:
+        """The block's trace, if the command line is installed. It lets a reader skip the engine."""
+        program = shutil.which(self.config.regscope_command)
+        if not program or options.keys() & {"src", "lesson", "link", "machine", "after"}:
+            return ""
+        command = [program, "record", "-"]
+        for name in options.keys() & FLAGS:
+            separator = {"reserve": "[ ,]+", "assume": " *; *"}.get(name, "\n")
+            command += [f"--{name}={value}" for value in re.split(separator, options[name])]
+        with tempfile.TemporaryDirectory() as folder:
+            for name in files.keys() & {"machine", "after"}:
+                Path(folder, name).write_text(files[name], encoding="utf-8")
+                command.append(f"--{name}={Path(folder, name)}")
+            done = subprocess.run(
+                command, input=text, capture_output=True, encoding="utf-8", check=False
+            )
+        return "" if done.returncode else done.stdout
 
     def is_source(self, path: str) -> bool:
         """A lesson's name has no dot or slash, and a path that is no source may be in the built site."""
@@ -149,6 +165,7 @@ def add_script(
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("regscope_site", "regscope", "html", str)
+    app.add_config_value("regscope_command", "regscope", "env", str)
     app.add_directive("regscope", RegscopeDirective)
     app.add_node(Embed, html=(open_element, close_element))
     app.connect("config-inited", accept_plain_fences)

@@ -36,7 +36,7 @@ pub fn answer(
 ) -> Result<Option<String>, JsError> {
     thread_local!(static SERVICE: RefCell<Service> = RefCell::default());
     let (request, texts) = (serde_json::from_str(request)?, [str::from_utf8(text)?, str::from_utf8(after)?]);
-    let mut send = |message: &str| drop(send.call1(&JsValue::NULL, &message.into()));
+    let mut send = |message: &[u8]| drop(send.call1(&JsValue::NULL, &js_sys::Uint8Array::from(message)));
     Ok(SERVICE
         .with_borrow_mut(|service| service.answer(&request, texts, &mut send))
         .err()

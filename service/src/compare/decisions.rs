@@ -1,11 +1,11 @@
 //! Finds the first decision in which two runs part.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::trace::{InstId, Request, Trace};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 /// What one run does where the two part.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Choice {
     /// Such as "spills `$x8`".
     pub words: String,
@@ -13,7 +13,7 @@ pub struct Choice {
     pub step: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Divergence {
     /// The instruction of the input that the decision serves.
     pub instruction: String,

@@ -2,11 +2,11 @@
 
 mod decisions;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regscope_engine::align::{Likeness, Line, Listing, Row};
 use regscope_engine::check::{self, Site, Verdict};
 use regscope_engine::trace::Trace;
 use regscope_engine::{Direction, Error, MachineFunction, Module, Options, Switches};
-use serde::{Deserialize, Serialize};
 
 pub use decisions::Divergence;
 
@@ -84,7 +84,7 @@ impl Rival {
 }
 
 /// One of the two results.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Side {
     pub title: String,
     /// What gives this run. None for a result that was given.
@@ -118,7 +118,7 @@ impl Side {
 }
 
 /// A block's heading, or two of its instructions.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 pub struct Pair {
     pub block: usize,
     pub row: Option<Row>,
@@ -130,7 +130,7 @@ impl Pair {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Comparison {
     pub sides: [Side; 2],
     pub pairs: Vec<Pair>,

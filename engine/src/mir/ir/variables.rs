@@ -16,6 +16,7 @@ const MOST_IN_AN_OBJECT: usize = 16;
 
 /// A variable of the source, as the debug information has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wire", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
 #[non_exhaustive]
 pub struct Variable {
     /// Its name.

@@ -90,7 +90,7 @@ pub(crate) enum Action {
     Point(Option<Spot>),
     ShowAssembly(bool),
     /// Some of the engine's answer to the latest query.
-    Hear(Part),
+    Hear(Box<Part>),
     Notice(Option<String>),
 }
 
@@ -400,7 +400,7 @@ impl Session {
             }
             Action::Point(spot) => self.scene.iter_mut().for_each(|scene| scene.pointed = spot),
             Action::ShowAssembly(is_on) => self.is_assembly = is_on,
-            Action::Hear(part) => self.hear(part),
+            Action::Hear(part) => self.hear(*part),
             Action::Notice(notice) => self.notice = notice,
         }
     }

@@ -1,3 +1,4 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use regscope_engine::check::Verdict;
 use regscope_engine::trace::Event;
 
@@ -13,11 +14,8 @@ impl Session {
         self.apply(action);
         let (Some(query), before) = (self.query(), self.clone()) else { return Vec::new() };
         let (mut reader, mut left) = (Reader::default(), Vec::new());
-        let mut hear = |message: &str| {
-            reader
-                .read(serde_json::from_str(message).unwrap())
-                .into_iter()
-                .for_each(|part| self.apply(Action::Hear(part)));
+        let mut hear = |message: &[u8]| {
+            reader.read(message).into_iter().for_each(|part| self.apply(Action::Hear(part.into())));
             left.push(self.work);
         };
         Service::default().answer(&Request::View(query.into()), before.texts(), &mut hear).unwrap();
@@ -137,11 +135,11 @@ fn an_example_opens_from_its_recording_as_from_the_engine() {
         let mut session = Session::default();
         session.apply(Action::OpenExample(index));
         let request = serde_json::to_string(&Request::View(session.query().unwrap().into())).unwrap();
-        let answer = recorded[recording::key(&request, session.texts()).unwrap()].to_string();
+        let answer = recorded[recording::key(&request, session.texts()).unwrap()][0].as_str().unwrap();
         Reader::default()
-            .read(serde_json::from_str(&answer).unwrap())
+            .read(&BASE64_STANDARD.decode(answer).unwrap())
             .into_iter()
-            .for_each(|part| session.apply(Action::Hear(part)));
+            .for_each(|part| session.apply(Action::Hear(part.into())));
         let live = after([Action::OpenExample(index)]);
         assert!(
             session.work.is_none() && scene(&session).trace() == scene(&live).trace(),
@@ -156,7 +154,7 @@ fn an_example_opens_from_its_recording_as_from_the_engine() {
 fn a_crash_of_the_engine_leaves_the_text() {
     let mut session = Session::default();
     session.apply(edit("mine"));
-    session.apply(Action::Hear(Part::Trouble("It crashed.".into())));
+    session.apply(Action::Hear(Part::Trouble("It crashed.".into()).into()));
     assert_eq!((session.text.as_str(), session.work, session.scene.is_err()), ("mine", None, true));
     assert_eq!(session.drafts.all()[0].link().unwrap().text, "mine");
 }

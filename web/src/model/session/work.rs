@@ -106,7 +106,7 @@ impl Session {
             }
             Part::Checked(context, checked) => {
                 (self.context, self.checked, self.work) =
-                    (context.map(Rc::from), checked.map(Rc::from), Some(Work::Compare));
+                    (Some(context.into()), checked.map(Rc::from), Some(Work::Compare));
                 self.pose_question();
                 self.mark_fault();
             }
@@ -149,9 +149,9 @@ impl Session {
         }
     }
 
-    fn take_run(&mut self, traced: Result<Box<Traced>, Error>) {
+    fn take_run(&mut self, traced: Result<Traced, Error>) {
         self.lose_scene(None);
-        self.scene = traced.map(|traced| Scene::new(Run::new(*traced))).map_err(Some);
+        self.scene = traced.map(|traced| Scene::new(Run::new(traced))).map_err(Some);
         let wish = std::mem::take(&mut self.wish);
         self.scene.iter_mut().for_each(|scene| scene.select(wish.selected.as_deref()));
         self.go_to_cue();
