@@ -1,7 +1,7 @@
 // The <reg-scope> element. docs/embedding.md describes it.
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
 import { keepFocus } from "./focus.js";
-import { load, onCrash, site } from "./loader.js";
+import { load, loadStyles, onCrash, site } from "./loader.js";
 import { offerRecording } from "./recordings.js";
 import { followTheme, themeAround } from "./theme.js";
 
@@ -105,9 +105,9 @@ export function defineElement() {
 
     /** @param {AbortSignal} signal */
     async #start(signal) {
-      const { Embed, styles } = await load();
+      const [{ Embed }, styles] = await Promise.all([load("embed"), loadStyles()]);
       if (signal.aborted) return;
-      if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(withoutRem(styles()) + HIDDEN);
+      if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(withoutRem(styles) + HIDDEN);
       this.#root = Object.assign(document.createElement("div"), { id: "regscope", className: "isolated" });
       this.#shadow.adoptedStyleSheets = [sheet];
       this.#shadow.replaceChildren(this.#root);

@@ -3,10 +3,9 @@ import { binaryAt } from "./files.js";
 import { loadIndex } from "./recordings.js";
 
 /**
- * What the module exports. See web/src/host.
+ * What a viewer exports. See web/src/host. Only the page's has `startPage` and `exampleLinks`.
  * @typedef {object} Exports
  * @property {(options: { module_or_path: URL | Uint8Array }) => Promise<unknown>} default
- * @property {() => string} styles
  * @property {() => string[]} exampleLinks
  * @property {(report: (message: string) => void) => void} onPanic
  * @property {(root: Element, site: string, lesson: string | null, practice: string | null, isReload: boolean) => void} startPage
@@ -24,6 +23,9 @@ import { loadIndex } from "./recordings.js";
 
 /** The folder that holds the build. */
 export const site = new URL(".", import.meta.url).href;
+
+// @ts-expect-error The build writes this file.
+export const loadStyles = async () => /** @type {string} */ ((await import("./styles.js")).default);
 
 /** @type {Promise<Exports> | undefined} */
 let loading;
@@ -52,26 +54,31 @@ export function onCrash(then, signal) {
  */
 export const crashed = new Promise((resolve) => onCrash(resolve));
 
-/** @returns {Promise<Exports>} */
-export function load() {
-  return (loading ??= start().catch((error) => {
+/**
+ * @param {"page" | "embed"} viewer A document only ever has one of the two.
+ * @returns {Promise<Exports>}
+ */
+export function load(viewer) {
+  return (loading ??= start(`regscope-${viewer}`).catch((error) => {
     // The network may be back for the next caller.
     loading = undefined;
     throw error;
   }));
 }
 
-/** @returns {Promise<Exports>} */
-async function start() {
+/**
+ * @param {string} name
+ * @returns {Promise<Exports>}
+ */
+async function start(name) {
   loadIndex();
-  const source = binaryAt(new URL("regscope-web_bg.wasm", import.meta.url));
-  // @ts-expect-error The build writes this file.
-  const /** @type {Exports} */ exports = await import("./regscope-web.js");
+  const source = binaryAt(new URL(`${name}_bg.wasm`, import.meta.url));
+  const /** @type {Exports} */ exports = await import(`./${name}.js`);
   await exports.default({ module_or_path: source });
   exports.onPanic(reportCrash);
   // Running out of memory, or a DOM call that throws, cuts the module short with no panic.
   globalThis.addEventListener?.("error", ({ message, filename }) => {
-    if (filename?.startsWith(`${site}regscope-web`)) reportCrash(message);
+    if (filename?.startsWith(`${site}${name}`)) reportCrash(message);
   });
   return exports;
 }

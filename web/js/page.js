@@ -1,7 +1,7 @@
 // Starts index.html: the full page or, with `?embed`, the inside of an iframe.
 import { CRASHED, NOT_LOADED, showFailure } from "./crash.js";
 import { keepFocus } from "./focus.js";
-import { crashed, load, site } from "./loader.js";
+import { crashed, load, loadStyles, site } from "./loader.js";
 
 const query = new URLSearchParams(location.search);
 const root = /** @type {HTMLElement} */ (document.getElementById("regscope"));
@@ -17,9 +17,9 @@ async function embed() {
 }
 
 async function page() {
-  const exports = await load();
+  const [exports, styles] = await Promise.all([load("page"), loadStyles()]);
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(exports.styles());
+  sheet.replaceSync(styles);
   document.adoptedStyleSheets = [sheet];
   const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   exports.startPage(root, site, query.get("lesson"), query.get("practice"), visit?.type === "reload");

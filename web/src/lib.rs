@@ -10,5 +10,5 @@ mod store;
 mod view;
 
 pub use host::embed::Embed;
-pub use host::page::start_page;
-pub use host::{example_links, on_panic, styles};
+pub use host::on_panic;
+pub use host::page::{example_links, start_page};

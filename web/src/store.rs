@@ -52,12 +52,10 @@ impl Store {
 
     /// The watchers see only the state after the last action.
     pub(crate) fn dispatch_all(&self, actions: impl IntoIterator<Item = Action>) {
-        use Action::{Clear, Edit, Load, LoadPair, OpenDraft, OpenExample, Show, Teach};
+        use Action::{Clear, Edit, Load, LoadPair, Open, OpenDraft, Show, Teach};
         for action in actions {
-            if matches!(
-                action,
-                Clear | Edit(_) | Load(_) | LoadPair(..) | OpenDraft(_) | OpenExample(_) | Show(..)
-            ) {
+            if matches!(action, Clear | Edit(_) | Load(_) | LoadPair(..) | OpenDraft(_) | Open(..) | Show(..))
+            {
                 self.take_ticket();
             }
             match &action {

@@ -63,7 +63,7 @@ impl Embed {
                 let _ = on_step.call2(&JsValue::NULL, &step.into(), &steps.into());
             }
         });
-        let props = AppProps { store: store.clone(), look: Look { embedded: true, ..Look::default() } };
+        let props = AppProps { store: store.clone(), look: Look::default() };
         let app = yew::Renderer::<App>::with_root_and_props(root, props).render();
         Self {
             store,
@@ -86,8 +86,7 @@ impl Embed {
             self.store.dispatch(Action::Notice(Some(why)));
             Panels::COMPACT
         });
-        let look =
-            Look { embedded: true, readonly, panels, site: self.site.clone().into(), ..Look::default() };
+        let look = Look { readonly, panels, site: self.site.clone().into(), ..Look::default() };
         self.app.update(AppProps { store: self.store.clone(), look });
     }
 

@@ -8,39 +8,9 @@ use regscope_engine::{Error, Link};
 use wasm_bindgen::prelude::*;
 use web_sys::Response;
 
-use crate::examples::EXAMPLES;
 use crate::model::course::COURSE;
 use crate::model::session::{Action, Origin};
 use crate::store::Store;
-
-const STYLES: &[&str] = &[
-    include_str!("../../style/theme.css"),
-    include_str!("../../style/layout.css"),
-    include_str!("../../style/timeline.css"),
-    include_str!("../../style/dialogs.css"),
-    include_str!("../../style/editor.css"),
-    include_str!("../../style/code.css"),
-    include_str!("../../style/strip.css"),
-    include_str!("../../style/registers.css"),
-    include_str!("../../style/request.css"),
-    include_str!("../../style/frame.css"),
-    include_str!("../../style/results.css"),
-    include_str!("../../style/lesson.css"),
-    include_str!("../../style/welcome.css"),
-    include_str!("../../style/embed.css"),
-];
-
-/// The style sheet of the page and of every embed.
-#[wasm_bindgen]
-pub fn styles() -> String {
-    STYLES.concat()
-}
-
-/// Each example's fragment, for the build to record.
-#[wasm_bindgen(js_name = exampleLinks)]
-pub fn example_links() -> Vec<String> {
-    EXAMPLES.iter().filter_map(|example| example.link().to_fragment().ok()).collect()
-}
 
 /// Has `report` called with the message if the module panics. It is unusable after that.
 #[wasm_bindgen(js_name = onPanic)]

@@ -9,12 +9,12 @@ use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
 use super::storage::{self, LastLoad};
+use crate::examples::EXAMPLES;
 use crate::model::session::{Action, Origin, Session};
 use crate::store::Store;
-use crate::view::{App, AppProps, Look};
+use crate::view::{App, AppProps, FULL_PAGE, Look};
 
 /// Draws the page in `root`. `site` is the folder of the build, and `lesson` and `practice` are from the URL.
-#[wasm_bindgen(js_name = startPage)]
 pub fn start_page(
     root: Element,
     site: String,
@@ -28,6 +28,7 @@ pub fn start_page(
     open_first_view(&store, &site, (lesson, practice), if is_reload { last_load } else { LastLoad::Unknown });
     follow_the_url(&store);
     let look = Look {
+        page: Some(&FULL_PAGE),
         onlesson: super::lesson_opener(&store, &site),
         onshare: (|fragment| replace_address(&format!("#{fragment}"))).into(),
         site: site.into(),
@@ -36,6 +37,11 @@ pub fn start_page(
         ..Look::default()
     };
     yew::Renderer::<App>::with_root_and_props(root, AppProps { store, look }).render();
+}
+
+/// Each example's fragment, for the build to record.
+pub fn example_links() -> Vec<String> {
+    EXAMPLES.iter().filter_map(|example| example.link().to_fragment().ok()).collect()
 }
 
 fn open_first_view(
@@ -56,13 +62,13 @@ fn open_first_view(
         }
         LastLoad::Crashed => {
             let notice = "The last text did not finish opening, so this is an example. Your drafts are in the Examples menu.";
-            return store.dispatch_all([Action::OpenExample(0), Action::Notice(Some(notice.into()))]);
+            return store.dispatch_all([Action::example(0), Action::Notice(Some(notice.into()))]);
         }
         LastLoad::Unknown => {}
     }
     if !matches!(link, Some(Ok(_))) {
         let has_draft = drafts.all().first().is_some_and(|draft| draft.link().is_some());
-        let first = if has_draft { Action::OpenDraft(0) } else { Action::OpenExample(0) };
+        let first = if has_draft { Action::OpenDraft(0) } else { Action::example(0) };
         // A newcomer gets the first screen instead.
         store.dispatch_all((has_draft || storage::has_visited() || link.is_some()).then_some(first));
     }

@@ -41,7 +41,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
         session.scene.as_ref().ok().and_then(|scene| source(scene.trace(), context, store, look)),
         // A lesson's or an author's choices are part of what they show.
         overridden(&session.options, store)
-            .filter(|_| session.course.is_none() && !look.readonly && !look.embedded),
+            .filter(|_| session.course.is_none() && !look.readonly && !look.is_embedded()),
         (!context.warnings.is_empty()).then(|| context.warnings.iter().map(warning).collect()),
         (context.run_lines.len() > 1 && !look.readonly).then(|| run_lines(&context.run_lines, store)),
         context.logged.as_ref().map(|logged| log(logged, session, store, look)),
@@ -112,7 +112,7 @@ fn log(logged: &LoggedResult, session: &Session, store: &Store, look: &Look) -> 
     let can_observe = session.is_replay() && session.options.prefers_replay && !look.readonly;
     html! {
         <p>
-            { prose(&text) }if !look.embedded { { link("Compare the two", compare) } }
+            { prose(&text) }if !look.is_embedded() { { link("Compare the two", compare) } }
             if can_observe { { link("Step through the log's", sending(store, || Action::Observe(None))) } }
         </p>
     }

@@ -8,7 +8,6 @@ use regscope_service::protocol::{Part, Request};
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
-use super::Look;
 use crate::client;
 use crate::model::session::Action;
 use crate::store::Store;
@@ -29,11 +28,8 @@ pub(super) fn picker(label: &'static str, store: &Store, action: Use) -> Html {
     html! { <label class="button file">{ label }<input type="file" {onchange} /></label> }
 }
 
-/// Handlers for dragging over the page and dropping on it. An embed leaves drops to its host.
-pub(super) fn dropping(
-    store: &Store,
-    look: &Look,
-) -> (Option<Callback<DragEvent>>, Option<Callback<DragEvent>>) {
+/// Handlers for dragging over the page and dropping on it.
+pub(super) fn dropping(store: &Store) -> (Callback<DragEvent>, Callback<DragEvent>) {
     let store = store.clone();
     let over = Callback::from(|event: DragEvent| {
         if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
@@ -54,7 +50,7 @@ pub(super) fn dropping(
             );
         }
     });
-    (!look.embedded).then_some((over, drop)).unzip()
+    (over, drop)
 }
 
 /// Opens a text, or two as an input and its output, and any machine description that comes with them.

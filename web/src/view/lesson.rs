@@ -15,7 +15,7 @@ use crate::store::Store;
 pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
     let Some(course) = &session.course else { return Html::default() };
     let (index, count, scene) = (course.index, course.lesson.pages.len(), session.scene.as_ref().ok());
-    let (label, onclick) = match course.sequel().filter(|_| !look.embedded) {
+    let (label, onclick) = match course.sequel().filter(|_| !look.is_embedded()) {
         _ if let Some(exercise) = course.exercise => {
             let (store, next) =
                 (store.clone(), Exercise { number: exercise.number.saturating_add(1), ..exercise });
@@ -23,7 +23,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
         }
         _ if index + 1 < count => ("Continue", sending(store, move || Action::Turn(index + 1))),
         Some((name, _)) => ("Next lesson", look.onlesson.reform(move |_| name)),
-        None if look.embedded => ("Start again", sending(store, || Action::Turn(0))),
+        None if look.is_embedded() => ("Start again", sending(store, || Action::Turn(0))),
         None => ("Finish", sending(store, || Action::LeaveLesson)),
     };
     let place = course.exercise.map_or(format!("{} of {count}", index + 1), |exercise| {
@@ -42,7 +42,7 @@ pub(super) fn pane(session: &Session, store: &Store, look: &Look) -> Html {
                 if let Some(url) = set_link { <CopyButton label="Copy link to this set" text={move |()| url.clone()} /> }
                 else { <button aria-disabled={(index == 0).to_string()} onclick={sending(store, move || Action::Turn(index.saturating_sub(1)))}>{ "Back" }</button> }
                 <button class="primary" {onclick}>{ label }</button>
-                if !look.embedded { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
+                if !look.is_embedded() { <button class="icon" aria-label="Leave the lesson" title="Leave the lesson" onclick={sending(store, || Action::LeaveLesson)}>{ "✕" }</button> }
             </span>
         </>
     };

@@ -2,9 +2,12 @@
 
 use yew::{AttrValue, Callback};
 
+use super::full_page::FullPage;
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Look {
-    pub(crate) embedded: bool,
+    /// None for an embed.
+    pub(crate) page: Option<&'static FullPage>,
     /// Only stepping and selecting are offered.
     pub(crate) readonly: bool,
     pub(crate) panels: Panels,
@@ -22,7 +25,7 @@ pub(crate) struct Look {
 impl Default for Look {
     fn default() -> Self {
         Self {
-            embedded: false,
+            page: None,
             readonly: false,
             panels: Panels::ALL,
             site: AttrValue::default(),
@@ -35,9 +38,13 @@ impl Default for Look {
 }
 
 impl Look {
+    pub(super) fn is_embedded(&self) -> bool {
+        self.page.is_none()
+    }
+
     /// An embed adds no landmarks to its host.
     pub(super) fn landmark(&self, tag: &'static str) -> &'static str {
-        if self.embedded { "div" } else { tag }
+        if self.is_embedded() { "div" } else { tag }
     }
 }
 

@@ -12,6 +12,7 @@ mod controls;
 mod editor;
 mod files;
 mod frame;
+mod full_page;
 mod functions;
 mod help;
 mod journey;
@@ -42,6 +43,7 @@ use yew::prelude::*;
 
 use crate::model::session::{Action, Session};
 use crate::store::Store;
+pub(crate) use full_page::FULL_PAGE;
 pub(crate) use look::{Look, Panels};
 use prose::prose;
 
@@ -88,6 +90,12 @@ struct Layout {
     tab: Option<(panes::Tab, usize)>,
 }
 
+impl Layout {
+    fn is_welcome(&self, session: &Session) -> bool {
+        session.is_blank() && !self.editor
+    }
+}
+
 type UseLayout = UseStateHandle<Layout>;
 
 fn arranging<E>(layout: &UseLayout, change: impl Fn(&mut Layout) + 'static) -> Callback<E> {
@@ -111,28 +119,26 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
         (store.session(), use_state(|| Layout { dark: look.dark, ..Layout::default() }), use_node_ref());
     let redraw = use_force_update();
     use_memo((), |()| store.watch(move |_| redraw.force_update()));
-    use_effect_with((root.clone(), look.embedded), |(root, embedded)| {
+    use_effect_with((root.clone(), look.is_embedded()), |(root, embedded)| {
         drop(root.cast::<HtmlElement>().filter(|_| !embedded).map(|root| root.focus()))
     });
     use_playback(&session, store);
     journey::use_journey(&session, &root);
 
-    let is_welcome = session.is_blank() && !look.embedded && !layout.editor;
-    let panes = if is_welcome {
-        welcome::screen(store, look, &layout)
+    let panes = if let Some(page) = look.page.filter(|_| layout.is_welcome(&session)) {
+        (page.welcome)(store, look, &layout)
     } else if session.rival.is_some() && session.scene.is_ok() {
         compare::pane(&session, store, look)
     } else {
         panes::all(&session, store, look, &layout)
     };
     let close = arranging(&layout, |layout| layout.dialog = None);
-    let (ondragover, ondrop) = files::dropping(store, look);
+    let (ondragover, ondrop) = look.page.map(|page| (page.dropping)(store)).unzip();
     let theme = layout.dark.map(|dark| if dark { "dark" } else { "light" });
     html! {
-        <div class={classes!("regscope", look.embedded.then_some("embedded"))} data-theme={theme} data-tour={layout.tour.map(tour::subject)} tabindex="-1" ref={root}
+        <div class={classes!("regscope", look.is_embedded().then_some("embedded"))} data-theme={theme} data-tour={layout.tour.map(tour::subject)} tabindex="-1" ref={root}
             onkeydown={keys::handler(store, &layout)} {ondragover} {ondrop}>
-            { toolbar::bar(&session, store, look, &layout, is_welcome) }
-            if let Some(stop) = layout.tour { <tour::Tour {stop} layout={layout.clone()} /> }
+            { look.page.map_or_else(|| toolbar::of_embed(store, look, &layout), |page| (page.top)(store, look, &layout)) }
             if let Some(notice) = &session.notice {
                 <p class="notice" role="alert">
                     <span>{ prose(notice) }</span><button class="link" onclick={sending(store, || Action::Notice(None))}>{ "Dismiss" }</button>
@@ -141,12 +147,8 @@ pub(crate) fn App(AppProps { store, look }: &AppProps) -> Html {
             <@{look.landmark("main")} class="panes" aria-busy={session.work.is_some().to_string()}>{ panes }</@>
             if session.rival.is_none() { { timeline::footer(&session, store, look) } }
             if let Some(label) = session.work_label() { <p class="working" role="status">{ label }</p> }
-            { layout.dialog.map(|dialog| match dialog {
-                Dialog::Help => help::dialog(&layout, !look.embedded, close),
-                Dialog::Lessons => catalogue::dialog(store, look, close),
-                Dialog::Reduce => html! { <reduce::Reduce store={store.clone()} site={look.site.clone()} {close} /> },
-                Dialog::Share => html! { <share::Share store={store.clone()} site={look.site.clone()} onshare={look.onshare.clone()} {close} /> },
-            }).unwrap_or_default() }
+            if layout.dialog == Some(Dialog::Help) { { help::dialog(&layout, !look.is_embedded(), close) } }
+            { look.page.map(|page| (page.dialog)(store, look, &layout)).unwrap_or_default() }
             <span class="traveller" aria-hidden="true" />
             { prose::tips() }
         </div>

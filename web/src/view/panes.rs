@@ -53,7 +53,7 @@ pub(super) fn all(session: &Session, store: &Store, look: &Look, layout: &UseLay
     };
     // An embedded lesson's note has the whole width.
     let note = lesson::pane(session, store, look);
-    let (above, beside) = if look.embedded { (note, Html::default()) } else { (Html::default(), note) };
+    let (above, beside) = if look.is_embedded() { (note, Html::default()) } else { (Html::default(), note) };
     html! {
         <>
             { above }
@@ -71,7 +71,7 @@ fn of_scene(
     layout: &UseLayout,
 ) -> (Html, Html) {
     let page = session.course.as_ref().map(|course| course.index);
-    let tab = page.filter(|_| look.embedded).map(|page| {
+    let tab = page.filter(|_| look.is_embedded()).map(|page| {
         layout.tab.filter(|&(_, on)| on == page).map_or_else(|| Tab::best_for(scene), |(tab, _)| tab)
     });
     // A question is answered in the grid, and a lesson talks about every pane.
@@ -90,7 +90,8 @@ fn of_scene(
     } else {
         Html::default()
     };
-    let has_room = page.is_none() && !look.embedded && !layout.editor && !verdict::is_open(session, layout);
+    let has_room =
+        page.is_none() && !look.is_embedded() && !layout.editor && !verdict::is_open(session, layout);
     let (under_code, under_grid) =
         if has_room { (request, Html::default()) } else { (Html::default(), request) };
     let left = html! {

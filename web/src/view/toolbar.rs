@@ -13,59 +13,60 @@ use crate::store::Store;
 use regscope_service::compare::Rival;
 use regscope_service::switches::set_walk;
 
-pub(super) fn bar(
-    session: &Session,
-    store: &Store,
-    look: &Look,
-    layout: &UseLayout,
-    is_welcome: bool,
-) -> Html {
-    let edit = {
-        let (store, toggle) = (store.clone(), arranging(layout, |layout| layout.editor ^= true));
-        move |_| {
-            client::warm_up();
-            store.dispatch_all(store.session().rival.map(|_| Action::Compare(None)));
-            toggle.emit(());
-        }
+fn edit(store: &Store, layout: &UseLayout) -> Html {
+    let (store, toggle) = (store.clone(), arranging(layout, |layout| layout.editor ^= true));
+    let onclick = move |_| {
+        client::warm_up();
+        store.dispatch_all(store.session().rival.map(|_| Action::Compare(None)));
+        toggle.emit(());
     };
-    let edit =
-        html! { <button aria-pressed={layout.editor.to_string()} onclick={edit}>{ "Edit MIR" }</button> };
-    let opens = |dialog| arranging(layout, move |layout| layout.dialog = Some(dialog));
-    let help = html! { <button class="icon extra" aria-label="Help" title="Help (?)" onclick={opens(Dialog::Help)}>{ "?" }</button> };
-    let more = html! {
-        <button class="more" aria-expanded={layout.is_unfolded.to_string()} onclick={arranging(layout, |layout| layout.is_unfolded ^= true)}>{ "More" }</button>
-    };
-    let class = classes!(
-        "toolbar",
-        layout.is_unfolded.then_some("unfolded"),
-        is_welcome.then_some("unfolded"),
-        session.course.is_some().then_some("teaching")
-    );
-    if look.embedded {
-        return html! {
-            <div {class}>
-                if !look.readonly { { edit }{ walk(session, store) }{ switches::menu(session, store) } }
-                if session.functions.len() > 1 { { functions::picker(session, store) } }
-                { verdict::badge(session, layout) }
-                <span class="spacer" />
-                { full_page(store, look) }{ help }{ more }
-            </div>
-        };
+    html! { <button aria-pressed={layout.editor.to_string()} {onclick}>{ "Edit MIR" }</button> }
+}
+
+fn help(layout: &UseLayout) -> Html {
+    let onclick = arranging(layout, |layout| layout.dialog = Some(Dialog::Help));
+    html! { <button class="icon extra" aria-label="Help" title="Help (?)" {onclick}>{ "?" }</button> }
+}
+
+/// Shows the controls that a narrow toolbar leaves out.
+fn more(layout: &UseLayout) -> Html {
+    let onclick = arranging(layout, |layout| layout.is_unfolded ^= true);
+    html! { <button class="more" aria-expanded={layout.is_unfolded.to_string()} {onclick}>{ "More" }</button> }
+}
+
+pub(super) fn of_embed(store: &Store, look: &Look, layout: &UseLayout) -> Html {
+    let session = &store.session();
+    html! {
+        <div class={classes!("toolbar", layout.is_unfolded.then_some("unfolded"))}>
+            if !look.readonly { { edit(store, layout) }{ walk(session, store) }{ switches::menu(session, store) } }
+            if session.functions.len() > 1 { { functions::picker(session, store) } }
+            { verdict::badge(session, layout) }
+            <span class="spacer" />
+            { full_page(store, look) }{ help(layout) }
+            if session.course.is_some() { { more(layout) } }
+        </div>
     }
+}
+
+pub(super) fn of_page(store: &Store, look: &Look, layout: &UseLayout) -> Html {
+    let session = &store.session();
+    let (is_welcome, opens) =
+        (layout.is_welcome(session), |dialog| arranging(layout, move |layout| layout.dialog = Some(dialog)));
+    let class = classes!("toolbar", (layout.is_unfolded || is_welcome).then_some("unfolded"));
     let rival = session.rival.is_none().then_some(Rival::Walk);
     html! {
         <header {class}>
             <h1>{ "reg" }<span>{ "scope" }</span></h1>
             { examples(session, store) }
             <button onclick={opens(Dialog::Lessons)}>{ "Lessons" }</button>
-            if !is_welcome { { more }{ edit }{ targets(session, store) }{ functions::picker(session, store) }{ walk(session, store) }{ switches::menu(session, store) } }
+            if !is_welcome { { more(layout) }{ edit(store, layout) }{ targets(session, store) }{ functions::picker(session, store) }{ walk(session, store) }{ switches::menu(session, store) } }
             <span class="spacer" />
             { verdict::badge(session, layout) }
             if !is_welcome {
                 <button class="extra" aria-pressed={rival.is_none().to_string()} disabled={session.scene.is_err()} onclick={sending(store, move || Action::Compare(rival))}>{ "Compare" }</button>
                 <button class="extra" onclick={opens(Dialog::Share)}>{ "Share" }</button>
             }
-            { theme(look, layout) }{ help }
+            { theme(look, layout) }{ help(layout) }
         </header>
     }
 }
@@ -116,9 +117,8 @@ fn examples(session: &Session, store: &Store) -> Html {
         Origin::Given => None,
     };
     let store = store.clone();
-    let open = |index: usize| {
-        index.checked_sub(EXAMPLES.len()).map_or(Action::OpenExample(index), Action::OpenDraft)
-    };
+    let open =
+        |index: usize| index.checked_sub(EXAMPLES.len()).map_or(Action::example(index), Action::OpenDraft);
     let draft = |index: usize| {
         choice(
             EXAMPLES.len() + index,

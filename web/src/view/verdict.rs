@@ -42,7 +42,7 @@ pub(super) fn is_open(session: &Session, layout: &UseLayout) -> bool {
 /// The button beside a fault.
 pub(super) fn reducing(look: &Look, layout: &UseLayout) -> Html {
     let onclick = arranging(layout, |layout| layout.dialog = Some(Dialog::Reduce));
-    html! { if !look.embedded { <button class="reduce" title="Make a small test and a bug report" {onclick}>{ "Reduce" }</button> } }
+    html! { if !look.is_embedded() { <button class="reduce" title="Make a small test and a bug report" {onclick}>{ "Reduce" }</button> } }
 }
 
 pub(super) fn badge(session: &Session, layout: &UseLayout) -> Html {

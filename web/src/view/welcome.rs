@@ -18,7 +18,7 @@ pub(super) fn screen(store: &Store, look: &Look, layout: &UseLayout) -> Html {
         move |_| {
             store.dispatch_all([
                 Action::ShowAssembly(true),
-                Action::OpenExample(0),
+                Action::example(0),
                 Action::Go(crate::model::run::Move::First),
             ]);
             tour.emit(());

@@ -48,7 +48,8 @@ pub(crate) enum Action {
     Observe(Option<String>),
     /// Leaves a compiler's output for the replay.
     Replay,
-    OpenExample(usize),
+    /// As `Show`, but in the notation that the user has chosen.
+    Open(Box<Link>, Origin),
     OpenDraft(usize),
     Show(Box<Link>, Origin),
     /// The list as the storage has it now.
@@ -92,6 +93,12 @@ pub(crate) enum Action {
     /// Some of the engine's answer to the latest query.
     Hear(Box<Part>),
     Notice(Option<String>),
+}
+
+impl Action {
+    pub(crate) fn example(index: usize) -> Self {
+        Self::Open(EXAMPLES[index].link().into(), Origin::Example(index))
+    }
 }
 
 #[derive(Clone)]
@@ -333,7 +340,7 @@ impl Session {
                         Some("Semantics go with a machine description. Drop the two together.".into())
                 }
             },
-            Action::OpenExample(index) => self.show(&EXAMPLES[index].link(), Origin::Example(index)),
+            Action::Open(link, origin) => self.show(&link, origin),
             Action::OpenDraft(index) => {
                 let draft = self.drafts.all().get(index).cloned();
                 match draft.as_ref().and_then(|draft| Some((draft.link()?, draft))) {

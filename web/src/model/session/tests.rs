@@ -27,7 +27,7 @@ impl Session {
 impl Default for Session {
     fn default() -> Self {
         let mut session = Self::new(Drafts::default());
-        session.act(Action::OpenExample(0));
+        session.act(Action::example(0));
         session
     }
 }
@@ -43,7 +43,7 @@ fn scene(session: &Session) -> &Scene {
 }
 
 fn example(title: &str) -> Action {
-    Action::OpenExample(EXAMPLES.iter().position(|example| example.title == title).unwrap())
+    Action::example(EXAMPLES.iter().position(|example| example.title == title).unwrap())
 }
 
 fn edit(text: &str) -> Action {
@@ -60,7 +60,7 @@ fn opens_on_a_sound_run_with_a_spill() {
 #[test]
 fn every_example_has_a_trace_with_a_decision() {
     for (index, example) in EXAMPLES.iter().enumerate() {
-        let scene = after([Action::OpenExample(index)]).scene;
+        let scene = after([Action::example(index)]).scene;
         let scene = scene.unwrap_or_else(|error| panic!("{}: {error:?}", example.title));
         // x86-64 has room for any offset, so it never asks.
         assert_eq!(scene.run.decisions.is_empty(), example.title == "x86-64", "{}", example.title);
@@ -69,7 +69,7 @@ fn every_example_has_a_trace_with_a_decision() {
 
 #[test]
 fn neither_opening_an_example_nor_editing_it_loses_the_users_text() {
-    let mut session = after([edit("one"), edit("mine"), Action::OpenExample(1), edit("other")]);
+    let mut session = after([edit("one"), edit("mine"), Action::example(1), edit("other")]);
     session.act(Action::OpenDraft(1));
     assert_eq!((session.text.as_str(), session.drafts.all().len()), ("mine", 2));
 }
@@ -133,14 +133,14 @@ fn an_example_opens_from_its_recording_as_from_the_engine() {
         let recorded: serde_json::Value =
             serde_json::from_str(&recording::record(&[example.link()], None).unwrap()).unwrap();
         let mut session = Session::default();
-        session.apply(Action::OpenExample(index));
+        session.apply(Action::example(index));
         let request = serde_json::to_string(&Request::View(session.query().unwrap().into())).unwrap();
         let answer = recorded[recording::key(&request, session.texts()).unwrap()][0].as_str().unwrap();
         Reader::default()
             .read(&BASE64_STANDARD.decode(answer).unwrap())
             .into_iter()
             .for_each(|part| session.apply(Action::Hear(part.into())));
-        let live = after([Action::OpenExample(index)]);
+        let live = after([Action::example(index)]);
         assert!(
             session.work.is_none() && scene(&session).trace() == scene(&live).trace(),
             "{}",

@@ -8,9 +8,9 @@ const at = (path) => new URL(path, site);
 /** @param {string} folder */
 const stems = (folder) => readdirSync(at(folder)).map((name) => name.replace(/\.\w+$/, ""));
 
-/** @type {import("./js/loader.js").Exports} */
-const viewer = await (await import(at("loader.js").href)).load();
-/** @type {import("./js/engine.js").Engine} */
+/** @type {import("../js/loader.js").Exports} */
+const viewer = await (await import(at("loader.js").href)).load("page");
+/** @type {import("../js/engine.js").Engine} */
 const { exports, supply } = await (await import(at("engine.js").href)).loadEngine();
 for (const machine of stems("machines")) await supply(machine);
 
