@@ -43,7 +43,7 @@ test("bad arguments are refused, and the next call works", async () => {
   await expect(run(SPILL, { function: "other" })).rejects.toThrow("other");
   await expect(check(SPILL, { walk: "forward" })).rejects.toThrow("the options come third");
   await expect(check(SPILL, "no MIR here")).rejects.toMatchObject({ inOutput: true });
-  expect((await run(SPILL.replace("%stack.0, 0", "%stack.9, 0"))).functions[0].error).toMatchObject({ kind: "bad-input", location: { line: 19 } });
+  expect((await run(SPILL.replace("%stack.0, 0", "%stack.9, 0"))).functions[0].error).toMatchObject({ kind: "bad-input", location: { line: 22 } });
   expect((await run(SPILL, { triple: "mips" })).functions[0].error.kind).toBe("unsupported");
   expect((await run(SPILL, null)).mir).toContain("SD killed $x8");
 });

@@ -1,7 +1,7 @@
 // Files as compilers print them.
 import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, drop, lines, mir, open, paste, position } from "./page.js";
+import { button, drop, lines, mir, open, paste, position, settled } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -9,7 +9,8 @@ const captured = (name) => readFileSync(new URL(`../logs/${name}`, import.meta.u
 
 test("a file from clang -O2 -g is dropped and stepped to its end", async ({ page }) => {
   await drop(page, { "input.mir": captured("aarch64-debug.mir") });
-  await expect(page.getByRole("button", { name: /^Function/ })).toContainText("far");
+  await expect(page.getByRole("button", { name: /^Function/ })).toHaveAccessibleName("Function: @far");
+  await settled(page);
   await button(page, "First step").click();
   const steps = Number((await position(page).innerText()).match(/\d+/g).at(-1));
   for (let step = 1; step < steps; step++) await button(page, "Next step").click();

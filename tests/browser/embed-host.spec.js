@@ -3,7 +3,9 @@ import AxeBuilder from "@axe-core/playwright";
 import { deflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { FREE, element, expectTheme, set, started, stepOf, test } from "./host.js";
-import { button, cell, lines, paste, position, sentence } from "./page.js";
+import { button, cell, example, lines, paste, position, sentence } from "./page.js";
+
+test.use({ storageState: { cookies: [], origins: [] } });
 
 const THEMES = `<style>
   :root { color-scheme: light dark }
@@ -184,6 +186,7 @@ test("the share dialog's element and iframe show the same view on another site",
   test.slow();
   const site = await serving();
   await page.goto(site.url);
+  await example(page, "An emergency spill");
   await button(page, "Previous step").click();
   const said = await sentence(page).innerText();
   await button(page, "Share").click();

@@ -25,7 +25,7 @@ test("three instances under a sub-path and a strict policy share one module and 
   await button(embeds[2], "Next step").click();
   expect(await Promise.all(embeds.map(stepOf))).toEqual([1, last, 3]);
   await expect(fallback(page).first()).toBeHidden();
-  expect(requests).toEqual([`${host.url}regscope-web_bg.wasm`]);
+  expect(requests).toEqual(["embed", "engine"].map((name) => `${host.url}regscope-${name}_bg.wasm`));
   expect(logged).toEqual([]);
 });
 
@@ -45,7 +45,7 @@ test("the script and the MIR may come from a second origin", async ({ page, host
   const options = { script: `${other.url}regscope.js`, policy: `${CSP} ${other.origin}` };
   await host.open(element(`src="${other.origin}/free.mir"`, ""), options);
   await expect((await started(page)).locator(".code")).toContainText("SW $x13");
-  expect(requests).toEqual([`${other.url}regscope-web_bg.wasm`]);
+  expect(requests).toEqual(["embed", "engine"].map((name) => `${other.url}regscope-${name}_bg.wasm`));
 });
 
 test("the script may be included twice", async ({ page, host }) => {

@@ -29,6 +29,7 @@ test("the main paths work in Firefox", async ({ serving }) => {
     for (const url of [`${site.origin}/host.html`, site.url]) {
       await test.step(`step and paste at ${url}`, async () => {
         await page.goto(url);
+        if (url === site.url) await (await find('[aria-label="Examples"]')).select("0");
         await shows('.line[data-role="spill"] .text').toContain("SD killed $x8, $x2, 0");
         expect(await (await find(".regscope")).evaluate((view) => getComputedStyle(view).backgroundColor)).not.toBe("rgba(0, 0, 0, 0)");
         await (await find('[aria-label="First step"]')).click();

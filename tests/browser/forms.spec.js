@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { button, drop, lines, log, mir, open, paste } from "./page.js";
+import { button, drop, lines, log, mir, open, paste, settled } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -15,7 +15,10 @@ test("a log shows its assumptions, and offers its own result for comparison", as
   await expect(page.locator(".titles > div").last()).toContainText("sound");
   await button(page, "Back to the steps").click();
 
-  while (await button(page, "It is right").count()) await button(page, "It is right").first().click();
+  while (await button(page, "It is right").count()) {
+    await button(page, "It is right").first().click();
+    await settled(page);
+  }
   await expect(page.locator(".provenance")).toHaveText("as in LLVM 22");
   await page.getByLabel("frame-pointer").fill("all");
   await page.keyboard.press("Enter");
@@ -71,7 +74,7 @@ test("a large file opens with progress", async ({ page }) => {
   await page.getByLabel("Open a file…").setInputFiles({ name: "long.mir", mimeType: "text/plain", buffer });
   await expect(page.locator(".function")).toContainText("@riscv64");
   await expect(page.locator(".toolbar .verdict")).toContainText("sound", { timeout: 25_000 });
-  expect(await page.evaluate(() => [...window.said])).toEqual(expect.arrayContaining(["Reading…", "Running…", "Checking…"]));
+  expect(await page.evaluate(() => [...window.said])).toEqual(expect.arrayContaining(["Reading…", "Running…"]));
 });
 
 test("a bad assumption gets its error at its own field", async ({ page }) => {

@@ -2,29 +2,37 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { SPILL, element, inRepository, started, test } from "./host.js";
-import { drop, example, lines, open, paste, share, verdict } from "./page.js";
+import { button, drop, example, lines, open, paste, settled, share, verdict } from "./page.js";
 
 const FORK = readFileSync(inRepository("engine/machines/riscv.json"), "utf8").replace("PseudoRET", "ForkRET");
 const FORKS_MIR = SPILL.replace("PseudoRET", "ForkRET");
 
-test("the page fetches only the description that it needs, once", async ({ page }) => {
+/** An example itself is recorded, so this turns its walk. */
+async function compute(page, label) {
+  await example(page, label);
+  await button(page, "forward").click();
+  await settled(page);
+}
+
+test("the page fetches only the description that it needs, once", async ({ page, context }) => {
   const fetched = [];
-  page.on("request", (request) => fetched.push(...(request.url().match(/(?<=machines\/).*/) ?? [])));
+  context.on("request", (request) => fetched.push(...(request.url().match(/(?<=machines\/).*/) ?? [])));
   await open(page);
-  await example(page, "A free register");
+  await compute(page, "A free register");
+  await compute(page, "An emergency spill");
   expect(fetched).toEqual(["riscv.json"]);
-  await example(page, "AArch64");
+  await compute(page, "AArch64");
   await expect(lines(page, "spill").first()).toContainText("STRXui");
   expect(fetched).toEqual(["riscv.json", "aarch64.json"]);
 });
 
-test("one that cannot be fetched is reported, and tried again", async ({ page }) => {
+test("one that cannot be fetched is reported, and tried again", async ({ page, context }) => {
   await open(page);
-  await page.route("**/arm.json", (route) => route.abort(), { times: 1 });
-  await example(page, "ARM");
+  await context.route("**/arm.json", (route) => route.abort(), { times: 1 });
+  await compute(page, "ARM");
   await expect(page.getByRole("alert")).toContainText("could not be loaded");
   await expect(page.locator(".code")).toHaveCount(0);
-  await example(page, "Thumb2");
+  await compute(page, "Thumb2");
   await expect(verdict(page)).toContainText("sound");
 });
 

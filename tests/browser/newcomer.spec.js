@@ -102,7 +102,7 @@ test("the timeline's phases can be clicked, and a spilled value travels unless m
   await expect.poll(journeys).toBe(1);
   await expect.poll(journeys).toBe(0);
   await page.emulateMedia({ reducedMotion: "reduce" });
-  await stepTo(page, /restore/);
+  await stepTo(page, /gets its value back/);
   expect(await journeys()).toBe(0);
 });
 

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { element, inRepository, started, test } from "./host.js";
-import { button, cell, drop, example, lines, log, open, paste, position, sentence, share, verdict } from "./page.js";
+import { button, cell, drop, example, lines, log, open, paste, position, sentence, share, verdict, stepTo } from "./page.js";
 
 const [BEFORE, AFTER] = ["mir", "after.mir"].map((end) => readFileSync(inRepository(`web/examples/powerpc.${end}`), "utf8"));
 const provenance = (page) => page.locator(".provenance");
@@ -78,7 +78,7 @@ test("the frame shows the unwind rule at the cursor, and the verdict what was no
   await expect(page.locator(".unwind")).toContainText("none until the prologue");
   for (let step = 0; step < 6; step++) await button(page, "Next step").click();
   await expect(page.locator(".unwind")).toContainText("CFA = $x2 + 32;$x1 at CFA − 8");
-  await button(page, "Next step").click();
+  await stepTo(page, /enters bb\.2/);
   await expect(page.locator(".unwind")).toContainText("CFA = $x8 + 0;$x1 at CFA − 8");
   await drop(page, pair("riscv32-zcmp-vector-slot"));
   await expect(page.locator(".findings")).toContainText(/not checked.*DWARF expressions/);

@@ -98,6 +98,15 @@ for (const [builder, file, text] of [
   });
 }
 
+test("with the command line at hand, Sphinx records each block, and a reader needs no engine", async ({ page, context, serving }) => {
+  const site = await serving(sphinx("html", "-D", `regscope_command=${inRepository("target/debug/regscope")}`));
+  const requests = [];
+  context.on("request", (request) => requests.push(request.url()));
+  await page.goto(`${site.url}guide/blocks.html`);
+  await expect((await started(page)).locator(".verdict")).toBeVisible();
+  expect(requests.filter((url) => url.includes("regscope-engine"))).toEqual([]);
+});
+
 test("Sphinx reports a bad block at its line", () => {
   const folder = sources("sphinx", ".");
   const blocks = [":onclick: x", ":src: missing.mir", ":step: 1"].map((option) => `.. regscope::\n   ${option}\n`);

@@ -18,7 +18,7 @@ test("the frame picture shows a failure's cause, and one more slot mends it", as
   await example(page, "A slot out of reach");
   await expect(sentence(page)).toContainText("Emergency slot 1 is itself out of reach");
   await expect(page.locator(".box.blamed")).toContainText(["slot 1"]);
-  await expect(page.locator(".frame")).toContainText("call arguments");
+  await expect(page.locator(".frame")).toContainText("outgoing arguments");
 
   await example(page, "No emergency slot");
   await expect(verdict(page)).toContainText("LLVM fails");

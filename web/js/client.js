@@ -107,7 +107,8 @@ export function ask(request, key, text, after, onMessage) {
   const question = { request, text: text.slice(), after: after.slice() };
   /** @type {Job} */
   const job = { question, tell: (news) => job.isCancelled || onMessage(news), isCancelled: false };
-  recordedAnswer(key).then((recorded) => {
+  const lookUp = recordedAnswer(key).catch(() => undefined);
+  lookUp.then((recorded) => {
     if (recorded) recorded.forEach((message) => job.tell(message));
     else if (!job.isCancelled && queue.push(job) === 1) work();
   });

@@ -20,16 +20,14 @@ from sphinx.writers.html5 import HTML5Translator
 
 __version__ = "0.1.0"
 
-# The attributes that are also the command line's options.
-FLAGS = (
-    *("triple", "cpu", "features", "pass", "walk", "scavenger", "exclude-scavenged", "function"),
-    *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
-)
 ATTRIBUTES = (
-    *FLAGS,
-    *("machine", "select", "after", "step", "src", "lesson", "practice", "link", "panels"),
-    *("readonly", "theme", "assembly"),
+    *("triple", "cpu", "features", "machine", "pass", "walk", "scavenger", "exclude-scavenged"),
+    *("reserve-super-regs", "carry-fallback", "emergency-slots", "reserve", "run-line", "assume"),
+    *("function", "select", "after", "assembly", "step", "src", "lesson", "practice", "link"),
+    *("recording", "panels", "readonly", "theme"),
 )
+# Those that are the command line's options too.
+FLAGS = ATTRIBUTES[: ATTRIBUTES.index("select")]
 # The attributes whose files are copied into the site, each with its extension.
 PUBLISHED = {"lesson": "yaml", "machine": "json", "after": "mir", "recording": "json"}
 OPTION = re.compile(r":([\w-]+):(.*)")

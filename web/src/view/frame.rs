@@ -48,6 +48,11 @@ fn list(scene: &Scene, contents: &Contents, store: &Store) -> Html {
     let mut sizes: Vec<i64> = contents.parts.iter().map(|part| part.size).collect();
     tiny_sort::stable::sort(&mut sizes);
     let least = sizes[sizes.len().saturating_sub(LISTED)..].first().copied().unwrap_or(0);
+    // Where SP stays at the frame's end, that is what the code counts from.
+    let is_plain = !trace.frame.grows_up
+        && contents.scalable.is_empty()
+        && trace.frame.pointers.iter().all(|pointer| pointer.label == "SP");
+    let (origin, heading) = if is_plain { (-trace.frame.size, "above SP") } else { (0, "from SP on entry") };
     let row = |part: &regscope_engine::explain::Part| {
         let object = part.object.map(ObjectId::index);
         let label = match part.object.map(|id| &trace[id]) {
@@ -59,7 +64,7 @@ fn list(scene: &Scene, contents: &Contents, store: &Store) -> Html {
         let lit = (object.is_some() && object == scene.pointed_object()).then_some("lit");
         html! {
             <tr class={classes!(lit)} onmouseenter={sending(store, move || Action::Point(object.map(Spot::Object)))}>
-                <td>{ part.offset.to_string().replace('-', "−") }</td><td>{ part.size }</td><td>{ part.purpose.to_string() }</td><td><code>{ label }</code></td>
+                <td>{ (part.offset - origin).to_string().replace('-', "−") }</td><td>{ part.size }</td><td>{ part.purpose.to_string() }</td><td><code>{ label }</code></td>
             </tr>
         }
     };
@@ -67,7 +72,7 @@ fn list(scene: &Scene, contents: &Contents, store: &Store) -> Html {
         <div class="scroller contents" tabindex="0" onmouseleave={sending(store, || Action::Point(None))}>
             <p class="totals"><b>{ format!("{} bytes", trace.frame.size) }</b>{ format!(" = {}", totals.join(" + ")) }</p>
             <table>
-                <thead><tr><th title="From the stack pointer on entry">{ "from entry" }</th><th>{ "bytes" }</th><th>{ "for" }</th><th>{ "name" }</th></tr></thead>
+                <thead><tr><th>{ heading }</th><th>{ "bytes" }</th><th>{ "for" }</th><th>{ "name" }</th></tr></thead>
                 <tbody>{ for contents.parts.iter().filter(|part| part.size >= least).take(2 * LISTED).map(row) }</tbody>
             </table>
             if sizes.len() > LISTED { <p class="note">{ "The smallest are left out." }</p> }

@@ -2,6 +2,7 @@
 
 use regscope_engine::explain;
 use regscope_engine::explain::Diagnosis;
+use regscope_engine::lesson::Ask;
 use regscope_engine::trace::{Candidate, ObjectUse, Request, RequestId, Source, Verdict};
 use yew::prelude::*;
 
@@ -41,6 +42,10 @@ pub(super) fn pane(scene: &Scene, store: &Store, reduce: Html) -> Html {
                     }
                 </>
             },
+        ),
+        None if scene.asks(Ask::Fits) => (
+            html! { "Request" },
+            html! { <p class="note">{ "An offset that does not fit leads to one." }</p> },
         ),
         None => (html! { "Request" }, idle(scene, store)),
     };

@@ -93,7 +93,7 @@ impl Viewport {
     fn offset_to_show(&self, row: usize) -> Option<(i32, f64)> {
         let (scroller, row_height) = self.measure()?;
         let (top, height) = (f64::from(scroller.scroll_top()), f64::from(scroller.client_height()));
-        let (y, furthest) = (row as f64 * row_height, (self.height + 1) as f64 * row_height - height);
+        let (y, furthest) = (row as f64 * row_height, (self.height + 2) as f64 * row_height - height);
         let is_astray = y < top + row_height || y > top + height - 3.5 * row_height;
         is_astray.then_some(((y - height / 2.0 + row_height).min(furthest).max(0.0) as i32, row_height))
     }

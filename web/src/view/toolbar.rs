@@ -117,8 +117,9 @@ fn examples(session: &Session, store: &Store) -> Html {
         Origin::Given => None,
     };
     let store = store.clone();
-    let open =
-        |index: usize| index.checked_sub(EXAMPLES.len()).map_or(Action::example(index), Action::OpenDraft);
+    let open = |index: usize| {
+        index.checked_sub(EXAMPLES.len()).map_or_else(|| Action::example(index), Action::OpenDraft)
+    };
     let draft = |index: usize| {
         choice(
             EXAMPLES.len() + index,

@@ -42,7 +42,7 @@ pub(super) fn Tour(TourProps { stop, layout }: &TourProps) -> Html {
     use_effect_with((stop, next.clone()), |(stop, next)| _ = show(*stop, next));
     let onward = Some(stop + 1).filter(|&onward| onward < STOPS.len());
     html! {
-        <div class="tour" role="group" aria-label="Tour">
+        <div class="tour" role="region" aria-label="Tour">
             <p aria-live="polite"><b>{ format!("{} of {}", stop + 1, STOPS.len()) }</b>{ " " }{ prose(STOPS[stop].1) }</p>
             if onward.is_some() { <button onclick={arranging(layout, |layout| layout.tour = None)}>{ "Skip the tour" }</button> }
             <button class="primary" ref={next} onclick={arranging(layout, move |layout| layout.tour = onward)}>{ if onward.is_some() { "Next" } else { "Done" } }</button>
