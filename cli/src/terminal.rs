@@ -29,7 +29,7 @@ pub(crate) fn stdout(kind: Kind) -> impl Write {
         } else {
             Box::new(io::stdout().lock())
         };
-    Escaping(BufWriter::with_capacity(1 << 16, Pipe(sink)), kind)
+    BufWriter::with_capacity(1 << 16, Escaping(Pipe(sink), kind))
 }
 
 /// Prints a line on standard error. If that fails, there is nowhere left to say so.

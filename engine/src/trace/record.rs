@@ -20,6 +20,9 @@ use crate::mir::{Function, ObjectKind};
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
 use crate::{Direction, ErrorKind, Pass, Switches, WhatIf};
 
+/// What the function itself takes once the pass has added to it, which is room that the trace cannot have.
+const BYTES_FOR_AN_INSTRUCTION: usize = 800;
+
 /// What a trace says about itself.
 pub(crate) struct Heading {
     pub(crate) source: super::Source,
@@ -115,7 +118,7 @@ impl Recorder {
             open_requests: Vec::new(),
             open_accesses: Vec::new(),
             objects_since: Vec::new(),
-            bytes: 0,
+            bytes: func.code.all_insts().count() * BYTES_FOR_AN_INSTRUCTION,
         };
         for bank in &func.regs().banks {
             let cells = bank.cells.iter().map(|(reg, label)| (recorder.reg(*reg), label.clone())).collect();

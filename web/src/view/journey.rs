@@ -8,7 +8,7 @@ use crate::model::session::Session;
 
 #[wasm_bindgen(raw_module = "./journey.js")]
 extern "C" {
-    fn travel(view: &Element, from: &str, to: &str, label: &str);
+    fn travel(view: &Element, from: &str, to: &str, label: &str) -> js_sys::Function;
 }
 
 #[hook]
@@ -26,8 +26,10 @@ pub(super) fn use_journey(session: &Session, root: &NodeRef) {
     });
     let root = root.clone();
     use_effect_with(journey, move |journey| {
-        if let Some((([from, to], label), view)) = journey.as_ref().zip(root.cast::<Element>()) {
-            travel(&view, from, to, label);
-        }
+        let stop = journey
+            .as_ref()
+            .zip(root.cast::<Element>())
+            .map(|(([from, to], label), view)| travel(&view, from, to, label));
+        move || drop(stop.map(|stop| stop.call0(&JsValue::NULL)))
     });
 }
