@@ -28,10 +28,6 @@ use crate::check::After;
 use crate::report::{BAD_INPUT, Report};
 use crate::terminal::{Kind, complain};
 
-/// Reading MIR is mostly small allocations, which this makes a fifth faster.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::OnFile(command) => {

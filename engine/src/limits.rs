@@ -23,7 +23,7 @@ pub const MAX_BLOCKS: usize = 100_000;
 /// The most stack objects in a function.
 pub const MAX_OBJECTS: usize = 30_000;
 /// The most memory that a function and its trace may take.
-pub const MAX_TRACE_BYTES: usize = 500 << 20;
+pub const MAX_TRACE_BYTES: usize = 560 << 20;
 /// How deep YAML may nest. MIR's own keys nest five deep.
 pub const MAX_NESTING: usize = 32;
 /// The most bytes in a machine description.

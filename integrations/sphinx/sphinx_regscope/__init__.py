@@ -64,7 +64,9 @@ class RegscopeDirective(SphinxDirective):
         elif "lesson" in files or options.keys() & {"src", "lesson", "practice", "link"}:
             plain = nodes.paragraph(text="This regscope view needs a browser with JavaScript.")
         else:
-            raise self.error("a regscope block needs MIR, or one of `src`, `lesson`, `practice` and `link`")
+            raise self.error(
+                "a regscope block needs MIR, or one of `src`, `lesson`, `practice` and `link`"
+            )
         if text and (recording := self.record(text, options, files)):
             files["recording"] = recording
         embed = Embed("", plain, options=options, files=files)

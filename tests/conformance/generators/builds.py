@@ -84,7 +84,9 @@ def pairs(build: str, release: int, sources: list[Path]) -> Iterator[tuple[str, 
     sources = sources + [HOME / "sample.cl"] * build.startswith("gfx")
     for level in ("-O0", "-O3 -g" if build.endswith(("sve", "vector")) else "-O2 -g"):
         for source in [rust_ir(build, level)] if build.endswith("rust") else sources:
-            headers = {".c": compiled.FREESTANDING, ".cpp": "-w -std=c++17"}.get(source.suffix, "-w")
+            headers = {".c": compiled.FREESTANDING, ".cpp": "-w -std=c++17"}.get(
+                source.suffix, "-w"
+            )
             flags = f"{BUILDS[build]} {headers} {level} -S -o -".split()
             path = oracle.cached(flags, release, source.read_text())
             if not path.exists():
