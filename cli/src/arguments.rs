@@ -34,7 +34,6 @@ const FRAME_EXAMPLES: &str = "Examples:
 /// Checks, replays and explains LLVM's frame-index elimination and register scavenging.
 #[derive(Parser)]
 #[command(name = "regscope", version, after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
-#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 pub(crate) enum Command {
     /// Run your own compile commands, and check what the pass does in them
     #[command(after_help = format!("{SCAN_EXAMPLES}\n\n{EXIT_CODES}"))]
