@@ -43,7 +43,7 @@ fn the_way_a_file_is_saved_does_not_matter() {
 #[test]
 fn faults_have_their_line() {
     let faults = [
-        ("version: 1", "version: 2", 1, "`version: 1`"),
+        ("version: 1", "version: 3", 1, "`version: 1`"),
         ("walk: forward", "walk: up", 3, "`walk` cannot be `up`"),
         ("at: ask 2", "at: asks", 5, "one of these events"),
         ("at: ask 2", "at: ask 0", 5, "a count from 1"),

@@ -1,5 +1,6 @@
-//! The page's state, and every way in which the user can change it.
+//! The page's state, and what each action does to it.
 
+mod action;
 mod teaching;
 #[cfg(test)]
 mod tests;
@@ -9,97 +10,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use regscope_engine::check::Report;
-use regscope_engine::lesson::{Ask, Guess, Lesson};
-use regscope_engine::trace::{InstId, RegId, Source};
+use regscope_engine::lesson::Ask;
+use regscope_engine::trace::Source;
 use regscope_engine::{Error, Link, Machine, Options};
 use regscope_service::compare::{Comparison, Rival};
 use regscope_service::context::Context;
-use regscope_service::practice::Exercise;
-use regscope_service::protocol::{Checked, Heading, Part, Work};
+use regscope_service::protocol::{Checked, Heading, Work};
 
 use super::course::{self, Course};
-use super::drafts::{Draft, Drafts};
+use super::drafts::Drafts;
 use super::progress::Progress;
 use super::run::{Move, Run};
-use super::scene::{Scene, Spot};
-use crate::examples::EXAMPLES;
+use super::scene::Scene;
+pub(crate) use action::{Action, Origin};
 use work::{Edit, Wish};
-
-/// Where the text on show comes from.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Origin {
-    Example(usize),
-    Draft(Draft),
-    /// A link, a lesson or the page around an embed.
-    Given,
-}
-
-pub(crate) enum Action {
-    Edit(Arc<String>),
-    /// A file's text, which starts a new draft. It may be a view that was too large for a link.
-    Load(String),
-    /// The text of a machine description, which stays in force for the texts that follow.
-    Describe(String),
-    /// The text of semantics for the description that is in force.
-    AddSemantics(String),
-    /// Two files that came together: an input, and its compiler's output.
-    LoadPair(String, String),
-    /// Steps through this output of the user's compiler, or through the one that Compare has.
-    Observe(Option<String>),
-    /// Leaves a compiler's output for the replay.
-    Replay,
-    /// As `Show`, but in the notation that the user has chosen.
-    Open(Box<Link>, Origin),
-    OpenDraft(usize),
-    Show(Box<Link>, Origin),
-    /// The list as the storage has it now.
-    Drafts(Drafts),
-    /// Shows nothing.
-    Clear,
-    Function(usize),
-    Configure(Options),
-    Compare(Option<Rival>),
-    /// A change to the output of the user's own llc.
-    EditAfter(Arc<String>),
-    /// Leaves the comparison for the step where this side makes the first decision that differs.
-    Inspect(usize),
-    Go(Move),
-    /// The next step of playback.
-    Tick,
-    TogglePlay,
-    Select(RegId),
-    /// Brings an instruction into view.
-    Reveal(InstId),
-    /// Brings one of a finding's two instructions into view.
-    RevealFinding {
-        index: usize,
-        reader: bool,
-    },
-    /// A lesson file's text, which the store has the engine read.
-    Teach(String),
-    /// A lesson with its file, and the exercise that it is.
-    Learn(String, Result<Lesson, Error>, Option<Exercise>),
-    /// Takes up a lesson at a page, in the view that is on show.
-    Resume(Box<Course>),
-    /// To a page of the lesson.
-    Turn(usize),
-    ShowAnswer,
-    LeaveLesson,
-    Guess(Guess),
-    /// What another tab or an earlier visit has done.
-    Progress(Progress),
-    Point(Option<Spot>),
-    ShowAssembly(bool),
-    /// Some of the engine's answer to the latest query.
-    Hear(Box<Part>),
-    Notice(Option<String>),
-}
-
-impl Action {
-    pub(crate) fn example(index: usize) -> Self {
-        Self::Open(EXAMPLES[index].link().into(), Origin::Example(index))
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct Session {

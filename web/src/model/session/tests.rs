@@ -3,10 +3,11 @@ use regscope_engine::check::Verdict;
 use regscope_engine::trace::Event;
 
 use regscope_service::Service;
-use regscope_service::protocol::{Reader, Request};
+use regscope_service::protocol::{Part, Reader, Request};
 use regscope_service::recording;
 
 use super::*;
+use crate::examples::EXAMPLES;
 
 impl Session {
     /// Applies an action, and then all that the engine has to say. Gives the work that was left after each message.
