@@ -16,12 +16,16 @@ pub enum Mark {
 
 /// As much text as can be run within a blink.
 const SURVEYED_BYTES: usize = 400_000;
+/// A text longer than that has taken most of the blink to read.
+const SURVEYED_BYTES_OF_LONG: usize = 50_000;
 
 /// The first function that fails, or else spills, or else scavenges. Of a large file, only the start is tried.
 pub(crate) fn most_telling(module: &Module, output: Option<&Module>, options: &Options) -> usize {
-    let mut room = SURVEYED_BYTES;
+    let cost = |function: &MachineFunction<'_>| function.text_len() + 500;
+    let is_long = module.functions().map(|function| cost(&function)).sum::<usize>() > SURVEYED_BYTES;
+    let mut room = if is_long { SURVEYED_BYTES_OF_LONG } else { SURVEYED_BYTES };
     let has_room = |function: &MachineFunction<'_>| {
-        room.checked_sub(function.text_len() + 500).inspect(|&left| room = left).is_some()
+        room.checked_sub(cost(function)).inspect(|&left| room = left).is_some()
     };
     let tried = module.functions().take_while(has_room).take(if module.functions().len() > 1 {
         usize::MAX

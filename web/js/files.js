@@ -1,4 +1,4 @@
-// Reads the files of the build, in a browser or in Node, which cannot fetch a file.
+// Reads the user's files, and those of the build in a browser or in Node, which cannot fetch a file.
 
 /**
  * @param {URL} url
@@ -16,3 +16,16 @@ export async function textAt(url) {
   if (!response.ok) throw new Error(`${url} could not be loaded: its server answered ${response.status}`);
   return response.text();
 }
+
+/**
+ * A file's text. As a string it would enter WebAssembly a character at a time, which stalls the page.
+ * @param {Blob} file
+ * @returns {Promise<Uint8Array>}
+ */
+export const utf8Of = (file) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(new TextEncoder().encode(String(reader.result)));
+    reader.onerror = reject;
+    reader.readAsText(file);
+  });

@@ -1,10 +1,10 @@
 //! Files that the user opens or drops.
 
 use gloo::file::File;
-use gloo::file::callbacks::read_as_text;
 use regscope_engine::Machine;
 use regscope_engine::limits::MAX_TEXT_BYTES;
 use regscope_service::protocol::{Part, Request};
+use wasm_bindgen::prelude::*;
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
@@ -12,6 +12,12 @@ use crate::client;
 use crate::model::session::Action;
 use crate::store::Store;
 use regscope_service::compare::Rival;
+
+#[wasm_bindgen(raw_module = "./files.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = utf8Of)]
+    fn utf8_of(file: &web_sys::Blob) -> js_sys::Promise;
+}
 
 type Use = fn(String) -> Action;
 
@@ -74,19 +80,18 @@ fn open(files: Option<FileList>, store: &Store, action: Use) {
     });
     let has_semantics = !semantics.is_empty();
     descriptions.extend(texts.into_iter().chain(semantics));
-    read_all(
-        descriptions,
-        Vec::new(),
-        store.clone(),
-        Box::new(move |store, mut texts| {
-            let semantics = texts.pop_if(|_| has_semantics).map(Action::AddSemantics);
-            let (descriptions, mut texts): (Vec<String>, Vec<String>) =
-                texts.into_iter().partition(|text| Machine::is_description(text));
-            let rest =
-                descriptions.into_iter().map(Action::Describe).chain(semantics).chain(notice).collect();
-            open_texts(store, (texts.pop(), texts.pop()), action, rest);
-        }),
-    );
+    let store = store.clone();
+    yew::platform::spawn_local(async move {
+        let mut texts = match read_all(descriptions).await {
+            Ok(texts) => texts,
+            Err(why) => return store.dispatch(Action::Notice(Some(why))),
+        };
+        let semantics = texts.pop_if(|_| has_semantics).map(Action::AddSemantics);
+        let (descriptions, mut texts): (Vec<String>, Vec<String>) =
+            texts.into_iter().partition(|text| Machine::is_description(text));
+        let rest = descriptions.into_iter().map(Action::Describe).chain(semantics).chain(notice).collect();
+        open_texts(&store, (texts.pop(), texts.pop()), action, rest);
+    });
 }
 
 /// Only the engine can tell an input from an output.
@@ -116,23 +121,17 @@ fn open_texts(store: &Store, texts: (Option<String>, Option<String>), action: Us
     client::ask_once(&Request::Results, [&last, &first.unwrap_or_default()], open).let_finish();
 }
 
-type Then = Box<dyn FnOnce(&Store, Vec<String>)>;
-
-/// Adds each file's text to `texts` in turn.
-fn read_all(files: Vec<File>, mut texts: Vec<String>, store: Store, then: Then) {
-    let Some(file) = files.get(texts.len()).cloned() else { return then(&store, texts) };
-    let name = file.name();
-    let refuse = move |why: &str| Action::Notice(Some(format!("`{name}` {why}.")));
-    if file.size() > MAX_TEXT_BYTES as u64 {
-        return store
-            .dispatch(refuse(&format!("is larger than regscope's limit of {} MB", MAX_TEXT_BYTES >> 20)));
-    }
-    // Dropping the reader would cancel it.
-    std::mem::forget(read_as_text(&file, move |text| match text {
-        Ok(text) => {
-            texts.push(text);
-            read_all(files, texts, store, then)
+async fn read_all(files: Vec<File>) -> Result<Vec<String>, String> {
+    let mut texts = Vec::new();
+    for file in files {
+        let name = file.name();
+        if file.size() > MAX_TEXT_BYTES as u64 {
+            return Err(format!("`{name}` is larger than regscope's limit of {} MB.", MAX_TEXT_BYTES >> 20));
         }
-        Err(_) => store.dispatch(refuse("could not be read")),
-    }));
+        let bytes =
+            utf8_of(file.as_ref()).await.map(|bytes| bytes.unchecked_into::<js_sys::Uint8Array>().to_vec());
+        let text = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        texts.push(text.ok_or_else(|| format!("`{name}` could not be read."))?);
+    }
+    Ok(texts)
 }
