@@ -93,6 +93,8 @@ pub struct Traced {
     pub groups: Vec<Vec<Group>>,
     pub pressure: Pressure,
     pub notation: Notation,
+    /// The step that brings the first CFI, if there is any.
+    pub unwinds_from: Option<usize>,
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]

@@ -1,7 +1,7 @@
 //! From a text to a checked run, stage by stage.
 
 use regscope_engine::check::Report;
-use regscope_engine::trace::{Bulk, Source, Trace};
+use regscope_engine::trace::{Bulk, Line, Source, Trace};
 use regscope_engine::{Error, MachineFunction, Module};
 
 use crate::compare::{Comparison, Rival};
@@ -91,6 +91,8 @@ fn send(
     let traced = viewed.map_err(Error::clone).map(|whole| {
         let (groups, pressure, notation) =
             (folds::groups(whole), Pressure::new(whole), function.notation(whole, &subject.options));
+        let is_directive = |line: &&Line| line.versions[0].opcode == "CFI_INSTRUCTION";
+        let unwinds_from = whole.lines.iter().filter(is_directive).map(Line::added_at).min();
         is_heavy = whole.lines.len() > LIGHT_LINES;
         for bulk in Bulk::take(whole) {
             out.add(Part::Bulk(bulk));
@@ -100,7 +102,7 @@ fn send(
         }
         let mut trace = whole.clone();
         trace.outcome.iter_mut().for_each(String::clear);
-        Traced { trace, groups, pressure, notation }
+        Traced { trace, groups, pressure, notation, unwinds_from }
     });
     out.add(Part::Ran(subject.clone(), traced));
     if is_heavy {

@@ -76,9 +76,11 @@ impl Sheet<'_> {
         let (above, below) = self.listing.around(row, self.block_of(row));
         let (settled, boundary) = match direction {
             Direction::Forward => {
-                (self.listing.touching(above, units).rev().find_map(settles), &block.live_in)
+                (self.listing.touching(self.trace, above, units).rev().find_map(settles), &block.live_in)
             }
-            Direction::Backward => (self.listing.touching(below, units).find_map(settles), &block.live_out),
+            Direction::Backward => {
+                (self.listing.touching(self.trace, below, units).find_map(settles), &block.live_out)
+            }
         };
         settled.unwrap_or_else(|| units.iter().any(|unit| boundary.contains(unit)))
     }

@@ -4,6 +4,7 @@
 //! of its rows show at a step and which units they touch, so that most chunks are never entered.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::{BlockId, InstId, Trace, Unit};
 
@@ -34,32 +35,37 @@ pub struct Listing {
 struct Chunk {
     appearances: Vec<usize>,
     disappearances: Vec<usize>,
-    touched: Vec<usize>,
+    /// Filled when first asked for, so that a long function opens without a stall.
+    touched: OnceLock<Vec<usize>>,
+}
+
+fn sorted(mut list: Vec<usize>) -> Vec<usize> {
+    tiny_sort::stable::sort(&mut list);
+    list
+}
+
+fn units_touched(trace: &Trace, rows: &[(Row, Range<usize>)]) -> Vec<usize> {
+    let mut touched = Vec::new();
+    for (row, _) in rows {
+        let Row::Line(line) = *row else { continue };
+        for version in &trace[line].versions {
+            let regs = version.operands.iter().filter_map(|token| token.reg);
+            let clobbered = version.mask.iter().flat_map(|&mask| &trace[trace[line].block].masks[mask]);
+            touched.extend(regs.flat_map(|reg| &trace[reg].units).chain(clobbered).map(|unit| unit.index()));
+        }
+    }
+    touched = sorted(touched);
+    touched.dedup();
+    touched.shrink_to_fit();
+    touched
 }
 
 impl Chunk {
-    fn new(trace: &Trace, rows: &[(Row, Range<usize>)]) -> Self {
-        let sorted = |mut list: Vec<usize>| {
-            tiny_sort::stable::sort(&mut list);
-            list
-        };
-        let mut touched = Vec::new();
-        for (row, _) in rows {
-            let Row::Line(line) = *row else { continue };
-            for version in &trace[line].versions {
-                let regs = version.operands.iter().filter_map(|token| token.reg);
-                let clobbered = version.mask.iter().flat_map(|&mask| &trace[trace[line].block].masks[mask]);
-                touched
-                    .extend(regs.flat_map(|reg| &trace[reg].units).chain(clobbered).map(|unit| unit.index()));
-            }
-        }
-        touched = sorted(touched);
-        touched.dedup();
-        touched.shrink_to_fit();
+    fn new(rows: &[(Row, Range<usize>)]) -> Self {
         Self {
             appearances: sorted(rows.iter().map(|(_, steps)| steps.start).collect()),
             disappearances: sorted(rows.iter().map(|(_, steps)| steps.end).collect()),
-            touched,
+            touched: OnceLock::new(),
         }
     }
 
@@ -87,7 +93,7 @@ impl Listing {
             }
         }
         header_places.push(rows.len());
-        let chunks = rows.chunks(CHUNK).map(|rows| Chunk::new(trace, rows)).collect();
+        let chunks = rows.chunks(CHUNK).map(Chunk::new).collect();
         Self { rows, line_places, header_places, chunks }
     }
 
@@ -117,12 +123,15 @@ impl Listing {
     /// The rows among `places`, less chunks that touch none of `units`.
     pub(super) fn touching(
         &self,
+        trace: &Trace,
         places: Range<usize>,
         units: &[Unit],
     ) -> impl DoubleEndedIterator<Item = Row> {
         (places.start / CHUNK..places.end.div_ceil(CHUNK))
             .filter(|&at| {
-                units.iter().any(|unit| self.chunks[at].touched.binary_search(&unit.index()).is_ok())
+                let rows = &self.rows[at * CHUNK..self.rows.len().min((at + 1) * CHUNK)];
+                let touched = self.chunks[at].touched.get_or_init(|| units_touched(trace, rows));
+                units.iter().any(|unit| touched.binary_search(&unit.index()).is_ok())
             })
             .flat_map(move |at| places.start.max(at * CHUNK)..places.end.min((at + 1) * CHUNK))
             .map(|place| self.rows[place].0)

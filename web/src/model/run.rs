@@ -3,7 +3,7 @@
 use regscope_engine::check::{Site, Unwind};
 use regscope_engine::explain::{self, Contents, Diagnosis};
 use regscope_engine::notation::Notation;
-use regscope_engine::trace::{Access, Event, InstId, Line, Listing, Trace};
+use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
 use regscope_service::folds::Group;
 use regscope_service::pressure::Pressure;
 use regscope_service::protocol::{Checked, Traced};
@@ -39,7 +39,6 @@ pub(crate) struct Run {
     pub(crate) diagnosis: Option<Diagnosis>,
     pub(crate) decisions: Vec<usize>,
     pub(crate) spills: Vec<usize>,
-    /// The step that brings the first CFI, if there is any.
     pub(crate) unwinds_from: Option<usize>,
     /// For each line, the index of its last frame access.
     accesses: Vec<Option<usize>>,
@@ -53,9 +52,7 @@ impl PartialEq for Run {
 }
 
 impl Run {
-    pub(crate) fn new(Traced { trace, groups, pressure, notation }: Traced) -> Self {
-        let is_directive = |line: &&Line| line.versions[0].opcode == "CFI_INSTRUCTION";
-        let unwinds_from = trace.lines.iter().filter(is_directive).map(Line::added_at).min();
+    pub(crate) fn new(Traced { trace, groups, pressure, notation, unwinds_from }: Traced) -> Self {
         let steps_where = |wanted: fn(&Event) -> bool| {
             (0..trace.steps.len()).filter(|&at| wanted(&trace.steps[at].event)).collect()
         };
