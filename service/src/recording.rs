@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 use crate::protocol::{Query, Request};
 use crate::{Missing, Service};
 
-/// A recording of any other release is passed over, since the parts may have changed.
-const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " 1");
+/// A recording from any other build is passed over, since the parts may have changed. A test keeps this current.
+const WIRE: &str = "4a071c52095fc441";
 /// The reader of a larger text is better served by the engine.
 const LARGEST_TEXT: usize = 300_000;
 
@@ -22,7 +22,7 @@ pub fn key(request: &str, [text, after]: [&str; 2]) -> Option<String> {
     (text.len() + after.len() <= LARGEST_TEXT).then_some(())?;
     let mut hasher = fnv::FnvHasher::default();
     // HTML does not keep the line breaks at the end of a block.
-    for part in [RELEASE, request, text.trim_end(), after.trim_end()] {
+    for part in [env!("CARGO_PKG_VERSION"), WIRE, request, text.trim_end(), after.trim_end()] {
         hasher.write(part.as_bytes());
         hasher.write(&[0]);
     }
@@ -63,4 +63,20 @@ pub fn record(links: &[Link], lesson: Option<&str>) -> Result<String, Missing> {
         answers.insert(key, messages.into());
     }
     Ok(Value::from(answers).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_change_when_the_messages_do() {
+        let mut link = Link::default();
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/examples/riscv-spill.mir");
+        link.text = std::fs::read_to_string(file).unwrap();
+        let request = Request::View(Query::opening(&link).into());
+        let mut hasher = fnv::FnvHasher::default();
+        Service::default().answer(&request, [&link.text, ""], &mut |message| hasher.write(message)).unwrap();
+        assert_eq!(format!("{:016x}", hasher.finish()), WIRE, "set WIRE to the new hash");
+    }
 }

@@ -6,14 +6,8 @@ import { button, lines, paste, position } from "./page.js";
 const FAR_BELOW = '<div style="height: 4000px"></div>';
 const fallback = (page) => page.locator("reg-scope > pre");
 
-function wasmRequests(page) {
-  const urls = [];
-  page.on("request", (request) => request.url().endsWith(".wasm") && urls.push(request.url()));
-  return urls;
-}
-
 test("three instances under a sub-path and a strict policy share one module and no state", async ({ page, host }) => {
-  const [requests, logged] = [wasmRequests(page), []];
+  const logged = [];
   page.on("console", (message) => logged.push(message.text()));
   const response = await host.open(element('step="1"') + element('walk="forward" step="last"') + element('step="2"', FREE));
   expect(response.headers()["content-security-policy"]).toBe(CSP);
@@ -25,34 +19,32 @@ test("three instances under a sub-path and a strict policy share one module and 
   await button(embeds[2], "Next step").click();
   expect(await Promise.all(embeds.map(stepOf))).toEqual([1, last, 3]);
   await expect(fallback(page).first()).toBeHidden();
-  expect(requests).toEqual(["embed", "engine"].map((name) => `${host.url}regscope-${name}_bg.wasm`));
+  expect(host.modules).toEqual(["embed", "engine"]);
   expect(logged).toEqual([]);
 });
 
 test("the module loads only when an embed scrolls into view", async ({ page, host }) => {
-  const requests = wasmRequests(page);
   await host.open(FAR_BELOW + element() + FAR_BELOW + element());
   await page.waitForLoadState("networkidle");
-  expect(requests).toEqual([]);
+  expect(host.modules).toEqual([]);
   await started(page);
-  expect(requests).toHaveLength(1);
+  expect(host.modules).toHaveLength(1);
   expect(await stepOf(page.locator("reg-scope").last())).toBe(0);
 });
 
 test("the script and the MIR may come from a second origin", async ({ page, host, serving }) => {
-  const [other, requests] = [await serving(), wasmRequests(page)];
+  const other = await serving();
   other.files.set("/free.mir", { text: FREE });
   const options = { script: `${other.url}regscope.js`, policy: `${CSP} ${other.origin}` };
   await host.open(element(`src="${other.origin}/free.mir"`, ""), options);
   await expect((await started(page)).locator(".code")).toContainText("SW $x13");
-  expect(requests).toEqual(["embed", "engine"].map((name) => `${other.url}regscope-${name}_bg.wasm`));
+  expect([host.modules, other.modules]).toEqual([[], ["embed", "engine"]]);
 });
 
 test("the script may be included twice", async ({ page, host }) => {
-  const requests = wasmRequests(page);
   await host.open(`${element()}<script type="module" src="${host.url}regscope.js?again"></script>`);
   await started(page);
-  expect(requests).toHaveLength(1);
+  expect(host.modules).toHaveLength(1);
 });
 
 test("a moved embed keeps its step; a removed one stops, and starts afresh when put back", async ({ page, host }) => {

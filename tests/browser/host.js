@@ -18,17 +18,20 @@ const SUB_PATH = "/docs/v1";
 /** Serves `folder` at `url`. `files` has further texts and their headers, by path from the root. */
 export async function serve(folder) {
   const [files, fromFolder] = [new Map(), sirv(folder, { dev: true })];
+  // Counted here, since the browser does not report all of a worker's requests.
+  const modules = [];
   const server = createServer((request, response) => {
     const file = files.get(request.url.split("?")[0]);
     response.setHeader("Access-Control-Allow-Origin", "*");
     if (file) return response.writeHead(200, file.headers).end(file.text);
     if (!request.url.startsWith(`${SUB_PATH}/`)) return response.writeHead(404).end();
+    if (request.url.endsWith(".wasm")) modules.push(request.url.match(/regscope-(\w+)_bg/)[1]);
     request.url = request.url.slice(SUB_PATH.length);
     fromFolder(request, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${server.address().port}`;
-  return { origin, url: `${origin}${SUB_PATH}/`, files, close: () => server.close().closeAllConnections() };
+  return { origin, url: `${origin}${SUB_PATH}/`, files, modules, close: () => server.close().closeAllConnections() };
 }
 
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");

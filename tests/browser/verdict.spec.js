@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { button, cell, example, lines, mir, open, paste, registers, sentence, verdict } from "./page.js";
+import { button, cell, example, lines, mir, open, paste, registers, sentence, settled, verdict } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -42,6 +42,7 @@ async function flip(page, name) {
   await page.locator("summary", { hasText: "Switches" }).click();
   await page.getByRole("checkbox", { name }).click();
   await page.locator(".backdrop").click({ position: { x: 5, y: 5 } });
+  await settled(page);
 }
 
 test.describe("each switch shows its patch", () => {
