@@ -1,6 +1,6 @@
 // The element's life in a page: loading, moving, failing.
 import { expect } from "@playwright/test";
-import { CSP, FREE, SPILL, element, started, stepOf, test } from "./host.js";
+import { CSP, FREE, SPILL, UNRECORDED, element, started, stepOf, test } from "./host.js";
 import { button, lines, paste, position } from "./page.js";
 
 const FAR_BELOW = '<div style="height: 4000px"></div>';
@@ -34,7 +34,7 @@ test("the module loads only when an embed scrolls into view", async ({ page, hos
 
 test("the script and the MIR may come from a second origin", async ({ page, host, serving }) => {
   const other = await serving();
-  other.files.set("/free.mir", { text: FREE });
+  other.files.set("/free.mir", { text: UNRECORDED });
   const options = { script: `${other.url}regscope.js`, policy: `${CSP} ${other.origin}` };
   await host.open(element(`src="${other.origin}/free.mir"`, ""), options);
   await expect((await started(page)).locator(".code")).toContainText("SW $x13");

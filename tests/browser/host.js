@@ -10,6 +10,8 @@ export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, imp
 const exampleText = (name) => readFileSync(inRepository(`web/examples/${name}.mir`), "utf8");
 export const SPILL = exampleText("riscv-spill");
 export const FREE = exampleText("riscv-free");
+/** No example has this text, so it needs the engine. */
+export const UNRECORDED = `# Mine\n${FREE}`;
 export const CSP = "script-src 'self' 'wasm-unsafe-eval'";
 
 /** Every server has its folder under this path, never at its root. */
@@ -18,7 +20,7 @@ const SUB_PATH = "/docs/v1";
 /** Serves `folder` at `url`. `files` has further texts and their headers, by path from the root. */
 export async function serve(folder) {
   const [files, fromFolder] = [new Map(), sirv(folder, { dev: true })];
-  // Counted here, since the browser does not report all of a worker's requests.
+  // The WebAssembly modules that have been fetched.
   const modules = [];
   const server = createServer((request, response) => {
     const file = files.get(request.url.split("?")[0]);
