@@ -99,3 +99,10 @@ fn a_function_is_an_option() {
     let lesson = Lesson::read(&file().replace("walk: forward", "function: other")).unwrap();
     assert_eq!(lesson.pages[1].function.as_deref(), Some("other"));
 }
+
+#[test]
+fn a_flag_takes_any_of_yamls_spellings() {
+    let read = |word| Lesson::read(&file().replace("version: 1", &format!("version: 2\nassembly: {word}")));
+    assert_eq!(read("TRUE").unwrap().pages[0].assembly, Some(true));
+    assert!(read("perhaps").unwrap_err().message.contains("true or false"));
+}

@@ -98,9 +98,6 @@ impl Page {
         }
         let assembly =
             [page, lesson].map(|map| map.get("assembly")).into_iter().find(|value| !value.is_absent());
-        if let Some(value) = assembly.filter(|value| !["true", "false"].contains(&value.text())) {
-            return Err(value.expected("true or false"));
-        }
         let has_mir = if optional("mir").is_some() { page } else { lesson };
         let (mut options, mut function) = (Options::default(), None);
         for map in [lesson, page] {
@@ -118,7 +115,7 @@ impl Page {
             question,
             then: optional("then").unwrap_or_default(),
             after: has_mir.get("after").text().into(),
-            assembly: assembly.map(Node::is_true),
+            assembly: assembly.map(Node::flag).transpose()?,
             ask,
             cue,
         })

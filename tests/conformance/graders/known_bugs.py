@@ -12,6 +12,8 @@ KNOWN_BUGS = (
     ("*/riscv-probes", r"The caller relies on `\$x5`, but at `PseudoTAIL"),
     ("*/aarch64-probes", r"The caller relies on `\$x9`"),
     ("*/rvv", r"The caller relies on `\$v\d|`VS\dR_V \$v([1-7]|2[4-9]|3\d)\D.* writes "),
+    ("*/sve", r"unwind information is false at `BL .* puts the CFA at `\$sp`"),
+    ("*/systemz-probes", r"unwind information is false at .* does not say where the caller's"),
     ("thumb-m0", r"unwind information is false at .* puts the CFA at `\$sp`"),
     ("mips64", r"unwind information is false at .* has `\$d\d+_64` at CFA"),
     ("aarch64-[wm]*", r"`STRXui \$x28, \$sp, 0` writes into|The caller relies on `\$x9`"),

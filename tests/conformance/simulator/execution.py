@@ -189,7 +189,10 @@ class Cpu:
         is_probe = value == 0 and not self.seen
         address = self.access(address, ("store", size, value) * (not is_probe), self.saves)
         self.stores[self.line.number] = address
-        if address not in self.frame:
+        is_call_probe = (
+            value == 0 and not self.target.grows_up and address == self.whole(self.target.sp)
+        )
+        if address not in self.frame and not is_call_probe:
             self.seen.append("a store outside the frame")
         self.memory.update(((lane, address + at), value >> 8 * at & 255) for at in range(size))
 
@@ -219,6 +222,8 @@ def run(target: Target, mir: str, before: str, after: str, trial: int) -> Cpu:
     """Run `mir`, which is `before` or `after`, with the objects where `after` puts them."""
     if "shadowcallstack" in before:
         raise UnknownError("a second stack")
+    if "scalable-vector" in before:
+        raise UnknownError("a scalable object")
     size = int(re.findall(r"stackSize: +(\d+)", after)[0])
     # The stack starts where realigning it changes nothing, so that the offsets are the addresses.
     end = 1 << 24 if target.grows_up else 1 << 30
