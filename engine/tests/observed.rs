@@ -105,3 +105,12 @@ fn an_input_alone_opens_where_nothing_is_free() {
     assert!(trace.capture.unwrap().contains("llc -mtriple=powerpc64le-linux-gnu -run-pass=prologepilog"));
     assert_eq!(trace.outcome.unwrap_err().kind, ErrorKind::Unsupported);
 }
+
+#[test]
+fn a_virtual_register_that_a_compiler_left_keeps_its_name() {
+    let after = POWERPC_AFTER
+        .replace("$x3 = ADD8 killed $x3, $x4", "%left:g8rc = LI8 1\n    $x3 = ADD8 killed $x3, %left");
+    let trace = view(POWERPC, Some(&after), &Options::default());
+    let last = |line: &regscope_engine::trace::Line| line.at(trace.last_step()).text.to_string();
+    assert_eq!(trace.lines.iter().map(last).filter(|text| text.contains("%left")).count(), 2);
+}

@@ -1,5 +1,6 @@
 //! A machine function.
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::call_sites::CallSites;
@@ -110,6 +111,30 @@ impl Function {
         }
         self.virtuals.push(Virtual { name, class: Some(class), purpose: Some(purpose) });
         Register::Virtual(VirtualId(self.virtuals.len() as u32 - 1))
+    }
+
+    /// Renumbers its virtual registers to go on from another function's, so that the instructions of both can mix.
+    pub(crate) fn share_virtuals_of(&mut self, other: &Self) {
+        let known: FxHashMap<_, _> = other.virtuals.iter().map(|virt| &virt.name).zip(0..).collect();
+        let own = std::mem::replace(&mut self.virtuals, other.virtuals.clone());
+        let place = |virt: Virtual| {
+            known.get(&virt.name).copied().unwrap_or_else(|| {
+                self.virtuals.push(virt);
+                self.virtuals.len() as u32 - 1
+            })
+        };
+        let places: Vec<u32> = own.into_iter().map(place).collect();
+        let renumber = |inst: &mut Inst| {
+            for operand in inst.regs_mut() {
+                if let Register::Virtual(id) = &mut operand.reg {
+                    id.0 = places[id.0 as usize];
+                }
+            }
+        };
+        for id in self.code.all_insts().collect::<Vec<_>>() {
+            renumber(&mut self.code[id]);
+            self.code[id].bundle.iter_mut().for_each(renumber);
+        }
     }
 
     pub(crate) fn virtual_reg(&self, id: VirtualId) -> &Virtual {

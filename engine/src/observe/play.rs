@@ -40,6 +40,7 @@ pub(crate) fn observe(
         .and_then(|number| after.regs().find(&after.isa.machine.register_name(number)));
     (after.reserved, after.callee_saved) = (before.reserved.clone(), before.callee_saved.clone());
     after.set_by_unwinder.clone_from(&before.set_by_unwinder);
+    after.share_virtuals_of(before);
     assume_saves(&mut after);
     let mut scripts = write_scripts(before, &mut after, sp, scavenges, knows_pointers);
 
@@ -98,11 +99,7 @@ impl<'a> Player<'a> {
         switches: Switches,
         scavenges: Scavenges,
     ) -> Self {
-        let mut func = Function {
-            code: after.code.emptied(),
-            virtuals: before.virtuals.clone(),
-            ..after.without_code()
-        };
+        let mut func = Function { code: after.code.emptied(), ..after.without_code() };
         let identity = |object: &Object| {
             if object.fixed { (None, object.offset, object.size) } else { (Some(object.number), 0, 0) }
         };
