@@ -40,3 +40,13 @@ fn what_no_table_has_is_not_guessed() {
     assert_eq!(spelt("x86_64", "$rax = MOV64rm $noreg, 1, $noreg, 40, $fs"), None);
     assert_eq!(spelt("amdgcn -mcpu=gfx900", "$vgpr0 = V_MOV_B32_e32 1065353216, implicit $exec"), None);
 }
+
+#[test]
+fn an_opcode_with_no_general_form_has_no_mnemonic() {
+    let text =
+        "# RUN: llc -mtriple=riscv64\nname: f\nbody: |\n  bb.0:\n    $x5 = COPY $x6\n    $x5 = ADDI $x0, 1\n";
+    let (module, options) = (Module::read(text).unwrap(), Options::default());
+    let function = module.functions().next().unwrap();
+    let notation = function.notation(&function.view(None, &options).unwrap(), &options);
+    assert_eq!((notation.mnemonic("COPY"), notation.mnemonic("ADDI")), (None, Some("addi")));
+}

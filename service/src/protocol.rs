@@ -125,6 +125,7 @@ pub struct BugReport {
 
 /// A message is a list of these.
 #[derive(BorshSerialize, BorshDeserialize)]
+#[allow(clippy::large_enum_variant, reason = "a message has only a few")]
 pub enum Part {
     /// Whether the engine is still on its way. It never sends this itself.
     Loading(bool),

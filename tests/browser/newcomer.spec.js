@@ -165,7 +165,7 @@ test("progress in the course is kept", async ({ page }) => {
 
 test("a phone has two rows of toolbar, and the code and the sentence in view together", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 740 });
-  for (const url of ["/", "/?lesson=far-slot"]) {
+  for (const url of ["/", "/?lesson=failure", "/?lesson=far-slot"]) {
     await page.goto(url);
     await expect(sentence(page)).toBeInViewport({ ratio: 1 });
     expect((await page.locator(".toolbar").boundingBox()).height).toBeLessThan(90);

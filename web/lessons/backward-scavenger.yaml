@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Searching backward
+assembly: false
 mir: |
   # RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 -run-pass=postrapseudos %s -o -
   ---

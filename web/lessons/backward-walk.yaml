@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Walking backward
+assembly: false
 mir: |
   # RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=prologepilog %s -o -
   --- |

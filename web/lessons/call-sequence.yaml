@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: A call sequence that moves SP
+assembly: false
 mir: |
   # RUN: llc -mtriple=armv7a-none-eabi -run-pass=prologepilog %s -o -
   --- |
@@ -64,7 +65,8 @@ pages:
     select: $lr
     say: >
       That was lucky. The frame was estimated without the call's 2400 bytes, so it has no emergency
-      slot.
+      slot. Had every register been live, llc would have stopped with a fatal error. The next lesson
+      reads one.
 
-      Had every register been live, llc would have stopped with a fatal error. The next lesson reads
-      one.
+      The verdict is "wrong" for another reason: LLVM does not tell a debugger that SP has moved for
+      the call, so a backtrace from the callee goes astray.

@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: No register for the carry
+assembly: false
 mir: |
   # RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=fiji -run-pass=prologepilog %s -o -
   --- |

@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Reading a real failure
+assembly: false
 mir: |
   # RUN: llc -mtriple=riscv32 -run-pass=prologepilog %s -o -
   --- |

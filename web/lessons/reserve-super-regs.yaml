@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Reserving a register's tuples
+assembly: false
 mir: |
   # RUN: llc -mtriple=r600 -mcpu=redwood -run-pass=scavenger-test %s -o -
   --- |

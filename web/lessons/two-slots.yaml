@@ -1,5 +1,6 @@
-version: 1
+version: 2
 title: Two slots in sequence
+assembly: false
 options: { walk: forward }
 mir: |
   # RUN: llc -mtriple=s390x-linux-gnu -run-pass=prologepilog %s -o -

@@ -60,10 +60,14 @@ impl Notation {
         self.spell(&version.opcode, &operands).filter(|_| !version.text.contains('\n'))
     }
 
-    /// The opcode's most general mnemonic.
+    /// The opcode's most general mnemonic. None if it has only special cases, which differ.
     pub fn mnemonic(&self, opcode: &str) -> Option<&str> {
-        let text = &self.forms.iter().rfind(|form| form.name == opcode)?.text;
-        text.split([' ', '<']).next().map(|word| word.trim_end_matches('.'))
+        fn of(form: &Form) -> Option<&str> {
+            form.text.split([' ', '<']).next().map(|word| word.trim_end_matches('.'))
+        }
+        let mut forms = self.forms.iter().filter(|form| form.name == opcode);
+        let last = forms.next_back()?;
+        of(last).filter(|_| last.when.is_empty() || forms.all(|form| of(form) == of(last)))
     }
 
     /// The mnemonic that an instruction is shown with.
