@@ -115,7 +115,8 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
         }
         Explain { all, .. } => {
             for &function in &functions {
-                let Ok(trace) = report.view(function, after.as_mut(), &options) else { continue };
+                out.flush()?;
+                let Ok(trace) = report.tell(function, after.as_mut(), &options, *all) else { continue };
                 write!(out, "{}", explain::transcript(&trace, *all))?;
                 let files = (report.file.as_str(), after.as_ref());
                 check::append_verdicts(function, module.form(), trace, &options, files, &mut out)?;

@@ -1,6 +1,6 @@
 //! Errors on standard error, and the exit code that they add up to.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use regscope_engine::{
 
 use crate::check::After;
 use crate::files;
-use crate::terminal::{complain, one_line};
+use crate::terminal::{self, Kind, complain, one_line};
 
 pub(crate) const FAULT: u8 = 1;
 pub(crate) const BAD_INPUT: u8 = 2;
@@ -88,6 +88,26 @@ impl Report {
                 self.warn(function.name(), &own);
                 self.note(function, view)
             }
+        }
+    }
+
+    /// As [`view`](Self::view), but it may print the start of the transcript, and give only what is left of the trace.
+    pub(crate) fn tell(
+        &mut self,
+        function: MachineFunction<'_>,
+        after: Option<&mut After>,
+        options: &Options,
+        all: bool,
+    ) -> Result<Trace, Error> {
+        let mut out = terminal::stdout(Kind::Prose);
+        // A write that fails here fails again for the last part.
+        let print = move |part: &Trace| drop(out.write_all(explain::transcript(part, all).as_bytes()));
+        match after.is_none().then(|| function.trace_in_parts(options, print)).flatten() {
+            Some(rest) => {
+                rest.iter().for_each(|rest| self.warn(function.name(), &rest.warnings));
+                self.note(function, rest)
+            }
+            None => self.view(function, after, options),
         }
     }
 

@@ -61,6 +61,23 @@ fn every_step_and_verdict_has_a_sentence() {
 }
 
 #[test]
+fn the_parts_of_a_trace_tell_what_the_whole_does() {
+    let mut parts = 0;
+    for (path, options, whole) in traces() {
+        let module = Module::read(case(&path)).unwrap();
+        let (sender, told) = std::sync::mpsc::channel();
+        let tell = move |part: &Trace| sender.send(explain::transcript(part, true)).unwrap();
+        let rest = module.functions().next().unwrap().trace_in_parts(&options, tell);
+        assert_eq!(rest.is_some(), whole.outcome.is_ok(), "{path}");
+        let Some(rest) = rest else { continue };
+        let told: Vec<String> = told.iter().chain([explain::transcript(&rest.unwrap(), true)]).collect();
+        assert_eq!(told.concat(), explain::transcript(&whole, true), "{path}");
+        parts = parts.max(told.len());
+    }
+    assert!(parts > 10);
+}
+
+#[test]
 fn json_gives_the_same_trace_back() {
     let original = trace(&case("failures/riscv32-slot-unreachable.mir"), &Options::default());
     assert_eq!(serde_json::from_str::<Trace>(&serde_json::to_string(&original).unwrap()).unwrap(), original);

@@ -58,14 +58,9 @@ fn has_warning(trace: &Trace, kind: WarningKind) -> bool {
 /// A run as text: its decisions with their reasons, and its diagnosis if it fails.
 /// With `all`, also the steps that only cross an instruction or rewrite one in place.
 pub fn transcript(trace: &Trace, all: bool) -> String {
-    let (function, target, pass, walk) = (&trace.function, &trace.target, trace.pass, trace.switches.walk);
-    let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
-    for warning in &trace.warnings {
-        let line = warning.location.map(|at| format!(", line {}", at.line)).unwrap_or_default();
-        let _ = writeln!(out, "Warning{line}: {}.", warning.message);
-    }
+    let mut out = if trace.first_step == 0 { heading(trace) } else { String::new() };
     let listing = Listing::new(trace);
-    for (index, step) in trace.steps.iter().enumerate() {
+    for (index, step) in (trace.first_step..).zip(&trace.steps) {
         let routine = match step.event {
             Event::Cross | Event::Copy | Event::Enter { .. } | Event::Walk | Event::Start { .. } => true,
             Event::Changed { .. } => inserted_at(trace, index).next().is_none(),
@@ -112,13 +107,23 @@ pub fn transcript(trace: &Trace, all: bool) -> String {
     out
 }
 
+fn heading(trace: &Trace) -> String {
+    let (function, target, pass, walk) = (&trace.function, &trace.target, trace.pass, trace.switches.walk);
+    let mut out = format!("@{function}: {pass} on {target}, walking {walk} ({})\n", provenance(trace));
+    for warning in &trace.warnings {
+        let line = warning.location.map(|at| format!(", line {}", at.line)).unwrap_or_default();
+        let _ = writeln!(out, "Warning{line}: {}.", warning.message);
+    }
+    out
+}
+
 /// The instructions that a step accounts for. A rewrite may have written some between its requests.
 fn written_for(trace: &Trace, step: usize) -> Vec<InstId> {
     let mut lines: Vec<InstId> = inserted_at(trace, step).collect();
-    if let Event::Rewrite { access: Some(access) } = trace.steps[step].event {
+    if let Event::Rewrite { access: Some(access) } = trace.step(step).event {
         let is_own = |earlier: &Step| earlier.access.is_some_and(|open| open >= access);
-        for at in (0..step).rev().take_while(|&at| is_own(&trace.steps[at])) {
-            if matches!(trace.steps[at].event, Event::Ask { request } if trace[request].parent.is_none()) {
+        for at in (trace.first_step..step).rev().take_while(|&at| is_own(trace.step(at))) {
+            if matches!(trace.step(at).event, Event::Ask { request } if trace[request].parent.is_none()) {
                 lines.extend(inserted_at(trace, at).filter(|&line| trace[line].exists_at(step)));
             }
         }

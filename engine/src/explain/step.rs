@@ -10,7 +10,7 @@ use crate::trace::{AccessId, BlockId, Event, InstId, Role, SlotPlan, Source, Ste
 /// # Panics
 /// If there is no such step.
 pub fn sentence(trace: &Trace, index: usize) -> String {
-    let step = &trace.steps[index];
+    let step = trace.step(index);
     let line = step.line.map(|line| words::line(trace, line)).unwrap_or_default();
     capitalised(&match &step.event {
         Event::Start { frame_indices: 0 } => format!("`@{}` as it was read. It has no frame index.", trace.function),

@@ -24,7 +24,7 @@ use crate::mir::yaml::Node;
 use crate::mir::{Function, likeness, print};
 use crate::notation::Notation;
 use crate::targets::{self, Target};
-use crate::trace::{Heading, Recorder, Trace};
+use crate::trace::{Follower, Heading, Recorder, Trace};
 use crate::{Assumption, Error, ErrorKind, Form, Machine, Options, Pass, Warning, WhatIf, frame};
 
 /// A MIR file, a log with debug dumps, or a fragment. Its functions are parsed when they are run, so
@@ -260,6 +260,22 @@ impl<'a> MachineFunction<'a> {
     /// # Errors
     /// If the pass cannot start, because the function is malformed or not modelled.
     pub fn trace(self, options: &Options) -> Result<Trace, Error> {
+        self.record(options, None)
+    }
+
+    /// Gives `follow` all parts of the trace but the last, which it returns. A part serves only for its share of the
+    /// [transcript](crate::explain::transcript). None if the run fails, since a diagnosis needs the whole.
+    #[doc(hidden)]
+    pub fn trace_in_parts(
+        self,
+        options: &Options,
+        follow: impl FnMut(&Trace) + 'static,
+    ) -> Option<Result<Trace, Error>> {
+        self.with_job(options, |mut job| job.run().map(drop)).ok()?;
+        Some(self.record(options, Some(Box::new(follow))))
+    }
+
+    fn record(self, options: &Options, follower: Option<Follower>) -> Result<Trace> {
         self.with_job(options, |mut job| {
             let Setup { pass, switches, .. } = job.setup;
             let heading = Heading {
@@ -274,9 +290,10 @@ impl<'a> MachineFunction<'a> {
                 lowering: smol_str::format_smolstr!("LLVM {}", job.setup.release.number),
                 what_if: options.what_if.clone(),
                 stack_grows_up: !job.target.stack().grows_down,
+                warnings: self.with_general(std::mem::take(&mut job.doubts), options),
             };
             let facts = FrameFacts::of(&job.editor, &job.setup);
-            job.editor.recorder = Some(Recorder::new(&job.editor, heading));
+            job.editor.recorder = Some(Recorder::new(&job.editor, heading, follower));
             let outcome =
                 job.run().map(|editor| print::function(editor)).map_err(|error| self.input.relocate(error));
             let recorder = job.editor.recorder.take().expect("attached above");
@@ -284,7 +301,6 @@ impl<'a> MachineFunction<'a> {
             if trace.frame.laid_out_at.is_some() {
                 trace.caveats = job.caveats();
             }
-            trace.warnings = self.with_general(job.doubts, options);
             Ok(facts.added_to(trace))
         })
     }

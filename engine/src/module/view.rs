@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::machine::Subtarget;
 use crate::mir::Function;
 use crate::trace::{Heading, Source, Trace};
-use crate::{Direction, Error, ErrorKind, Form, Options, Pass, Switches, WhatIf, frame, observe};
+use crate::{Direction, Error, ErrorKind, Form, Options, Pass, Switches, Warning, WhatIf, frame, observe};
 
 /// An input that is read with whatever its description lacks left opaque.
 struct Described {
@@ -90,10 +90,10 @@ impl<'a> MachineFunction<'a> {
                 placed.map(|object| object.offset.abs().max(object.offset + object.size)).fold(0, i64::max);
         }
         let mut warnings = self.opaque_parts(&input.func);
-        let is_new = |warning: &crate::Warning| warnings.iter().all(|known| known.message != warning.message);
+        let is_new = |warning: &Warning| warnings.iter().all(|known| known.message != warning.message);
         let more: Vec<_> = after.unknown_names().into_iter().filter(is_new).collect();
-        warnings.extend(more.into_iter().map(|warning| crate::Warning { location: None, ..warning }));
-        let heading = input.heading(Source::Observed, options);
+        warnings.extend(more.into_iter().map(|warning| Warning { location: None, ..warning }));
+        let heading = input.heading(Source::Observed, warnings, options);
         let trace = observe::observe(
             &input.func,
             after,
@@ -101,7 +101,7 @@ impl<'a> MachineFunction<'a> {
             heading,
             input.is_prepared,
         )?;
-        Ok(Trace { warnings, ..input.facts.added_to(trace) })
+        Ok(input.facts.added_to(trace))
     }
 
     fn walk_input(self, lack: Error, options: &Options) -> Result<Trace> {
@@ -112,15 +112,14 @@ impl<'a> MachineFunction<'a> {
             Form::Dump => "your compiler's command with `-mllvm -print-before=prologepilog -mllvm -print-after=prologepilog`".into(),
             _ => format!("`llc -mtriple={} -run-pass=prologepilog input.mir -o after.mir`", input.triple),
         };
-        let (warnings, heading) = (self.opaque_parts(&input.func), input.heading(Source::InputOnly, options));
+        let heading = input.heading(Source::InputOnly, self.opaque_parts(&input.func), options);
         Ok(Trace {
-            warnings,
             capture: Some(capture),
             ..input.facts.added_to(observe::walk(input.func, heading, lack)?)
         })
     }
 
-    fn opaque_parts(self, func: &Function) -> Vec<crate::Warning> {
+    fn opaque_parts(self, func: &Function) -> Vec<Warning> {
         func.unknown_names().into_iter().map(|warning| self.input.relocate_warning(warning)).collect()
     }
 
@@ -152,7 +151,7 @@ impl<'a> MachineFunction<'a> {
 }
 
 impl Described {
-    fn heading(&self, source: Source, options: &Options) -> Heading {
+    fn heading(&self, source: Source, warnings: Vec<Warning>, options: &Options) -> Heading {
         Heading {
             source,
             target: self.target.clone(),
@@ -162,6 +161,7 @@ impl Described {
             lowering: SmolStr::default(),
             what_if: WhatIf::default(),
             stack_grows_up: self.subtarget.grows_up,
+            warnings,
         }
     }
 }

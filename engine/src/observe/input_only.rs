@@ -13,7 +13,7 @@ pub(crate) fn walk(mut func: Function, heading: Heading, lack: Error) -> Result<
     assume_saves(&mut func);
     let (switches, mut classes) = (heading.switches, Classes::default());
     let mut ed = Editor::new(func);
-    ed.recorder = Some(Recorder::new(&ed, heading));
+    ed.recorder = Some(Recorder::new(&ed, heading, None));
     ed.step(Event::Walk, None);
     // An address is worked out in the kind of register that the grid shows first.
     let general = ed.regs().banks.first().and_then(|bank| bank.cells.first()).map(|&(reg, _)| reg);

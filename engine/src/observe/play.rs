@@ -55,7 +55,7 @@ pub(crate) fn observe(
         }
     }
     let mut player = Player::new(before, &after, &scripts, heading.switches, scavenges);
-    player.ed.recorder = Some(Recorder::new(&player.ed, heading));
+    player.ed.recorder = Some(Recorder::new(&player.ed, heading, None));
     player.play();
     let recorder = player.ed.recorder.take().expect("attached above");
     let pointer =

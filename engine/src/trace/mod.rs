@@ -10,6 +10,7 @@ mod line;
 mod listing;
 mod record;
 mod record_line;
+mod record_parts;
 mod record_request;
 mod request;
 mod stack;
@@ -32,6 +33,7 @@ pub use lanes::Stretch;
 pub use line::{Block, Effect, Line, Token, Version};
 pub use listing::{Listing, Row, Sheet};
 pub(crate) use record::{Cause, Heading, Recorder};
+pub(crate) use record_parts::Follower;
 pub use request::{Candidate, Funnel, Loan, LoanRuling, Request, Spill, Unconfirmed, Verdict};
 pub use stack::{Access, Frame, FrameObject, ObjectUse, Pointer, Reach, SlotPlan};
 pub use state::State;
@@ -122,6 +124,10 @@ pub struct Trace {
     pub requests: Vec<Request>,
     /// Never empty. Elsewhere, a step is named by its index here.
     pub steps: Vec<Step>,
+    /// In a part of a trace, how many steps went before.
+    #[serde(skip)]
+    #[cfg_attr(feature = "wire", borsh(skip))]
+    pub(crate) first_step: usize,
     /// The live flag register that the run could not avoid overwriting, if that is why it failed.
     pub flag_at_risk: Option<RegId>,
     /// Why the compile that the function came from may end differently: a sentence for each piece of
@@ -166,7 +172,11 @@ indexed_by! {
 impl Trace {
     /// The index of the last step.
     pub fn last_step(&self) -> usize {
-        self.steps.len() - 1
+        self.first_step + self.steps.len() - 1
+    }
+
+    pub(crate) fn step(&self, index: usize) -> &Step {
+        &self.steps[index - self.first_step]
     }
 
     /// Every cell of every bank.

@@ -9,8 +9,8 @@ use super::failure;
 use super::state::{CHECKPOINT_INTERVAL, Checkpoint};
 use super::step::Mark;
 use super::{
-    Access, AccessId, Bank, Block, Cursor, Event, Frame, FrameObject, Holder, Loan, ObjectUse, Pointer,
-    Register, Step, Trace,
+    Access, AccessId, Bank, Block, Cursor, Event, Follower, Frame, FrameObject, Holder, Loan, ObjectUse,
+    Pointer, Register, Step, Trace,
 };
 use crate::error::Result;
 use crate::ids::{BlockId, InstId, ObjectId, RegId, RequestId};
@@ -18,7 +18,7 @@ use crate::limits::{self, MAX_TRACE_BYTES};
 use crate::liveness::{self, Position};
 use crate::mir::{Function, ObjectKind};
 use crate::regs::{Reg, RegFile, Unit, UnitSet};
-use crate::{Direction, ErrorKind, Pass, Switches, WhatIf};
+use crate::{Direction, ErrorKind, Pass, Switches, Warning, WhatIf};
 
 /// What the function itself takes once the pass has added to it, which is room that the trace cannot have.
 const BYTES_FOR_AN_INSTRUCTION: usize = 800;
@@ -33,6 +33,7 @@ pub(crate) struct Heading {
     pub(crate) lowering: SmolStr,
     pub(crate) what_if: WhatIf,
     pub(crate) stack_grows_up: bool,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// Why liveness changed.
@@ -60,15 +61,17 @@ pub(crate) struct Recorder {
     shown_loans: Vec<Loan>,
     pub(super) open_requests: Vec<RequestId>,
     /// One entry for each elimination in progress, with the address that it worked out last.
-    open_accesses: Vec<Option<AccessId>>,
+    pub(super) open_accesses: Vec<Option<AccessId>>,
     /// For each object, the first step that had it.
     objects_since: Vec<usize>,
     /// About what the trace takes. Past the limit, only what keeps the ids in step is recorded.
     pub(super) bytes: usize,
+    pub(super) function_bytes: usize,
+    pub(super) follower: Option<Follower>,
 }
 
 impl Recorder {
-    pub(crate) fn new(func: &Function, heading: Heading) -> Self {
+    pub(crate) fn new(func: &Function, heading: Heading, follower: Option<Follower>) -> Self {
         let block = |id: BlockId| Block {
             label: func.code[id].label.clone(),
             lines: Vec::new(),
@@ -91,7 +94,7 @@ impl Recorder {
             borrowed_bases: Vec::new(),
             cause: None,
             caveats: Vec::new(),
-            warnings: Vec::new(),
+            warnings: heading.warnings,
             marks: Vec::new(),
             registers: Vec::new(),
             banks: Vec::new(),
@@ -101,9 +104,11 @@ impl Recorder {
             accesses: Vec::new(),
             requests: Vec::new(),
             steps: Vec::new(),
+            first_step: 0,
             checkpoints: Vec::new(),
             outcome: Ok(String::new()),
         };
+        let function_bytes = func.code.all_insts().count() * BYTES_FOR_AN_INSTRUCTION;
         let mut recorder = Self {
             trace,
             file: func.regs(),
@@ -118,7 +123,9 @@ impl Recorder {
             open_requests: Vec::new(),
             open_accesses: Vec::new(),
             objects_since: Vec::new(),
-            bytes: func.code.all_insts().count() * BYTES_FOR_AN_INSTRUCTION,
+            bytes: function_bytes,
+            function_bytes,
+            follower,
         };
         for bank in &func.regs().banks {
             let cells = bank.cells.iter().map(|(reg, label)| (recorder.reg(*reg), label.clone())).collect();
@@ -148,7 +155,7 @@ impl Recorder {
 
     /// The index that the next step will have.
     pub(super) fn now(&self) -> usize {
-        self.trace.steps.len()
+        self.trace.first_step + self.trace.steps.len()
     }
 
     pub(crate) fn moved(&mut self, func: &Function, position: Position, live: &UnitSet, cause: Cause) {
@@ -267,6 +274,7 @@ impl Recorder {
             self.trace.frame.laid_out_at = Some(now);
         }
         self.objects_since.resize(func.frame.ids().count(), now);
+        self.hand_over_before(func, &event);
 
         let gained = self.live.without(&self.shown);
         let mut held = std::mem::take(&mut self.reheld);
@@ -364,27 +372,34 @@ impl Recorder {
             }
         }
         self.trace.outcome = outcome;
-        (self.trace.frame.size, self.trace.frame.scalable) = (func.frame.size, func.frame.scalable);
-        self.trace.frame.spare = func.frame.spare_save.map(|reg| self.reg(reg));
-        self.trace.frame.protector = func.frame.protector;
-        self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
-        self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
         let pointer = |&(label, reg, offset): &(&str, Reg, i64)| Pointer {
             label: label.into(),
             reg: self.reg(reg),
             offset,
         };
         self.trace.frame.pointers = pointers.iter().map(pointer).collect();
+        self.sum_up(func);
         for (id, block) in func.code.blocks().zip(&mut self.trace.blocks) {
-            block.lines = func.code.history(id).collect();
             block.live_in = liveness::live_in(func, id).iter().collect();
             block.live_out = liveness::live_out(func, id).iter().collect();
+        }
+        Ok(self.trace)
+    }
+
+    /// Records the frame, the order of the lines and the reserved registers as they are now.
+    pub(super) fn sum_up(&mut self, func: &Function) {
+        (self.trace.frame.size, self.trace.frame.scalable) = (func.frame.size, func.frame.scalable);
+        self.trace.frame.spare = func.frame.spare_save.map(|reg| self.reg(reg));
+        self.trace.frame.protector = func.frame.protector;
+        self.trace.frame.outgoing = func.frame.max_call_frame.unwrap_or(0);
+        self.trace.frame.objects = func.frame.ids().map(|id| self.frame_object(func, id)).collect();
+        for (id, block) in func.code.blocks().zip(&mut self.trace.blocks) {
+            block.lines = func.code.history(id).collect();
         }
         for (&reg, &id) in self.ids.iter().filter(|(reg, _)| func.is_reserved(**reg)) {
             let reason = func.reserved.reasons().iter().find(|(other, _)| self.file.overlap(reg, *other));
             self.trace.registers[id.index()].reserved = reason.map(|(_, why)| SmolStr::new_static(why));
         }
-        Ok(self.trace)
     }
 
     fn frame_object(&mut self, func: &Function, id: ObjectId) -> FrameObject {

@@ -64,8 +64,8 @@ impl Recorder {
         text.pop();
         text.shrink_to_fit();
         let is_real = !inst.is(Traits::DEBUG);
-        let operands = inst.operands.iter().enumerate();
-        let operands =
+        let operands = if self.follower.is_some() { &[] } else { &inst.operands[..] }.iter().enumerate();
+        let operands: Vec<Token> =
             operands.map(|(at, operand)| self.token(func, operand, at < results, is_real)).collect();
         let mask = inst.masks().next().map(|mask| {
             let clobbered: Vec<_> = self.file.mask(mask).clobbered.iter().collect();
@@ -75,7 +75,7 @@ impl Recorder {
                 masks.len() - 1
             })
         });
-        self.bytes += size_of::<Version>() + text.len() + size_of::<Token>() * inst.operands.len();
+        self.bytes += size_of::<Version>() + text.len() + size_of_val(operands.as_slice());
         Version {
             since: self.now(),
             modifiers: modifiers.into(),
