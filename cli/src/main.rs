@@ -110,8 +110,9 @@ fn execute(command: &FileCommand, report: &mut Report) -> io::Result<()> {
         List { json: false, .. } => found::list(&module, &functions, &options, settled, &mut out)?,
         List { .. } => found::list_as_json(&module, &functions, &options, settled, &mut out)?,
         Run(_) => {
-            let ir = if input.function.is_some() { functions[0].ir_document() } else { module.ir_document() };
-            run::print(&ir, &functions, settled, &mut out, report)?;
+            let ir =
+                || if input.function.is_some() { functions[0].ir_document() } else { module.ir_document() };
+            run::print(ir, &functions, settled, &mut out, report)?;
         }
         Explain { all, .. } => {
             for &function in &functions {

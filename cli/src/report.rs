@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use regscope_engine::trace::Trace;
 use regscope_engine::{
-    Error, ErrorKind, Location, MachineFunction, Module, Options, Warning, WarningKind, explain,
+    Error, ErrorKind, Location, MachineFunction, Module, Options, Warning, WarningKind, explain, preload,
 };
 
 use crate::check::After;
@@ -50,6 +51,8 @@ impl Report {
     /// None once the file has been reported as malformed.
     pub(crate) fn read(&mut self) -> io::Result<Option<Module>> {
         self.read_text()?;
+        let text = self.text.clone();
+        drop(thread::Builder::new().spawn(move || preload(&text)));
         Ok(Module::read_shared(self.text.clone()).inspect_err(|error| self.add(None, error)).ok())
     }
 

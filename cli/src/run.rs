@@ -1,6 +1,7 @@
 //! `regscope run`: each function's result.
 
 use std::io::{self, Write};
+use std::thread;
 
 use regscope_engine::{ErrorKind, Location, MachineFunction, Options, Outcome};
 
@@ -10,21 +11,20 @@ use crate::report::Report;
 const MOST_THREADS: usize = 4;
 
 pub(crate) fn print(
-    ir: &str,
+    ir: impl FnOnce() -> String + Send,
     functions: &[MachineFunction<'_>],
     options_for: impl Fn(MachineFunction<'_>) -> Options + Sync,
     out: &mut impl Write,
     report: &mut Report,
 ) -> io::Result<()> {
     let threads = parallel::cores().min(MOST_THREADS);
-    let results = parallel::map(
-        functions,
-        threads,
-        |function| function.text_len(),
-        |&function| function.outcome(&options_for(function)),
-    );
+    let run = |&function: &MachineFunction<'_>| function.outcome(&options_for(function));
+    let mut document = String::new();
+    let results = thread::scope(|scope| {
+        scope.spawn(|| document = ir());
+        parallel::map(functions, threads, |function| function.text_len(), run)
+    });
     // The IR is printed with the first result, so that a run with none prints nothing.
-    let mut is_first = true;
     for (&function, Outcome { result, warnings, caveats, .. }) in functions.iter().zip(results) {
         report.warn(function.name(), &warnings);
         for caveat in caveats {
@@ -39,9 +39,7 @@ pub(crate) fn print(
         }
         match result {
             Ok(mir) => {
-                if std::mem::take(&mut is_first) {
-                    out.write_all(ir.as_bytes())?;
-                }
+                out.write_all(std::mem::take(&mut document).as_bytes())?;
                 out.write_all(mir.as_bytes())?;
             }
             // Only a trace can say why LLVM fails.

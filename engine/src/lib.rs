@@ -60,5 +60,5 @@ pub use link::Link;
 pub use machine::Machine;
 pub use module::{Compiler, MachineFunction, Module, Outcome, Reduction, RunCommand};
 pub use options::{Direction, Options, Pass, Switches, WhatIf};
-pub use targets::Preset;
+pub use targets::{Preset, preload};
 pub use warning::{Warning, WarningKind};

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::lowering::Lowering;
 use crate::error::{Error, Result};
 use crate::ids::ObjectId;
+use crate::mir::scan::word_length;
 use crate::mir::{Function, Object, ObjectKind, align_to};
 
 /// The widest scalar that llc reads in a memory operand.
@@ -13,12 +14,12 @@ const MAX_ACCESS_BITS: u64 = 65_535;
 /// Whether llc's reader rejects the function for the size of an access. The fast instruction selector gives
 /// each access the size of its whole object, so a local of 8 KiB is enough. Only the compile has an answer then.
 pub(crate) fn has_oversized_access(func: &Function) -> bool {
-    let is_oversized = |rest: &str| {
-        let bits = rest.split_once([')']).and_then(|(digits, _)| digits.parse::<u64>().ok());
+    let is_oversized = |text: &str| {
+        let bits = text.strip_prefix("(s").and_then(|rest| rest[..word_length(rest)].parse::<u64>().ok());
         bits.is_some_and(|bits| bits > MAX_ACCESS_BITS)
     };
-    let mut types = func.code.all_insts().flat_map(|id| func.code[id].memory.split(['(']));
-    types.any(|text| text.strip_prefix('s').is_some_and(is_oversized))
+    let mut accesses = func.code.all_insts().map(|id| &func.code[id].memory).filter(|text| !text.is_empty());
+    accesses.any(|text| memchr::memchr_iter(b'(', text.as_bytes()).any(|at| is_oversized(&text[at..])))
 }
 
 /// A caveat falls back on what `llc -run-pass` does, so there can be none where that does nothing.

@@ -1,5 +1,7 @@
 //! Callee-saved registers: which need saving, and the code that saves and restores them.
 
+use std::cell::LazyCell;
+
 use super::lowering::{CalleeSaves, Lowering};
 use crate::edit::Editor;
 use crate::error::Result;
@@ -27,16 +29,13 @@ impl Usage {
         let (mut usage, mut uses) = (Self::default(), vec![[false; 2]; func.regs().count()]);
         for id in func.code.all_insts().filter(|&id| !func.code[id].is(Traits::DEBUG)) {
             let counts = !ignored(id);
-            for inst in func.code[id].members() {
-                for (reg, operand) in inst.physical_regs() {
+            func.code[id].members().flat_map(|inst| &inst.operands).for_each(|operand| match operand {
+                Operand::Reg(operand) if let Some(reg) = operand.physical() => {
                     uses[usize::from(reg.0)][usize::from(counts && operand.is_def())] = true;
                 }
-                for mask in inst.masks() {
-                    if !usage.masks.contains(&mask) {
-                        usage.masks.push(mask);
-                    }
-                }
-            }
+                Operand::Mask(mask) if !usage.masks.contains(mask) => usage.masks.push(*mask),
+                _ => {}
+            });
         }
         for (reg, [_, written]) in (0..).map(Reg).zip(uses).filter(|(_, uses)| uses.contains(&true)) {
             usage.named.insert(func.regs().units(reg));
@@ -70,8 +69,9 @@ pub(super) fn modified(func: &Function, ir: Ir<'_>) -> Vec<Reg> {
     if func.is_excused_from_saves {
         return Vec::new();
     }
-    let keeps_unwind_table = ir.signature(&func.name).is_some_and(|signature| signature.has("uwtable"));
-    let usage = Usage::ignoring_writes(func, |id| !keeps_unwind_table && never_comes_back(func, ir, id));
+    let keeps_unwind_table =
+        LazyCell::new(|| ir.signature(&func.name).is_some_and(|signature| signature.has("uwtable")));
+    let usage = Usage::ignoring_writes(func, |id| never_comes_back(func, ir, id) && !*keeps_unwind_table);
     let saves_all = func.header.get("callsUnwindInit").is_true();
     func.callee_saved.iter().copied().filter(|&reg| saves_all || usage.modifies(func, reg)).collect()
 }

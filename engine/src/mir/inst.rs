@@ -1,8 +1,10 @@
 //! One machine instruction and its operands.
 
+use arcstr::ArcStr;
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
+use thin_vec::ThinVec;
 
 use crate::error::{Error, Location, Result};
 use crate::ids::{BlockId, ObjectId};
@@ -200,6 +202,7 @@ pub(crate) enum Stage {
     Destroy,
 }
 
+/// The parts that most instructions lack take one word each.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inst {
     pub(crate) opcode: Opcode,
@@ -207,15 +210,15 @@ pub(crate) struct Inst {
     pub(crate) traits: Traits,
     pub(crate) stage: Stage,
     /// Other flags before the opcode, each followed by a space.
-    pub(crate) modifiers: SmolStr,
+    pub(crate) modifiers: ArcStr,
     pub(crate) operands: Vec<Operand>,
     /// What stands between the operands and the debug location, such as `debug-instr-number 2`.
-    pub(crate) annotations: SmolStr,
+    pub(crate) annotations: ArcStr,
     pub(crate) debug_location: SmolStr,
     /// The text after `::`.
-    pub(crate) memory: SmolStr,
+    pub(crate) memory: ArcStr,
     /// The instructions bundled behind this one.
-    pub(crate) bundle: Vec<Inst>,
+    pub(crate) bundle: ThinVec<Inst>,
     /// Where it was read, unless the pass inserted it.
     pub(crate) location: Option<Location>,
     pub(crate) role: Role,
@@ -276,8 +279,8 @@ impl Inst {
         self.with(Operand::text(operand))
     }
 
-    pub(crate) fn memory(self, memory: impl Into<SmolStr>) -> Self {
-        Self { memory: memory.into(), ..self }
+    pub(crate) fn memory(self, memory: impl AsRef<str>) -> Self {
+        Self { memory: memory.as_ref().into(), ..self }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::scan::lists;
 use super::yaml::Node;
 use crate::warning::{Warning, WarningKind};
 
@@ -85,10 +86,6 @@ struct Search {
     found: Vec<Warning>,
 }
 
-fn has(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
-}
-
 impl Search {
     fn rows(&self) -> impl Iterator<Item = &'static Keys> + use<> {
         UNDATED.iter().chain(DATED.iter().map(|(keys, _)| keys)).chain(self.of_target.unwrap_or_default())
@@ -101,8 +98,8 @@ impl Search {
         if is_unknown || maps.iter().all(|map| map.entries().is_empty()) {
             return;
         }
-        let rows = self.rows().filter(|keys| has(keys.parents, parent));
-        let known: Vec<&str> = rows.flat_map(|keys| keys.names.split(' ')).collect();
+        let rows = self.rows().filter(|keys| lists(keys.parents, parent));
+        let known: Vec<&str> = rows.flat_map(|keys| keys.names.split_ascii_whitespace()).collect();
         let mut seen = vec![false; known.len()];
         for map in maps {
             seen.fill(false);
@@ -129,7 +126,7 @@ impl Search {
         };
         let distance = |name: &&&str| strsim::damerau_levenshtein(&key.to_lowercase(), &name.to_lowercase());
         let home =
-            self.rows().find(|keys| has(keys.names, key)).and_then(|keys| keys.parents.split(' ').next());
+            self.rows().find(|keys| lists(keys.names, key)).and_then(|keys| keys.parents.split(' ').next());
         let hint = match (home, known.iter().min_by_key(distance)) {
             (Some(home), _) => format!("; it belongs {}", place(home)),
             (None, Some(nearest)) => format!("; the nearest is `{nearest}`"),

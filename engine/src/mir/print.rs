@@ -110,7 +110,9 @@ pub(crate) fn write_block_header(out: &mut String, func: &Function, id: BlockId,
     for (at, live_in) in block.live_ins.iter().enumerate() {
         out.extend([if at == 0 { "    liveins: $" } else { ", $" }, func.regs().name(live_in.reg)]);
         if live_in.is_partial() {
-            let _ = write!(out, ":0x{:016X}", live_in.lanes);
+            // Padding by a width goes one character at a time.
+            let zeros = (live_in.lanes | 1).leading_zeros() as usize / 4;
+            let _ = write!(out, "{}{:X}", &":0x000000000000000"[..3 + zeros], live_in.lanes);
         }
     }
     if !block.live_ins.is_empty() {
@@ -166,7 +168,7 @@ pub(crate) fn write_inst(out: &mut String, func: &Function, inst: &Inst) {
         write_flags(out, argument, false);
         write_value(out, func, argument);
     }
-    for (keyword, text) in [("", &inst.annotations), ("debug-location ", &inst.debug_location)] {
+    for (keyword, text) in [("", inst.annotations.as_str()), ("debug-location ", &inst.debug_location)] {
         if !text.is_empty() {
             out.extend([std::mem::replace(&mut separator, ", "), keyword, text]);
         }

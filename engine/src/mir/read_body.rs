@@ -143,10 +143,11 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
     let mut list = list.trim_ascii();
     // Lists run to hundreds of plain registers, which need no care for quotes or brackets.
     while let Some((name, rest)) = list.strip_prefix('$').map(|text| text.split_at(word_length(text)))
+        && let Some((lanes, rest)) = printed_lanes(rest)
         && let Some(rest) = rest.strip_prefix(", ")
         && let Some(reg) = names.isa.regs.find(name)
     {
-        block.live_ins.push(LiveIn::whole(reg));
+        block.live_ins.push(LiveIn { reg, lanes });
         list = rest;
     }
     for item in split_outer(list, b',') {
@@ -162,6 +163,13 @@ fn read_live_ins(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -
         block.live_ins.push(LiveIn { reg, lanes });
     }
     Ok(())
+}
+
+/// Splits off a lane mask as llc prints it. With none, all lanes are live.
+fn printed_lanes(text: &str) -> Option<(u64, &str)> {
+    let Some(digits) = text.strip_prefix(":0x") else { return Some((u64::MAX, text)) };
+    let (digits, rest) = digits.split_at_checked(16)?;
+    Some((u64::from_str_radix(digits, 16).ok()?, rest))
 }
 
 fn read_successors(names: &Names, line: Line<'_>, list: &str, block: &mut Block) -> Result<()> {

@@ -232,7 +232,7 @@ fn read_argument(names: &mut Names, inst: &mut Inst, text: &str) -> Result<()> {
     } else if !value.is_empty() && ANNOTATIONS.contains(&word) {
         limits::require(inst.annotations.len(), MAX_PREFIX_BYTES, "bytes of annotations", None)?;
         let comma = if inst.annotations.is_empty() { "" } else { ", " };
-        inst.annotations = smol_str::format_smolstr!("{}{comma}{text}", inst.annotations);
+        inst.annotations = [&inst.annotations, comma, text].concat().into();
     } else if inst.opcode == "CFI_INSTRUCTION" {
         inst.operands.push(Operand::text(text));
     } else if let Some(value) = asm_words(inst, text) {
@@ -266,7 +266,7 @@ fn read_opcode<'a>(inst: &mut Inst, names: &Names, line: Line<'_>, mut text: &'a
             }
             _ if MODIFIERS.contains(&word) => {
                 limits::require(inst.modifiers.len(), MAX_PREFIX_BYTES, "bytes of flags", inst.location)?;
-                inst.modifiers = smol_str::format_smolstr!("{}{word} ", inst.modifiers)
+                inst.modifiers = [&inst.modifiers, word, " "].concat().into()
             }
             _ if text.is_empty() => return Err(line.error(text, "expected an opcode")),
             _ if word.starts_with(|c: char| c.is_ascii_lowercase()) && is_opcode(first_word(rest).0) => {

@@ -108,7 +108,11 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
 
 /// Whether a list of names, separated by spaces, has this one.
 pub(crate) fn lists(names: &str, name: &str) -> bool {
-    names.as_bytes().split(|&byte| byte == b' ').any(|known| known == name.as_bytes())
+    let (names, name) = (names.as_bytes(), name.as_bytes());
+    let is_gap = |at: usize| names.get(at).is_none_or(|&byte| byte == b' ');
+    let Some(&first) = name.first().filter(|_| !name.contains(&b' ')) else { return names == name };
+    memchr::memchr_iter(first, names)
+        .any(|at| is_gap(at.wrapping_sub(1)) && is_gap(at + name.len()) && names[at..].starts_with(name))
 }
 
 /// Each name that starts with `@`, `%`, `!`, `#` or `$`, outside strings and `;` comments.

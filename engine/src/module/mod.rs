@@ -108,8 +108,8 @@ impl Module {
     /// The IR document, to print before the functions' results. Empty if the file has none.
     pub fn ir_document(&self) -> String {
         let document = |span: &Span| {
-            let lines = span.of(&self.input.text).trim_end().split('\r');
-            ["--- |"].into_iter().chain(lines).chain(["\n...\n"]).collect::<Vec<_>>().concat()
+            let text = ["--- |", span.of(&self.input.text).trim_end(), "\n...\n"].concat();
+            if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace('\r', "") } else { text }
         };
         self.input.ir_span.as_ref().map(document).unwrap_or_default()
     }

@@ -91,7 +91,7 @@ impl Case {
             let operands = inst.operands.iter().filter_map(|operand| {
                 if let Operand::Other(text) = operand { Some(text.as_str()) } else { None }
             });
-            operands.chain([&inst.memory, &inst.annotations, &inst.debug_location].map(|text| text.as_str()))
+            operands.chain([inst.memory.as_str(), &inst.annotations, &inst.debug_location])
         })
     }
 

@@ -160,7 +160,7 @@ impl Case {
         };
         self.edit_insts(|inst| {
             let accesses = split_outer(&inst.memory, b',').filter(|access| !sigils(access).any(is_from_ir));
-            inst.memory = renamed(&accesses.collect::<Vec<_>>().join(", "), nameless);
+            inst.memory = renamed(&accesses.collect::<Vec<_>>().join(", "), nameless).as_str().into();
             (inst.annotations, inst.debug_location) = Default::default();
             // Inline assembly ends with the place where it was written.
             if inst.is_inline_asm() {

@@ -179,5 +179,5 @@ pub(super) fn renumber(case: &mut Case) {
         None => objects.get(&object_number(name)?).cloned(),
     };
     func.header.edit_texts(&mut |text| renamed(text, new));
-    case.edit_insts(|inst| inst.memory = renamed(&inst.memory, new));
+    case.edit_insts(|inst| inst.memory = renamed(&inst.memory, new).as_str().into());
 }

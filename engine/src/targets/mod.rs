@@ -18,7 +18,7 @@ use crate::frame::lowering::Lowering;
 use crate::input::Setup;
 use crate::input::dialect::{Dialect, Registry, architecture};
 use crate::machine::Machine;
-use crate::mir::scan::lists;
+use crate::mir::scan::{lines_with, lists};
 use crate::mir::{Function, InstSet};
 use crate::regs::RegFile;
 
@@ -82,6 +82,17 @@ pub(crate) fn large_register_file(dialect: &Dialect, machine: Machine) -> Option
         "r600" => Some(r600::register_file(machine)),
         _ => None,
     }
+}
+
+/// Loads what the target that a text names at its start will need, for a caller with a thread to spare.
+#[doc(hidden)]
+pub fn preload(text: &str) -> Option<()> {
+    let (_, line) = lines_with(&text[..text.floor_char_boundary(4096)], "target triple").next()?;
+    let dialect = REGISTRY.find(line.split('"').nth(1)?).ok()?;
+    let machine = Machine::shipped(dialect.machine).ok()?;
+    large_register_file(dialect, machine);
+    machine.opcode("COPY");
+    Some(())
 }
 
 pub(crate) fn find(triple: &str) -> Result<&'static Target> {

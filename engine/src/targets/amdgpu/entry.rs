@@ -86,9 +86,8 @@ impl Amdgpu {
         if quads.last() != Some(&self.info.resource) || self.subtarget.has(Has::FIXED_SGPRS) {
             return;
         }
-        if let Some(lowest) =
-            unused(ed, quads.into_iter().skip(self.info.preloaded.div_ceil(4) as usize)).next()
-        {
+        let lowest = unused(ed, quads.into_iter().skip(self.info.preloaded.div_ceil(4) as usize)).next();
+        if let Some(lowest) = lowest {
             rename(ed, &[(self.info.resource, lowest)]);
             self.info.resource = lowest;
             ed.reserve([lowest], "as the descriptor of the stack's buffer");

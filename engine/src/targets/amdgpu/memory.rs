@@ -1,6 +1,6 @@
 //! The memory operand of a spill, which is split along with the register.
 
-use smol_str::{SmolStr, ToSmolStr, format_smolstr};
+use smol_str::{SmolStr, format_smolstr};
 
 use crate::error::{Error, Result};
 use crate::ids::ObjectId;
@@ -48,7 +48,7 @@ impl Memory {
     }
 
     /// The operand for `size` bytes from `start`, in a slot that is aligned to `slot_align`.
-    pub(super) fn part(&self, start: i64, size: i64, slot_align: i64) -> SmolStr {
+    pub(super) fn part(&self, start: i64, size: i64, slot_align: i64) -> String {
         let offset = self.offset + start;
         let lowest_bit = |bits: i64| bits & -bits;
         let base_align = lowest_bit(slot_align | start);
@@ -56,7 +56,7 @@ impl Memory {
         let clause = |shown: bool, words: &str, value: i64| {
             if shown { format!("{words} {value}") } else { String::new() }
         };
-        format_args!(
+        format!(
             "({} (s{}) {}{}{}{}, addrspace 5)",
             self.verb,
             8 * size,
@@ -65,6 +65,5 @@ impl Memory {
             clause(align != size || align != base_align, ", align", align),
             clause(align != base_align, ", basealign", base_align),
         )
-        .to_smolstr()
     }
 }

@@ -20,13 +20,16 @@ pub(super) enum Family {
 
 impl Family {
     pub(super) fn of(opcode: &str) -> Self {
-        match opcode.split_once('_').map(|(family, _)| family) {
-            Some("S") => Self::Scalar,
-            Some("V") => Self::Vector,
-            Some("BUFFER") => Self::Buffer,
-            Some("SCRATCH") => Self::Scratch,
-            _ => Self::Other,
-        }
+        let starts = [
+            ("S_", Self::Scalar),
+            ("V_", Self::Vector),
+            ("BUFFER_", Self::Buffer),
+            ("SCRATCH_", Self::Scratch),
+        ];
+        starts
+            .into_iter()
+            .find(|(start, _)| opcode.starts_with(start))
+            .map_or(Self::Other, |(_, family)| family)
     }
 }
 

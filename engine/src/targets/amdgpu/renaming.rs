@@ -3,6 +3,8 @@
 //! They start at the top of their files, to stay out of the allocator's way. A wave is charged for
 //! the highest register that it uses, so they do not stay there.
 
+use std::cell::LazyCell;
+
 use super::Amdgpu;
 use super::registers::{Kind, SGPR_64, dwords};
 use crate::edit::Editor;
@@ -12,15 +14,16 @@ use crate::mir::{Flags, Function, Inst};
 use crate::regs::Reg;
 
 /// Those of `order` that are not reserved, and that no instruction names or clobbers.
-pub(super) fn unused<I: IntoIterator<Item = Reg>>(func: &Function, order: I) -> std::vec::IntoIter<Reg> {
-    let usage = Usage::of(func);
-    let unused: Vec<Reg> =
-        order.into_iter().filter(|&reg| !func.is_reserved(reg) && !usage.uses(func, reg)).collect();
-    unused.into_iter()
+pub(super) fn unused<I: IntoIterator<Item = Reg>>(func: &Function, order: I) -> impl Iterator<Item = Reg> {
+    let usage = LazyCell::new(|| Usage::of(func));
+    order.into_iter().filter(move |&reg| !func.is_reserved(reg) && !usage.uses(func, reg))
 }
 
 /// Replaces the first register of each pair with the second, wherever it is an operand by itself.
 pub(super) fn rename(ed: &mut Editor, pairs: &[(Reg, Reg)]) {
+    if pairs.is_empty() {
+        return;
+    }
     let new_name = |reg: Reg| pairs.iter().find(|(old, _)| *old == reg).map(|&(_, new)| new);
     let rename_in = |inst: &mut Inst| {
         for operand in inst.regs_mut() {

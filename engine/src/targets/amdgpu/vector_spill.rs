@@ -237,8 +237,8 @@ impl Amdgpu {
 
         let size = if is_half(ed, part) { 2 } else { 4 * dwords.len() as i64 };
         let data = Operand::reg(bridge.unwrap_or(part), transfer.flags());
-        let mut inst = self.memory_instruction(transfer, address, piece, data, size);
-        inst.memory = transfer.memory.part(4 * piece.start as i64, size, ed.frame[transfer.slot].align);
+        let memory = transfer.memory.part(4 * piece.start as i64, size, ed.frame[transfer.slot].align);
+        let mut inst = self.memory_instruction(transfer, address, piece, data, size).memory(memory);
 
         // A store starts by defining the whole tuple, in case some of it was never written.
         let defines_whole = is_split && is_store && piece.is_first && sheltered == 0;

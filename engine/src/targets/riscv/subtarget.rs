@@ -213,11 +213,9 @@ fn vector_bits(setup: &Setup<'_>, cpu: &str) -> RangeInclusive<i64> {
             .or(look_up(LEAST_BITS, name))
     };
     let mut promised = look_up(LEAST_BITS, cpu).unwrap_or(32);
-    for (on, name) in &setup.features {
-        match promise(name) {
-            Some(bits) if *on => promised = promised.max(bits),
-            Some(bits) if name.starts_with("zvl") => promised = promised.min(bits / 2),
-            _ => {}
+    for (on, name) in setup.features.iter().filter(|(on, name)| *on || name.starts_with("zvl")) {
+        if let Some(bits) = promise(name) {
+            promised = if *on { promised.max(bits) } else { promised.min(bits / 2) };
         }
     }
     let scales: Vec<&str> = setup.signature.value("vscale_range").unwrap_or_default().split(',').collect();
