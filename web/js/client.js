@@ -76,7 +76,12 @@ function start() {
     }));
 }
 
-export const warmUp = () => void start().catch(() => {});
+/** @returns {boolean} Whether this is what starts the engine. */
+export function warmUp() {
+  const isCold = !starting;
+  start().catch(() => {});
+  return isCold;
+}
 
 async function work() {
   for (; queue.length; queue.shift()) {

@@ -15,9 +15,9 @@ extern "C" {
         on_message: JsValue,
     ) -> js_sys::Function;
 
-    /// Starts to load the engine, for someone who is about to need it.
+    /// Starts to load the engine, for someone who is about to need it. Says whether that was still to do.
     #[wasm_bindgen(js_name = warmUp)]
-    pub(crate) fn warm_up();
+    pub(crate) fn warm_up() -> bool;
 }
 
 /// A request on its way. Dropping this cancels it.

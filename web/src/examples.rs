@@ -39,11 +39,13 @@ macro_rules! example {
     };
 }
 
+pub(crate) const COMPILER_OUTPUT: Example = example!("To begin with", "Compiler output", "riscv-compiled");
+
 /// The page opens on the first.
 pub(crate) const EXAMPLES: &[Example] = &[
     example!("To begin with", "An emergency spill", "riscv-spill"),
     example!("To begin with", "A free register", "riscv-free"),
-    example!("To begin with", "Compiler output", "riscv-compiled"),
+    COMPILER_OUTPUT,
     example!("The five switches", "Already scavenged", "exclude-scavenged", "walk" = "forward"),
     example!("The five switches", "Reserved tuples", "reserve-super-regs"),
     example!("The five switches", "Backward walk", "backward-walk"),

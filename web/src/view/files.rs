@@ -3,12 +3,13 @@
 use gloo::file::File;
 use regscope_engine::Machine;
 use regscope_engine::limits::MAX_TEXT_BYTES;
-use regscope_service::protocol::{Part, Request};
+use regscope_service::protocol::{Part, Query, Request};
 use wasm_bindgen::prelude::*;
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
 use crate::client;
+use crate::examples::COMPILER_OUTPUT;
 use crate::model::session::Action;
 use crate::store::Store;
 use regscope_service::compare::Rival;
@@ -40,7 +41,9 @@ pub(super) fn dropping(store: &Store) -> (Callback<DragEvent>, Callback<DragEven
     let over = Callback::from(|event: DragEvent| {
         if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
             event.prevent_default();
-            client::warm_up();
+            if client::warm_up() {
+                rehearse();
+            }
         }
     });
     let drop = Callback::from(move |event: DragEvent| {
@@ -57,6 +60,14 @@ pub(super) fn dropping(store: &Store) -> (Callback<DragEvent>, Callback<DragEven
         }
     });
     (over, drop)
+}
+
+/// A browser compiles each function at its first call, so the engine runs an example while the file is in the air.
+fn rehearse() {
+    let link = COMPILER_OUTPUT.link();
+    // A file's query, which no recording answers.
+    let query = Query { seeks: true, ..Query::opening(&link) };
+    client::ask(&Request::View(query.into()), [&link.text, ""], drop).let_finish();
 }
 
 /// Opens a text, or two as an input and its output, and any machine description that comes with them.

@@ -439,7 +439,8 @@ impl Session {
 
 /// A view that was too large for a link comes as a file.
 pub(crate) fn link_in(text: &str) -> Option<Link> {
-    Link::from_fragment(text.trim().rsplit('#').next().filter(|_| !text.trim().contains('\n'))?).ok()
+    let line = Some(text.trim()).filter(|text| !text.contains('\n'))?;
+    Link::from_fragment(line.rsplit('#').next()?).ok()
 }
 
 /// Whether an edit leaves less than half of a text that was worth keeping.
