@@ -94,7 +94,11 @@ pub(crate) fn append_verdicts(
     let result =
         Some(trace).filter(|trace| trace.source == Source::Replayed).and_then(|trace| trace.outcome.ok());
     let given = after.and_then(|after| function.check_against(&after.module, options).ok());
-    let own = result.and_then(|mir| function.check_against(&Module::read(mir).ok()?, options).ok());
+    let own = result.map(|mir| function.check_against(&Module::read(mir)?, options)).transpose();
+    if let Err(error) = &own {
+        writeln!(out, "\nThe checker cannot judge regscope's own result: {}.", error.message)?;
+    }
+    let own = own.ok().flatten();
     let logged = (form == Form::Dump && after.is_none()).then(|| function.check(options).ok()).flatten();
     let logged = logged.filter(|result| result.judged == Judged::Log);
     for (judged, result) in [(Judged::Given, given), (Judged::Replay, own), (Judged::Log, logged)] {

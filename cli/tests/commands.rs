@@ -41,6 +41,24 @@ fn a_fatal_error_exits_1_with_llcs_message_then_ours() {
 }
 
 #[test]
+fn a_result_that_outgrows_a_limit_is_said_to_be_unchecked() {
+    // The emergency slot is one object too many.
+    let objects: String =
+        (0..regscope_engine::limits::MAX_OBJECTS).map(|id| format!("- {{id: {id}, size: 8}}\n")).collect();
+    let mir =
+        format!("# RUN: llc -mtriple=riscv64\nname: f\nstack:\n{objects}body: |\n  bb.0:\n    PseudoRET\n");
+    let checked = regscope(&["check", "-"], mir.as_bytes());
+    assert_eq!(checked.code, 2);
+    assert!(
+        checked.err.starts_with("<stdin>: error: in @f: its result cannot be checked: too large"),
+        "{}",
+        checked.err
+    );
+    let told = regscope(&["explain", "-"], mir.as_bytes()).out;
+    assert!(told.contains("The checker cannot judge regscope's own result: too large"), "{told}");
+}
+
+#[test]
 fn bad_input_exits_2() {
     let broken = regscope(&["run", "-"], FAR.replace("SD $x10", "SD $x99").as_bytes());
     assert_eq!(broken.code, 2);

@@ -34,6 +34,12 @@ pub fn exercise(text: &str, options: &Options, wanted: fn(Form) -> bool) {
         let Ok(trace) = function.trace(options) else { continue };
         assert_eq!(trace.outcome, result, "tracing changed the result");
         show(function, &trace, options);
+        let (sender, told) = std::sync::mpsc::channel();
+        let tell = move |part: &Trace| drop(sender.send(explain::transcript(part, true)));
+        if let Some(Ok(rest)) = function.trace_in_parts(options, tell) {
+            let told: String = told.iter().chain([explain::transcript(&rest, true)]).collect();
+            assert_eq!(told, explain::transcript(&trace, true), "the parts tell another story");
+        }
         drop(function.check(options));
         function.logged_result(options);
         // Each assumption costs several runs.

@@ -28,7 +28,15 @@ impl MachineFunction<'_> {
     }
 
     fn check_own(self, result: String, options: &Options) -> Result<Report> {
-        let report = self.check_against(&Module::read(result)?, options)?;
+        // The result is in no file, so a place in it would mislead.
+        let unreadable = |error: Error| {
+            let message = format!("its result cannot be checked: {}", error.message);
+            Error { message, location: None, in_output: false, ..error }
+        };
+        let result = Module::read(result).map_err(unreadable)?;
+        let report = self
+            .check_against(&result, options)
+            .map_err(|error| if error.in_output { unreadable(error) } else { error })?;
         Ok(Report { judged: Judged::Replay, ..report })
     }
 
