@@ -25,7 +25,8 @@ export async function textAt(url) {
 export const utf8Of = (file) =>
   new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve(new TextEncoder().encode(String(reader.result)));
+    // What the caller does with it gets a task of its own.
+    reader.onload = () => setTimeout(resolve, 0, new TextEncoder().encode(String(reader.result)));
     reader.onerror = reject;
     reader.readAsText(file);
   });
