@@ -30,9 +30,10 @@ pub struct Listing {
     chunks: Vec<Chunk>,
 }
 
-/// Each list is sorted.
+/// Each list is sorted. Most rows are there from the first step to the last, and so in neither.
 #[derive(Debug)]
 struct Chunk {
+    at_first: usize,
     appearances: Vec<usize>,
     disappearances: Vec<usize>,
     /// Filled when first asked for, so that a long function opens without a stall.
@@ -62,16 +63,26 @@ fn units_touched(trace: &Trace, rows: &[(Row, Range<usize>)]) -> Vec<usize> {
 
 impl Chunk {
     fn new(rows: &[(Row, Range<usize>)]) -> Self {
+        let (mut appearances, mut disappearances) = (Vec::new(), Vec::new());
+        for (_, steps) in rows {
+            if steps.start > 0 {
+                appearances.push(steps.start);
+            }
+            if steps.end < usize::MAX {
+                disappearances.push(steps.end);
+            }
+        }
         Self {
-            appearances: sorted(rows.iter().map(|(_, steps)| steps.start).collect()),
-            disappearances: sorted(rows.iter().map(|(_, steps)| steps.end).collect()),
+            at_first: rows.len() - appearances.len(),
+            appearances: sorted(appearances),
+            disappearances: sorted(disappearances),
             touched: OnceLock::new(),
         }
     }
 
     fn shown_at(&self, step: usize) -> usize {
         let past = |steps: &[usize]| steps.partition_point(|&at| at <= step);
-        past(&self.appearances) - past(&self.disappearances)
+        self.at_first + past(&self.appearances) - past(&self.disappearances)
     }
 }
 

@@ -3,7 +3,7 @@
 use regscope_engine::check::{Site, Unwind};
 use regscope_engine::explain::{self, Contents, Diagnosis};
 use regscope_engine::notation::Notation;
-use regscope_engine::trace::{Access, Event, InstId, Listing, Trace};
+use regscope_engine::trace::{Access, InstId, Listing, Trace};
 use regscope_service::folds::Group;
 use regscope_service::pressure::Pressure;
 use regscope_service::protocol::{Checked, Traced};
@@ -53,9 +53,14 @@ impl PartialEq for Run {
 
 impl Run {
     pub(crate) fn new(Traced { trace, groups, pressure, notation, unwinds_from }: Traced) -> Self {
-        let steps_where = |wanted: fn(&Event) -> bool| {
-            (0..trace.steps.len()).filter(|&at| wanted(&trace.steps[at].event)).collect()
-        };
+        let (mut decisions, mut spills) = (Vec::new(), Vec::new());
+        for (at, step) in trace.steps.iter().enumerate() {
+            if step.event.is_decision() {
+                decisions.push(at);
+            } else if step.event.is_spill() {
+                spills.push(at);
+            }
+        }
         let mut accesses = vec![None; trace.lines.len()];
         for (index, access) in trace.accesses.iter().enumerate() {
             accesses[access.line.index()] = Some(index);
@@ -68,8 +73,8 @@ impl Run {
             contents: explain::contents(&trace),
             phases: phases::of(&trace),
             diagnosis: explain::diagnose(&trace),
-            decisions: steps_where(Event::is_decision),
-            spills: steps_where(Event::is_spill),
+            decisions,
+            spills,
             unwinds_from,
             accesses,
             trace,
