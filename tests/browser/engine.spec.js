@@ -24,9 +24,8 @@ test("every example opens with no engine, which comes at the first switch and ke
 
 test("long work shows progress, and new input cancels it", async ({ page }) => {
   await open(page);
-  await drop(page, { "long.mir": LONG });
+  const [worker] = await Promise.all([page.waitForEvent("worker"), drop(page, { "long.mir": LONG })]);
   await expect(page.getByRole("status").filter({ hasText: /Reading|Running/ })).toBeVisible();
-  const [worker] = page.workers();
   const stopped = worker.waitForEvent("close");
   await drop(page, { "short.mir": SPILL.replaceAll("far_store", "short") });
   await stopped;

@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, cell, lines, open, registers, sentence, settled } from "./page.js";
+import { button, cell, lines, open, registers, sentence, settled, walk } from "./page.js";
 
 const folder = new URL("../../web/lessons/", import.meta.url);
 
@@ -124,7 +124,7 @@ test("a page can name its function, and tips match whole words", async ({ page }
 
 test("a question waits while the walk is turned", async ({ page }) => {
   await turnTo(page, "first-spill", 4);
-  await button(page, "forward").click();
+  await walk(page, "forward");
   await cell(page, "$x16").click();
   await expect(page.locator(".question")).not.toContainText(/Right|Not that one/);
   await button(page, "Go back to it").click();

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
-import { button, cell, drop, mir, open, paste, pasteInto, position, sentence, share, snapshot } from "./page.js";
+import { button, cell, drop, mir, open, paste, pasteInto, position, sentence, share, snapshot, walk } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -10,7 +10,7 @@ test("a link brings the whole view to another browser, and never to the server",
   await paste(page, mir("patches/exclude-scavenged"));
   await button(page, "Edit MIR").click();
   await page.getByLabel("Target").selectOption({ label: "gfx908" });
-  await button(page, "forward").click();
+  await walk(page, "forward");
   await button(page, "Next spill").click();
   await cell(page, "$vgpr3").click();
   const link = await share(page);
@@ -35,7 +35,7 @@ test("a truncated link says so", async ({ page }) => {
 
 test("the dialog's snippet shows the same view, with markup as text", async ({ page }) => {
   await paste(page, `# </pre><img src=x>\n${mir("failures/amdgcn-stale-kill")}`);
-  await button(page, "forward").click();
+  await walk(page, "forward");
   await button(page, "Previous step").click();
   const said = await sentence(page).innerText();
   await button(page, "Share").click();

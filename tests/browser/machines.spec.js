@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { SPILL, element, inRepository, started, test } from "./host.js";
-import { button, drop, example, lines, open, paste, settled, share, verdict } from "./page.js";
+import { drop, example, lines, open, paste, share, verdict, walk } from "./page.js";
 
 const FORK = readFileSync(inRepository("engine/machines/riscv.json"), "utf8").replace("PseudoRET", "ForkRET");
 const FORKS_MIR = SPILL.replace("PseudoRET", "ForkRET");
@@ -10,8 +10,7 @@ const FORKS_MIR = SPILL.replace("PseudoRET", "ForkRET");
 /** An example itself is recorded, so this turns its walk. */
 async function compute(page, label) {
   await example(page, label);
-  await button(page, "forward").click();
-  await settled(page);
+  await walk(page, "forward");
 }
 
 test("the page fetches only the description that it needs, once", async ({ page, context }) => {

@@ -1,6 +1,6 @@
 // Every pane shows the same moment. web/src/model/agreement.rs tries that at every step.
 import { expect, test } from "@playwright/test";
-import { button, cell, example, open, position, registers, sentence, verdict } from "./page.js";
+import { button, cell, example, open, position, registers, sentence, verdict, walk } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -18,7 +18,7 @@ test("a run that regscope declines half way is not blamed on LLVM", async ({ pag
 
 test("a register that the target marked as used says so", async ({ page }) => {
   await example(page, "Already scavenged");
-  await button(page, "backward").click();
+  await walk(page, "backward");
   await goTo(page, 49);
   await cell(page, "$sgpr10").click();
   await expect(page.locator(".why")).toContainText(/target mark/);

@@ -84,6 +84,11 @@ export async function example(page, label) {
   await settled(page);
 }
 
+export async function walk(page, direction) {
+  await button(page, direction).click();
+  await settled(page);
+}
+
 /** The registers whose cells have an attribute value, in the grid's order. */
 export const registers = (page, attribute, value) =>
   page.locator(`.cell[data-reg][data-${attribute}="${value}"]`).evaluateAll((cells) => cells.map((each) => each.dataset.reg));

@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { button, cell, example, lines, mir, open, paste, position, registers, sentence, snapshot, stepTo } from "./page.js";
+import { button, cell, example, lines, mir, open, paste, position, registers, sentence, snapshot, stepTo, walk } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -19,7 +19,7 @@ test("the bitset follows each walk through pasted MIR", async ({ page }) => {
   await button(page, "Next step").click();
   expect(await registers(page, "verdict", "chosen")).toEqual(["$vgpr3"]);
 
-  await button(page, "forward").click();
+  await walk(page, "forward");
   await stepTo(page, /^At S_NOP .*\$vgpr0 is killed/);
   expect(await liveVgprs()).toEqual(["$vgpr1", "$vgpr2"]);
   await expect(cell(page, "$vgpr0")).toHaveAccessibleName("$vgpr0: free, just died");
@@ -31,7 +31,7 @@ test("the bitset follows each walk through pasted MIR", async ({ page }) => {
 
 test("a nested request strikes out the register that is already scavenged", async ({ page }) => {
   await paste(page, mir("patches/exclude-scavenged"));
-  await button(page, "forward").click();
+  await walk(page, "forward");
   await expect(sentence(page)).toHaveText("$vgpr0 is skipped: request 1 already scavenged it and is still using it.");
   await expect(page.locator(".request h2")).toContainText("inside request 1");
   expect(await registers(page, "verdict", "already scavenged")).toEqual(["$vgpr0"]);
@@ -51,10 +51,10 @@ test("a nested request strikes out the register that is already scavenged", asyn
   await expect(page.locator(".box.emergency")).toHaveText(["slot 1◆ $vgpr0", "slot 2◆ $vgpr1"]);
 });
 
-for (const walk of ["backward", "forward"]) {
-  test(`stepping back restores exactly the earlier view, walking ${walk}`, async ({ page }) => {
+for (const direction of ["backward", "forward"]) {
+  test(`stepping back restores exactly the earlier view, walking ${direction}`, async ({ page }) => {
     await paste(page, mir("patches/exclude-scavenged"));
-    await button(page, walk).click();
+    await walk(page, direction);
     await page.keyboard.press("Home");
     const steps = Number((await position(page).innerText()).split("/")[1]);
     const seen = [];

@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { button, cell, example, lines, mir, open, paste, registers, sentence, settled, verdict } from "./page.js";
+import { button, cell, example, lines, mir, open, paste, registers, sentence, settled, verdict, walk } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -81,7 +81,7 @@ test.describe("each switch shows its patch", () => {
     };
     await example(page, "Backward scavenger");
     await expect(await third()).toContainText("$vgpr1");
-    await button(page, "forward").click();
+    await walk(page, "forward");
     await expect(await third()).toContainText("$vgpr2");
   });
 
