@@ -21,13 +21,25 @@ pub(crate) fn read_machine(path: &Path) -> Option<Machine> {
 }
 
 pub(crate) fn read(path: &Path) -> io::Result<String> {
+    read_showing_start(path, |_| ())
+}
+
+/// `on_start` gets the first few lines before the rest is read.
+pub(crate) fn read_showing_start(path: &Path, on_start: impl FnOnce(String)) -> io::Result<String> {
+    const START_BYTES: u64 = 4096;
     let (mut bytes, most) = (Vec::new(), MAX_TEXT_BYTES as u64 + 1);
-    if path.as_os_str() == "-" {
-        io::stdin().take(most).read_to_end(&mut bytes)?;
+    let mut source: Box<dyn Read> = if path.as_os_str() == "-" {
+        Box::new(io::stdin())
     } else {
         let file = std::fs::File::open(path)?;
         bytes.reserve(file.metadata()?.len().min(most) as usize);
-        file.take(most).read_to_end(&mut bytes)?;
+        Box::new(file)
+    };
+    let read = source.by_ref().take(START_BYTES).read_to_end(&mut bytes)? as u64;
+    // A terminal's input must not be asked to end twice.
+    if read == START_BYTES {
+        on_start(String::from_utf8_lossy(&bytes).into_owned());
+        source.take(most - read).read_to_end(&mut bytes)?;
     }
     let is_cut = bytes.len() > MAX_TEXT_BYTES;
     let text = String::from_utf8(bytes)

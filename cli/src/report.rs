@@ -50,9 +50,8 @@ impl Report {
 
     /// None once the file has been reported as malformed.
     pub(crate) fn read(&mut self) -> io::Result<Option<Module>> {
-        self.read_text()?;
-        let text = self.text.clone();
-        drop(thread::Builder::new().spawn(move || preload(&text)));
+        let load_machine = |start: String| drop(thread::Builder::new().spawn(move || preload(&start)));
+        self.text = files::read_showing_start(&self.path, load_machine)?.into();
         Ok(Module::read_shared(self.text.clone()).inspect_err(|error| self.add(None, error)).ok())
     }
 

@@ -127,3 +127,18 @@ fn damaged_files_never_panic() {
     }
     assert!(accepted > 50 && refused > 50, "{accepted} accepted, {refused} refused");
 }
+
+#[test]
+fn a_repeated_line_is_read_like_its_first_and_keeps_its_own_place() {
+    let text = |second: &str| {
+        let (header, _) = SAMPLE.split_once("  bb.0:").unwrap();
+        format!(
+            "{header}  bb.0:\n    liveins: $x9\n    liveins: $x10, $x11\n    SW $x10, %stack.0, 0\n  \
+             bb.1:\n    liveins: $x10,{second}$x11\n      SW $x10,{second}%stack.0, 0\n    PseudoRET\n"
+        )
+    };
+    assert_eq!(result(&text(" ")), result(&text("  ")));
+    let trace = common::trace(&text(" "), &Options::default());
+    let lines: Vec<_> = trace.lines.iter().filter_map(|line| line.source_line).collect();
+    assert_eq!(lines, [10, 13, 14]);
+}

@@ -53,11 +53,13 @@ pub(super) fn unwrap(mut text: Arc<String>) -> (Arc<String>, Margins) {
             text = text.replace(odd, plain).into();
         }
     }
-    if contains(&text, ESCAPE) {
+    // One search of a large text rules out three.
+    let has_marks = memchr::memchr3(b'\x1b', b'`', b'~', text.as_bytes()).is_some();
+    if has_marks && contains(&text, ESCAPE) {
         text = without_colours(&text).into();
     }
     let mut margins = Margins::default();
-    if let Some(fence) = ["```", "~~~"].into_iter().find(|fence| has_fences(&text, fence)) {
+    if let Some(fence) = ["```", "~~~"].into_iter().find(|fence| has_marks && has_fences(&text, fence)) {
         text = outside_fences_emptied(&text, fence, &mut margins).into();
     }
     let margin = margin_of(&text).unwrap_or_default().to_owned();

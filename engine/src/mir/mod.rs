@@ -10,6 +10,7 @@ pub(crate) mod inline_asm;
 mod inst;
 pub(crate) mod ir;
 pub(crate) mod keys;
+mod known_lines;
 pub(crate) mod likeness;
 mod offset;
 pub(crate) mod print;

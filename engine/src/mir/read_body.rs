@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::known_lines::KnownLines;
 use super::read_inst::{Line, MAX_PREFIX_BYTES, Names, read_inst};
 use super::scan::{find_outer, integer, leading_number, lines, split_outer, word_length};
 use super::{Block, Code, LiveIn, Operand, Point, Traits};
@@ -54,6 +55,7 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
     let mut blocks = code.blocks();
     let mut current = None;
     let mut open_bundle: Option<InstId> = None;
+    let mut known = KnownLines::for_lines(statements.len());
     for (line, text) in statements {
         if text.starts_with("bb.") {
             require_closed(&code, open_bundle)?;
@@ -62,7 +64,7 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
         }
         let block = current.ok_or_else(|| line.error(text, "expected a block header such as `bb.0:`"))?;
         if let Some(list) = list_after("liveins", text) {
-            read_live_ins(names, line, list, &mut code[block])?;
+            known.add_live_ins(&mut code, block, list, |block| read_live_ins(names, line, list, block))?;
         } else if let Some(list) = list_after("successors", text) {
             read_successors(names, line, list, &mut code[block])?;
         } else if text == "}" {
@@ -71,11 +73,11 @@ pub(super) fn read_body(names: &mut Names, body: &str, first_line: u32) -> Resul
             let member = read_inst(names, line, text)?;
             code[head].traits |= member.traits & Traits::CONTROL;
             code[head].bundle.push(member);
+        } else if let Some(head) = text.strip_suffix('{') {
+            open_bundle =
+                Some(code.insert(Point::End(block), read_inst(names, line, head.trim_ascii_end())?));
         } else {
-            let head = text.strip_suffix('{');
-            let id = code
-                .insert(Point::End(block), read_inst(names, line, head.unwrap_or(text).trim_ascii_end())?);
-            open_bundle = head.map(|_| id);
+            known.add_inst(&mut code, block, line, text, || read_inst(names, line, text))?;
         }
     }
     require_closed(&code, open_bundle)?;

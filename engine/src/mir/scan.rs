@@ -110,9 +110,10 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
 pub(crate) fn lists(names: &str, name: &str) -> bool {
     let (names, name) = (names.as_bytes(), name.as_bytes());
     let is_gap = |at: usize| names.get(at).is_none_or(|&byte| byte == b' ');
-    let Some(&first) = name.first().filter(|_| !name.contains(&b' ')) else { return names == name };
-    memchr::memchr_iter(first, names)
-        .any(|at| is_gap(at.wrapping_sub(1)) && is_gap(at + name.len()) && names[at..].starts_with(name))
+    let Some(&last) = name.last().filter(|_| !name.contains(&b' ')) else { return names == name };
+    // The names in a list often start alike, and end differently.
+    memchr::memchr_iter(last, names)
+        .any(|at| is_gap(at + 1) && names[..=at].ends_with(name) && is_gap(at.wrapping_sub(name.len())))
 }
 
 /// Each name that starts with `@`, `%`, `!`, `#` or `$`, outside strings and `;` comments.

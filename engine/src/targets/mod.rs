@@ -84,10 +84,10 @@ pub(crate) fn large_register_file(dialect: &Dialect, machine: Machine) -> Option
     }
 }
 
-/// Loads what the target that a text names at its start will need, for a caller with a thread to spare.
+/// Loads what the target that the start of a text names will need, for a caller with a thread to spare.
 #[doc(hidden)]
-pub fn preload(text: &str) -> Option<()> {
-    let (_, line) = lines_with(&text[..text.floor_char_boundary(4096)], "target triple").next()?;
+pub fn preload(start: &str) -> Option<()> {
+    let (_, line) = lines_with(start, "target triple").next()?;
     let dialect = REGISTRY.find(line.split('"').nth(1)?).ok()?;
     let machine = Machine::shipped(dialect.machine).ok()?;
     large_register_file(dialect, machine);

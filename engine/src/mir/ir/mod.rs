@@ -13,7 +13,7 @@ use smol_str::SmolStr;
 pub use self::variables::Variable;
 use crate::error::Location;
 use crate::mir::document::Span;
-use crate::mir::scan::{find_outer, leading_number, lines, offset_in, split_outer};
+use crate::mir::scan::{find_outer, first_word, leading_number, lines, offset_in, split_outer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
@@ -82,7 +82,7 @@ const MOST_LINES: usize = 100;
 
 /// Whether a hand-written heading, attribute group or node goes on in the next line.
 fn is_unfinished(text: &str) -> bool {
-    match text.split_once(' ').map_or(text, |(word, _)| word) {
+    match first_word(text).0 {
         "define" => {
             split_at_name(text).and_then(|(.., rest)| find_outer(rest, |rest| rest[0] == b'{')).is_none()
         }
