@@ -93,7 +93,7 @@ impl Search {
 
     /// `value` is a map, or a list of maps.
     fn visit(&mut self, parent: &str, value: &Node) {
-        let maps = value.items().unwrap_or(std::slice::from_ref(value));
+        let maps = value.each();
         let is_unknown = parent == "machineFunctionInfo" && self.of_target.is_none();
         if is_unknown || maps.iter().all(|map| map.entries().is_empty()) {
             return;

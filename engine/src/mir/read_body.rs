@@ -12,8 +12,9 @@ use crate::limits::{self, MAX_BLOCKS, MAX_INSTRUCTIONS, MAX_LINE_BYTES, MAX_OPER
 
 /// Each statement, with its line.
 fn statements(body: &str, first_line: u32) -> impl Iterator<Item = (Line<'_>, &str)> {
-    (first_line..).zip(lines(body)).flat_map(|(number, (_, text))| {
-        let is_plain = memchr::memchr2(b';', b'{', text.as_bytes()).is_none();
+    let mut marks = memchr::memchr2_iter(b';', b'{', body.as_bytes()).peekable();
+    (first_line..).zip(lines(body)).flat_map(move |(number, (start, text))| {
+        let is_plain = std::iter::from_fn(|| marks.next_if(|&at| at < start + text.len())).count() == 0;
         let comment = if is_plain { None } else { find_outer(text, |rest| rest[0] == b';') };
         let mut rest = text[..comment.unwrap_or(text.len())].trim_ascii();
         std::iter::from_fn(move || {

@@ -108,12 +108,8 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
 
 /// Whether a list of names, separated by spaces, has this one.
 pub(crate) fn lists(names: &str, name: &str) -> bool {
-    let (names, name) = (names.as_bytes(), name.as_bytes());
-    let is_gap = |at: usize| names.get(at).is_none_or(|&byte| byte == b' ');
-    let Some(&last) = name.last().filter(|_| !name.contains(&b' ')) else { return names == name };
-    // The names in a list often start alike, and end differently.
-    memchr::memchr_iter(last, names)
-        .any(|at| is_gap(at + 1) && names[..=at].ends_with(name) && is_gap(at.wrapping_sub(name.len())))
+    // A search rules out most lists far sooner than a split.
+    names.contains(name) && names.as_bytes().split(|&byte| byte == b' ').any(|word| word == name.as_bytes())
 }
 
 /// Each name that starts with `@`, `%`, `!`, `#` or `$`, outside strings and `;` comments.

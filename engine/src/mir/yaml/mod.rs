@@ -140,6 +140,11 @@ impl Node {
         }
     }
 
+    /// The items of a list, or else this one.
+    pub(crate) fn each(&self) -> &[Node] {
+        if let Value::List(items) = &self.value { items } else { std::slice::from_ref(self) }
+    }
+
     pub(crate) fn into_items(self) -> Result<Vec<Node>> {
         match self.value {
             Value::List(items) => Ok(items),
