@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::scan::word_length;
+use super::scan::{lists, word_length};
 use super::{Inst, Operand, Traits};
 use crate::ids::{BlockId, InstId};
 use crate::regs::{Reg, RegFile, Unit};
@@ -65,7 +65,7 @@ impl Block {
     /// Whether `text` starts with an attribute that LLVM has.
     pub(crate) fn is_attribute(text: &str) -> bool {
         let word = &text[..word_length(text)];
-        word.starts_with("%ir-block.") || BLOCK_ATTRIBUTES.split(' ').any(|known| known == word)
+        word.starts_with("%ir-block.") || lists(BLOCK_ATTRIBUTES, word)
     }
 
     pub(super) fn opens_attributes(text: &str) -> bool {

@@ -173,9 +173,7 @@ impl RunLine {
             "relocation-model" => self.relocation_model = Some(value),
             "fast-isel" => self.fast_selector = Some(is_on(&value)),
             "O" | "O0" | "O1" | "O2" | "O3" => self.optimises = Some(flag != "O0" && value != "0"),
-            _ if HARMLESS.split(' ').any(|known| known == flag)
-                || flag.starts_with("print-")
-                || flag.starts_with("pass-remarks") => {}
+            _ if lists(HARMLESS, flag) || flag.starts_with("print-") || flag.starts_with("pass-remarks") => {}
             _ => self.others.push((format!("-{flag}"), value)),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::registers::CPSR;
 use super::subtarget::Mode;
-use crate::mir::{Flags, Inst, Operand, Register, Traits};
+use crate::mir::{Flags, Inst, Operand, Register, Traits, scan};
 use crate::regs::Reg;
 use crate::trace::Reach;
 
@@ -11,9 +11,9 @@ pub(super) const FROM_SP: Reach = Reach::unsigned(8).scaled(4);
 /// How far a Thumb2 load or store reaches below its base.
 pub(super) const THUMB2_BELOW: i64 = 255;
 
-/// Whether a list of words has this one.
+/// Whether a list of words has this one. An empty list has no word, not even an empty one.
 pub(super) fn lists(words: &str, word: &str) -> bool {
-    !word.is_empty() && words.split(' ').any(|listed| listed == word)
+    !word.is_empty() && scan::lists(words, word)
 }
 
 /// The store and the load that spill a core register.
