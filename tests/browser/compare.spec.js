@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { button, drop, log, mir, open, paste, pasteInto, selected, sentence } from "./page.js";
+import { button, drop, log, mir, open, paste, pasteInto, selected, sentence, settled } from "./page.js";
 
 test.beforeEach(({ page }) => open(page));
 
@@ -55,6 +55,7 @@ for (const target of ["aarch64", "gfx900", "riscv64", "s390x", "thumbv6m"]) {
     for (const name of ["@near", "@far"]) {
       await page.getByRole("button", { name: /^Function/ }).click();
       await page.locator(".functions button", { hasText: name }).click();
+      await settled(page);
       await expect(theirs(page)).toContainText("sound");
       const differences = await page.locator(".summary").innerText();
       await button(page, "Compare").click();

@@ -54,6 +54,8 @@ test("the result can be copied and downloaded", async ({ page, context }) => {
 
 test("no example overflows a 360 px screen", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 740 });
+  // The layout follows a resize a moment later.
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   for (const label of await page.getByLabel("Examples").locator("optgroup option").allTextContents()) {
     await example(page, label);
     await expect(sentence(page)).not.toBeEmpty();
